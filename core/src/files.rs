@@ -1,0 +1,81 @@
+//! Reading text as people save it, and writing files whole.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::Error;
+
+/// The most IR, target or rule text that is read. Logs are streamed and have no such limit.
+pub(crate) const MAX_TEXT_BYTES: u64 = 256 << 20;
+
+/// Turns UTF-8 or UTF-16 with a byte order mark into plain UTF-8; other bytes pass unchanged.
+pub(crate) fn decoded(reader: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader)
+}
+
+/// The text of a file, with `\n` for line ends.
+pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
+    let name = path.display().to_string();
+    let file = File::open(path).map_err(|error| cannot_read(&name, &error))?;
+    read_all(decoded(file), &name)
+}
+
+/// All of an already decoded stream, with `\n` for line ends.
+pub(crate) fn read_all(reader: impl Read, name: &str) -> Result<String, Error> {
+    let bytes = read_bytes(reader, name)?;
+    Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+pub(crate) fn read_bytes(reader: impl Read, name: &str) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    let read = reader.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes);
+    if read.map_err(|error| cannot_read(name, &error))? as u64 > MAX_TEXT_BYTES {
+        let limit = MAX_TEXT_BYTES >> 20;
+        return Err(Error::new(format!("{name} is larger than the limit of {limit} MiB")));
+    }
+    Ok(bytes)
+}
+
+pub(crate) fn cannot_read(name: &str, error: &io::Error) -> Error {
+    Error::new(format!("cannot read {name}: {error}"))
+}
+
+/// Writes a file whole or not at all: `write` fills a temporary file, which then takes its place.
+pub fn write_file(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Error> {
+    replace(path, write)
+        .map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))
+}
+
+fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    // A link keeps pointing at the file, and a pipe or a device is not replaced by a file.
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let existing = path.metadata().ok();
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return write_buffered(&File::options().write(true).open(&path)?, write);
+    }
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    // Made by `File`, unlike tempfile's own, it gets the permissions of any new file.
+    let create = |path: &Path| File::create_new(path);
+    let temporary = tempfile::Builder::new().prefix(".dagscope-").make_in(folder, create)?;
+    write_buffered(temporary.as_file(), write)?;
+    if let Some(metadata) = existing {
+        temporary.as_file().set_permissions(metadata.permissions())?;
+    }
+    temporary.as_file().sync_all()?;
+    temporary.persist(&path).map(drop).map_err(|failed| failed.error)
+}
+
+fn write_buffered(
+    file: &File,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut writer = BufWriter::new(file);
+    write(&mut writer)?;
+    writer.flush()
+}

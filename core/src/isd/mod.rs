@@ -1,0 +1,1 @@
+//! LLVM's generic opcodes, value types and condition codes.

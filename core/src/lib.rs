@@ -1,0 +1,25 @@
+//! Records, analyses and draws the steps of LLVM's SelectionDAG.
+
+#![warn(missing_docs)]
+
+mod error;
+mod eval;
+mod files;
+mod findings;
+mod ir;
+mod isd;
+pub mod layout;
+pub mod llc;
+mod log;
+pub mod lower;
+mod monitor;
+mod open;
+mod options;
+pub mod render;
+pub mod trace;
+
+pub use error::Error;
+pub use files::write_file;
+pub use monitor::{Monitor, Progress};
+pub use open::{Input, open};
+pub use options::{BuiltinOptions, EngineChoice, LlcOptions, Options};

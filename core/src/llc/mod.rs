@@ -1,0 +1,1 @@
+//! Tracing a real llc.

@@ -1,0 +1,8 @@
+//! The built-in pipeline.
+
+use crate::trace::{SourceFile, Trace};
+use crate::{BuiltinOptions, Error, Monitor};
+
+pub(crate) fn lower(_: SourceFile, _: &BuiltinOptions, _: &Monitor) -> Result<Trace, Error> {
+    Err(Error::new("this build has no built-in pipeline"))
+}

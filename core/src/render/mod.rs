@@ -1,0 +1,1 @@
+//! One description of a picture, for the canvas and every export.

@@ -1,0 +1,198 @@
+//! The one way to write a [`Recording`].
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::{
+    Cause, Dag, Edit, Evidence, Node, NodeId, Recording, Replacement, Stage, StageSpan, Step,
+    StepDetail, Text, Value,
+};
+
+/// A keyframe follows this many edits, or twice the DAG's size if that is more, so that keyframes
+/// cost a bounded share of what the edits do.
+const MIN_EDITS_PER_KEYFRAME: usize = 512;
+
+/// Gathers edits into steps. Only a step's net effect is kept: a node made and thrown away within
+/// one step leaves no trace.
+#[derive(Debug, Default)]
+pub(crate) struct Recorder {
+    recording: Recording,
+    /// What each node touched since the last step was before it, and the weakest evidence seen.
+    touched: BTreeMap<NodeId, (Option<Arc<Node>>, Evidence)>,
+    root_before: Option<(Option<Value>, Evidence)>,
+    replacements: Vec<Replacement>,
+    evidence: Evidence,
+    causes: FxHashSet<Arc<Cause>>,
+    next_id: u32,
+    edits_since_keyframe: usize,
+}
+
+impl Recorder {
+    pub fn new(function: impl Into<Text>, block: impl Into<Text>) -> Self {
+        let mut recorder = Self::default();
+        recorder.recording.function = function.into();
+        recorder.recording.block = block.into();
+        recorder
+    }
+
+    /// The DAG now, with the edits of the open step.
+    pub fn dag(&self) -> &Dag {
+        &self.recording.last
+    }
+
+    /// The recording so far. It is whole only between steps.
+    pub fn recording(&self) -> &Recording {
+        &self.recording
+    }
+
+    /// For the public fields: names, schedule, instructions, failure.
+    pub fn recording_mut(&mut self) -> &mut Recording {
+        &mut self.recording
+    }
+
+    /// The recording, less any edits that no step has claimed.
+    pub fn finish(mut self) -> Recording {
+        let unclaimed = self.take_step(Arc::default(), None, None);
+        self.recording.last.undo(&unclaimed);
+        self.recording
+    }
+
+    /// Starts a stage. The one before stays incomplete unless [`Self::end_stage`] was called.
+    pub fn begin_stage(&mut self, stage: Stage) {
+        let at = self.recording.steps.len();
+        let span = StageSpan { stage, steps: at..at, complete: false, unexplained: 0 };
+        self.recording.stages.push(span);
+    }
+
+    pub fn end_stage(&mut self) {
+        if let Some(span) = self.recording.stages.last_mut() {
+            span.complete = true;
+        }
+    }
+
+    /// An identity that no node of this recording has had.
+    pub fn new_id(&mut self) -> NodeId {
+        self.next_id += 1;
+        NodeId(self.next_id - 1)
+    }
+
+    /// Sets how the edits from now on are known.
+    pub fn set_evidence(&mut self, evidence: Evidence) {
+        self.evidence = evidence;
+    }
+
+    /// Adds a node or changes it. Stating what is already so does nothing.
+    pub fn put(&mut self, id: NodeId, node: Node) {
+        if self.dag().node(id) != Some(&node) {
+            let before = self.recording.last.nodes.insert(id, Arc::new(node));
+            self.touch(id, before);
+        }
+    }
+
+    pub fn remove(&mut self, id: NodeId) {
+        if let Some(before) = self.recording.last.nodes.remove(&id) {
+            self.touch(id, Some(before));
+        }
+    }
+
+    pub fn set_root(&mut self, root: Option<Value>) {
+        let before = std::mem::replace(&mut self.recording.last.root, root);
+        if before != root {
+            let (_, evidence) = self.root_before.get_or_insert((before, self.evidence));
+            *evidence = self.evidence.max(*evidence);
+        }
+    }
+
+    /// Notes that `new` takes the place of `old`. Rewiring the users is the caller's business.
+    pub fn replaced(&mut self, old: Value, new: Value) {
+        if old != new {
+            self.replacements.push(Replacement { old, new });
+        }
+    }
+
+    /// Whether the open step has changed the DAG.
+    pub fn has_changes(&self) -> bool {
+        self.root_before.is_some_and(|(before, _)| before != self.dag().root())
+            || self
+                .touched
+                .iter()
+                .any(|(id, (before, _))| before.as_deref() != self.dag().node(*id))
+    }
+
+    /// Closes the open step, even an empty one, and returns its index.
+    pub fn commit(
+        &mut self,
+        cause: Cause,
+        subject: Option<NodeId>,
+        detail: Option<StepDetail>,
+    ) -> usize {
+        if self.recording.stages.is_empty() {
+            self.begin_stage(Stage::Unknown);
+        }
+        let cause = self.shared(cause);
+        let step = self.take_step(cause, subject, detail);
+        let recording = &mut self.recording;
+        if let Some(span) = recording.stages.last_mut() {
+            span.steps.end += 1;
+            span.unexplained +=
+                step.edits.iter().filter(|edit| edit.evidence() == Evidence::Dump).count();
+        }
+        self.edits_since_keyframe += step.edits.len().max(1);
+        recording.steps.push(Arc::new(step));
+        if self.edits_since_keyframe >= MIN_EDITS_PER_KEYFRAME.max(2 * recording.last.nodes.len()) {
+            recording.keyframes.push((recording.steps.len(), Arc::new(recording.last.clone())));
+            self.edits_since_keyframe = 0;
+        }
+        recording.steps.len() - 1
+    }
+
+    fn touch(&mut self, id: NodeId, before: Option<Arc<Node>>) {
+        let (_, evidence) = self.touched.entry(id).or_insert((before, self.evidence));
+        *evidence = self.evidence.max(*evidence);
+    }
+
+    fn shared(&mut self, cause: Cause) -> Arc<Cause> {
+        if let Some(shared) = self.causes.get(&cause) {
+            return Arc::clone(shared);
+        }
+        let shared = Arc::new(cause);
+        self.causes.insert(Arc::clone(&shared));
+        shared
+    }
+
+    fn take_step(
+        &mut self,
+        cause: Arc<Cause>,
+        subject: Option<NodeId>,
+        detail: Option<StepDetail>,
+    ) -> Step {
+        let dag = &self.recording.last;
+        let mut edits = Vec::with_capacity(self.touched.len());
+        for (id, (before, evidence)) in std::mem::take(&mut self.touched) {
+            match (before, dag.nodes.get(&id).cloned()) {
+                (None, Some(node)) => edits.push(Edit::Add { id, node, evidence }),
+                (Some(node), None) => edits.push(Edit::Remove { id, node, evidence }),
+                (Some(before), Some(after)) if before != after => {
+                    edits.push(Edit::Change { id, before, after, evidence });
+                }
+                _ => {}
+            }
+        }
+        if let Some((before, evidence)) = self.root_before.take()
+            && before != dag.root
+        {
+            edits.push(Edit::SetRoot { before, after: dag.root, evidence });
+        }
+        Step {
+            stage: self.recording.stages.last().map_or(Stage::Unknown, |span| span.stage),
+            cause,
+            subject,
+            evidence: edits.iter().map(Edit::evidence).max().unwrap_or(self.evidence),
+            edits: edits.into(),
+            replacements: self.replacements.drain(..).collect(),
+            detail: detail.map(Box::new),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! The history of one DAG, and seeking in it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Attempt, Dag, Edit, Instruction, Node, NodeId, Schedule, Stage, Step, Text};
+
+/// Every step taken on one DAG. Steps are numbered from 0.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Recording {
+    /// The function's name, without `@`; empty when unknown.
+    pub function: Text,
+    /// The IR block's name; empty when it has none. One block can make several DAGs.
+    pub block: Text,
+    /// The `N` of `%bb.N`.
+    pub block_number: Option<u32>,
+    /// Whether the source showed only part of the DAG.
+    pub partial: bool,
+    /// The scheduler's units, once scheduling has begun.
+    pub schedule: Option<Schedule>,
+    /// The machine instructions, in order.
+    pub instructions: Vec<Instruction>,
+    /// What stopped the lowering of this DAG.
+    pub failure: Option<Failure>,
+    pub(super) steps: Vec<Arc<Step>>,
+    pub(super) stages: Vec<StageSpan>,
+    /// The DAG after so many steps, in rising order.
+    pub(super) keyframes: Vec<(usize, Arc<Dag>)>,
+    pub(super) last: Dag,
+}
+
+impl Recording {
+    /// The steps, in order.
+    pub fn steps(&self) -> impl ExactSizeIterator<Item = &Step> + DoubleEndedIterator + Clone {
+        self.steps.iter().map(|step| &**step)
+    }
+
+    /// Step number `index`.
+    pub fn step(&self, index: usize) -> Option<&Step> {
+        self.steps.get(index).map(|step| &**step)
+    }
+
+    /// How many steps there are.
+    pub fn step_count(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// The stages that ran, in order. Some have no steps.
+    pub fn stages(&self) -> &[StageSpan] {
+        &self.stages
+    }
+
+    /// The span of a stage, if it ran.
+    pub fn stage(&self, stage: Stage) -> Option<&StageSpan> {
+        self.stages.iter().find(|span| span.stage == stage)
+    }
+
+    /// The DAG after the last step.
+    pub fn last_dag(&self) -> &Dag {
+        &self.last
+    }
+
+    /// The DAG just after step `index`; the last one if there is no such step.
+    pub fn dag_after(&self, index: usize) -> Dag {
+        self.dag_before(index.saturating_add(1))
+    }
+
+    /// The DAG just before step `index`. The cost depends on its size, not on `index`.
+    pub fn dag_before(&self, index: usize) -> Dag {
+        if index >= self.steps.len() {
+            return self.last.clone();
+        }
+        let later = self.keyframes.partition_point(|(applied, _)| *applied <= index);
+        let (applied, mut dag) = match self.keyframes[..later].last() {
+            Some((applied, dag)) => (*applied, Dag::clone(dag)),
+            None => (0, Dag::default()),
+        };
+        for step in &self.steps[applied..index] {
+            dag.apply(step);
+        }
+        dag
+    }
+
+    /// The edits of one node, with the index of each one's step.
+    pub fn edits_of(&self, id: NodeId) -> impl DoubleEndedIterator<Item = (usize, &Edit)> {
+        self.steps().enumerate().filter_map(move |(index, step)| {
+            step.edits.iter().find(|edit| edit.node_id() == Some(id)).map(|edit| (index, edit))
+        })
+    }
+
+    /// The last form that a node took, even if it is gone by the end.
+    pub fn last_form(&self, id: NodeId) -> Option<&Node> {
+        self.last.node(id).or_else(|| self.edits_of(id).next_back()?.1.before())
+    }
+}
+
+/// The steps of one stage.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StageSpan {
+    /// The stage.
+    pub stage: Stage,
+    /// Its steps. The DAG at its end is `dag_before(steps.end)`.
+    pub steps: Range<usize>,
+    /// Whether it ran to its end.
+    pub complete: bool,
+    /// How many of its edits only a dump revealed.
+    pub unexplained: usize,
+}
+
+/// How a run stopped, as its source saw it. Analysis turns this into a finding.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Failure {
+    /// What happened.
+    pub kind: FailureKind,
+    /// The compiler's own words, or a description such as "llc died of SIGSEGV".
+    pub message: String,
+    /// The node it stopped at, if that is known.
+    pub node: Option<NodeId>,
+    /// What was tried on that node, nearest miss first.
+    pub attempts: Vec<Attempt>,
+}
+
+impl Failure {
+    pub(crate) fn new(kind: FailureKind, message: impl Into<String>, node: Option<NodeId>) -> Self {
+        Self { kind, message: message.into(), node, attempts: Vec::new() }
+    }
+}
+
+/// The ways in which a run stops early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FailureKind {
+    /// Selection found no instruction.
+    CannotSelect,
+    /// A legalizer did not know what to do.
+    LegalizerAbort,
+    /// The compiler refused a copy between register classes.
+    IllegalCopy,
+    /// The stage that was running repeated itself, or spun without changing the DAG.
+    Loop,
+    /// The time, memory or step limit was reached.
+    Limit,
+    /// A signal, an assertion, a failed verifier or any other fatal error.
+    Crash,
+    /// The user stopped it. This is no finding.
+    Cancelled,
+}

@@ -1,0 +1,172 @@
+//! One step: its cause and its edits.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Location, Node, NodeId, Stage, Text, Value};
+
+/// One thing a person would name: a fold, a legalized node, a selected node, a scheduler's pick.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Step {
+    /// The stage it belongs to.
+    pub stage: Stage,
+    /// What did it, and why.
+    pub cause: Arc<Cause>,
+    /// The node it was about. It may exist only before the step, or only after.
+    pub subject: Option<NodeId>,
+    /// Its net effect: at most one edit per node.
+    pub edits: Box<[Edit]>,
+    /// Which values took the place of which.
+    pub replacements: Box<[Replacement]>,
+    /// How the step is known: the weakest evidence among its edits.
+    pub evidence: Evidence,
+    /// What only some steps have.
+    pub detail: Option<Box<StepDetail>>,
+}
+
+/// The rule, algorithm or C++ function behind a step, as far as the source knows it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Cause {
+    /// A short name, such as `mul-pow2` or `CombineToPostIndexedLoadStore`.
+    pub name: Text,
+    /// A sentence; empty when unknown.
+    pub reason: Text,
+    /// Where the rule or code is written.
+    pub location: Option<Location>,
+    /// The compiler's stack, innermost frame first.
+    pub stack: Vec<Frame>,
+}
+
+impl Cause {
+    pub(crate) fn new(name: impl Into<Text>, reason: impl Into<Text>) -> Self {
+        Self { name: name.into(), reason: reason.into(), ..Self::default() }
+    }
+}
+
+/// One frame of the compiler's stack.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Frame {
+    /// The function, demangled.
+    pub function: Text,
+    /// Its file and line, when the build has debug info.
+    pub location: Option<Location>,
+}
+
+/// How a change is known, strongest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Evidence {
+    /// Seen as it happened.
+    #[default]
+    Observed,
+    /// Stated by a line of a log.
+    Logged,
+    /// Worked out from what a log says elsewhere.
+    Inferred,
+    /// Revealed only by the dump at the end of the stage.
+    Dump,
+}
+
+impl Evidence {
+    /// `observed`, `logged`, `inferred` or `dump`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Observed => "observed",
+            Self::Logged => "logged",
+            Self::Inferred => "inferred",
+            Self::Dump => "dump",
+        }
+    }
+}
+
+/// A reversible change to a DAG.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields of each variant read as one sentence")]
+pub enum Edit {
+    /// A node appears.
+    Add { id: NodeId, node: Arc<Node>, evidence: Evidence },
+    /// A node keeps its identity, and changes its operands, flags, opcode or types.
+    Change { id: NodeId, before: Arc<Node>, after: Arc<Node>, evidence: Evidence },
+    /// A node goes.
+    Remove { id: NodeId, node: Arc<Node>, evidence: Evidence },
+    /// The root moves.
+    SetRoot { before: Option<Value>, after: Option<Value>, evidence: Evidence },
+}
+
+impl Edit {
+    /// The node it edits.
+    pub fn node_id(&self) -> Option<NodeId> {
+        match self {
+            Self::Add { id, .. } | Self::Change { id, .. } | Self::Remove { id, .. } => Some(*id),
+            Self::SetRoot { .. } => None,
+        }
+    }
+
+    /// The node before the edit.
+    pub fn before(&self) -> Option<&Node> {
+        match self {
+            Self::Change { before: node, .. } | Self::Remove { node, .. } => Some(node),
+            Self::Add { .. } | Self::SetRoot { .. } => None,
+        }
+    }
+
+    /// The node after the edit.
+    pub fn after(&self) -> Option<&Node> {
+        match self {
+            Self::Add { node, .. } | Self::Change { after: node, .. } => Some(node),
+            Self::Remove { .. } | Self::SetRoot { .. } => None,
+        }
+    }
+
+    /// How it is known.
+    pub fn evidence(&self) -> Evidence {
+        match self {
+            Self::Add { evidence, .. }
+            | Self::Change { evidence, .. }
+            | Self::Remove { evidence, .. }
+            | Self::SetRoot { evidence, .. } => *evidence,
+        }
+    }
+}
+
+/// The users of one value now use another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Replacement {
+    /// The value they used.
+    pub old: Value,
+    /// The value they use now. A value that was split has one replacement per part.
+    pub new: Value,
+}
+
+/// The parts of a step that most steps lack.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct StepDetail {
+    /// The step's lines in the log, counted from 1.
+    pub log_lines: Option<Range<u32>>,
+    /// What was tried on the way: rejected patterns, or the lines of a match trace.
+    pub attempts: Vec<Attempt>,
+    /// The unit that the scheduler picked, as an index into [`super::Schedule::units`].
+    pub picked: Option<usize>,
+    /// The units it could have picked.
+    pub ready: Vec<usize>,
+    /// The instructions written, as indices into [`super::Recording::instructions`].
+    pub emitted: Range<usize>,
+}
+
+/// A rule or pattern that was considered for a node.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// Its name; empty for a line of a match trace.
+    pub name: Text,
+    /// What came of it, such as the check that failed.
+    pub outcome: Text,
+    /// Where it is written.
+    pub location: Option<Location>,
+}
