@@ -1,7 +1,61 @@
-//! Analysis of a finished trace, blind to its source.
+//! Analysis of a trace, blind to its source. One file per kind of finding.
+//!
+//! A healthy compile must give no error and no warning, so each kind says nothing when in doubt.
 
-use crate::trace::{Finding, Trace};
+mod cycle;
+mod cycle_search;
+mod failure;
+mod loops;
 
-pub(crate) fn analyse(_trace: &Trace) -> Vec<Finding> {
-    Vec::new()
+pub(crate) use cycle_search::has_cycle;
+pub(crate) use loops::is_looping;
+
+use crate::trace::{Finding, NodeId, Recording, Trace};
+
+/// The analyses of one recording, given by its index. Causes come before their effects.
+const ANALYSES: &[fn(&Trace, usize) -> Vec<Finding>] = &[cycle::find, loops::find];
+
+/// Every finding of a trace: errors first, then in the order of the recordings.
+pub(crate) fn analyse(trace: &Trace) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (index, recording) in trace.recordings.iter().enumerate() {
+        let mut found: Vec<Finding> = ANALYSES.iter().flat_map(|find| find(trace, index)).collect();
+        if let Some(stop) = &recording.failure {
+            failure::account_for(stop, Some(recording), &mut found);
+        }
+        for finding in &mut found {
+            finding.dag = Some(index);
+            let step = finding.step.and_then(|step| recording.step(step));
+            finding.stage = finding.stage.or(step.map(|step| step.stage));
+        }
+        findings.append(&mut found);
+    }
+    if let Some(stop) = &trace.failure {
+        failure::account_for(stop, None, &mut findings);
+    }
+    findings.sort_by_key(|finding| finding.severity);
+    findings
+}
+
+/// The step that gave a node its last opcode and types. Later ones only rewired it.
+fn step_that_made(recording: &Recording, id: NodeId) -> Option<usize> {
+    let made = recording.edits_of(id).rfind(|(_, edit)| match (edit.before(), edit.after()) {
+        (Some(old), Some(new)) => old.opcode() != new.opcode() || old.types().ne(new.types()),
+        (before, _) => before.is_none(),
+    });
+    made.map(|(index, _)| index)
+}
+
+/// `step 17 (post-indexed, in combine-2)`, for a message.
+fn step_phrase(recording: &Recording, index: usize) -> String {
+    match recording.step(index) {
+        Some(step) => format!("step {index} ({}, in {})", step.cause.name, step.stage),
+        None => format!("step {index}"),
+    }
+}
+
+/// Whether the DAG first appears whole in this step, so that the step itself explains nothing.
+fn is_first_dump(recording: &Recording, index: usize) -> bool {
+    use crate::trace::Evidence;
+    index == 0 && recording.step(0).is_some_and(|step| step.evidence != Evidence::Observed)
 }

@@ -6,6 +6,7 @@
 mod dag;
 mod diagnostic;
 mod finding;
+mod fingerprint;
 mod node;
 mod recorder;
 mod recording;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 pub use dag::{Dag, Use, Users};
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use finding::{CycleEdge, Finding, FindingKind, FindingNode, RelatedStep};
+pub(crate) use fingerprint::Fingerprints;
 pub use node::{EdgeKind, Label, Node, NodeClass, NodeId, Value};
 pub(crate) use node::{Interner, NodeText, Shape};
 pub(crate) use recorder::Recorder;

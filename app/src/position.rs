@@ -1,0 +1,158 @@
+//! Which DAG and which step `--function`, `--block`, `--dag` and `--at` mean in a trace.
+
+use std::str::FromStr;
+
+use dagscope_core::Error;
+use dagscope_core::trace::{Recording, Stage, Trace};
+
+/// How many names an error lists before it says "and more".
+const NAMES_LISTED: usize = 12;
+
+/// A moment in a recording, as the user names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum At {
+    /// After this step.
+    Step(usize),
+    /// At the end of this stage.
+    Stage(Stage),
+    /// At the first finding.
+    Finding,
+}
+
+impl FromStr for At {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text == "finding" {
+            return Ok(Self::Finding);
+        }
+        let stage = || Stage::from_name(text).map(Self::Stage);
+        text.parse().ok().map(Self::Step).or_else(stage).ok_or_else(|| {
+            let stages: Vec<&str> = Stage::all().skip(1).map(Stage::name).collect();
+            format!("expected a step number, `finding` or a stage: {}", stages.join(", "))
+        })
+    }
+}
+
+/// What the user asked to see. All of it is optional.
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
+#[command(next_help_heading = "Which DAG, and when")]
+pub struct PositionRequest {
+    /// The function [default: the one with the first finding, else the first]
+    #[arg(long, value_name = "F")]
+    pub function: Option<String>,
+    /// The block, by its IR name or as %bb.N
+    #[arg(long, value_name = "B")]
+    pub block: Option<String>,
+    /// The DAG, by its index in `check --json`
+    #[arg(long, value_name = "N")]
+    pub dag: Option<usize>,
+    /// After step N, at a stage's end, or at the first finding
+    #[arg(long, value_name = "N|STAGE|finding")]
+    pub at: Option<At>,
+}
+
+/// A step of a trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// An index into the trace's recordings.
+    pub dag: usize,
+    /// The DAG is as this step left it.
+    pub step: usize,
+    /// The finding that is at this very step, as an index into the trace's findings.
+    pub finding: Option<usize>,
+}
+
+impl PositionRequest {
+    /// The recordings that the request allows, in order; at least one.
+    pub fn matching_dags(&self, trace: &Trace) -> Result<Vec<usize>, Error> {
+        let count = trace.recordings.len();
+        let mut dags: Vec<usize> = match self.dag {
+            _ if count == 0 => return Err(Error::new("the trace holds no DAG")),
+            Some(dag) if dag >= count => {
+                let last = count - 1;
+                return Err(Error::new(format!("there is no DAG {dag}: they run from 0 to {last}")));
+            }
+            Some(dag) => vec![dag],
+            None => (0..count).collect(),
+        };
+        if let Some(wanted) = &self.function {
+            let wanted = wanted.strip_prefix('@').unwrap_or(wanted);
+            let name = |recording: &Recording| recording.function.to_string();
+            dags = narrow(trace, dags, "function", wanted, name, |r| &*r.function == wanted)?;
+        }
+        if let Some(wanted) = &self.block {
+            let wanted = wanted.strip_prefix('%').unwrap_or(wanted);
+            let numbered = |recording: &Recording| recording.block_number.map(|n| format!("bb.{n}"));
+            let name = |recording: &Recording| match &*recording.block {
+                "" => numbered(recording).unwrap_or_default(),
+                block => block.to_owned(),
+            };
+            let is_wanted = |r: &Recording| &*r.block == wanted || numbered(r).as_deref() == Some(wanted);
+            dags = narrow(trace, dags, "block", wanted, name, is_wanted)?;
+        }
+        Ok(dags)
+    }
+
+    /// The one step meant: by default the first finding, else the last state of the first DAG.
+    pub fn resolve(&self, trace: &Trace) -> Result<Position, Error> {
+        let dags = self.matching_dags(trace)?;
+        let first_finding = trace.findings.iter().find_map(|finding| {
+            let dag = finding.dag.filter(|dag| dags.binary_search(dag).is_ok())?;
+            Some((dag, finding.step))
+        });
+        let dag = first_finding.map_or(dags[0], |(dag, _)| dag);
+        let recording = &trace.recordings[dag];
+        let last = recording.step_count().saturating_sub(1);
+        let step = match (self.at, first_finding) {
+            (None | Some(At::Finding), Some((_, step))) => step.unwrap_or(last),
+            (None, None) => last,
+            (Some(At::Finding), None) => return Err(Error::new("there is no finding to go to")),
+            (Some(At::Step(step)), _) if step <= last => step,
+            (Some(At::Step(step)), _) => {
+                let title = recording.title();
+                return Err(Error::new(format!("{title} has no step {step}: they run from 0 to {last}")));
+            }
+            (Some(At::Stage(stage)), _) => end_of_stage(recording, stage)?,
+        };
+        let is_here = |dag_of: Option<usize>, step_of: Option<usize>| {
+            dag_of == Some(dag) && step_of.unwrap_or(last) == step
+        };
+        let finding = trace.findings.iter().position(|finding| is_here(finding.dag, finding.step));
+        Ok(Position { dag, step, finding })
+    }
+}
+
+fn end_of_stage(recording: &Recording, stage: Stage) -> Result<usize, Error> {
+    let span = recording.stage(stage).ok_or_else(|| {
+        let ran = list(recording.stages().iter().map(|span| span.stage.to_string()));
+        Error::new(format!("{stage} did not run on {}; these did: {ran}", recording.title()))
+    })?;
+    Ok(span.steps.end.saturating_sub(1))
+}
+
+fn narrow(
+    trace: &Trace,
+    dags: Vec<usize>,
+    what: &str,
+    wanted: &str,
+    name: impl Fn(&Recording) -> String,
+    is_wanted: impl Fn(&Recording) -> bool,
+) -> Result<Vec<usize>, Error> {
+    let kept: Vec<usize> = dags.iter().copied().filter(|dag| is_wanted(&trace.recordings[*dag])).collect();
+    if kept.is_empty() {
+        let names = list(dags.iter().map(|dag| name(&trace.recordings[*dag])));
+        return Err(Error::new(format!("there is no {what} `{wanted}`; choose from: {names}")));
+    }
+    Ok(kept)
+}
+
+fn list(names: impl Iterator<Item = String>) -> String {
+    let mut names: Vec<String> = names.collect();
+    names.dedup();
+    if names.len() > NAMES_LISTED {
+        names.truncate(NAMES_LISTED);
+        names.push("and more".to_owned());
+    }
+    names.join(", ")
+}

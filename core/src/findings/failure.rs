@@ -1,0 +1,105 @@
+//! Findings for a run that stopped: `cannot-select`, `legalizer-abort`, and, when nothing better
+//! explains it, `crash` and `limit`.
+
+use super::loops::kind_of_loop;
+use super::{is_first_dump, step_phrase, step_that_made};
+use crate::trace::{
+    Failure, FailureKind, Finding, FindingKind, FindingNode, NodeId, Recording, Severity,
+};
+
+const LINES_PER_LIST: usize = 6;
+
+/// Adds a finding for `failure`, unless one in `found` already explains it.
+pub(super) fn account_for(
+    failure: &Failure,
+    recording: Option<&Recording>,
+    found: &mut Vec<Finding>,
+) {
+    let running = recording.and_then(|recording| recording.stages().last()).map(|span| span.stage);
+    let kind = match failure.kind {
+        FailureKind::Cancelled => return,
+        FailureKind::CannotSelect => FindingKind::CannotSelect,
+        FailureKind::LegalizerAbort => FindingKind::LegalizerAbort,
+        FailureKind::IllegalCopy => FindingKind::CrossClassCopy,
+        FailureKind::Loop => running.and_then(kind_of_loop).unwrap_or(FindingKind::Limit),
+        FailureKind::Limit => FindingKind::Limit,
+        FailureKind::Crash => FindingKind::Crash,
+    };
+    let headline = failure.message.lines().next().unwrap_or_default().trim();
+    if let Some(cause) =
+        found.iter_mut().find(|finding| explains(finding, kind, recording.is_some()))
+    {
+        cause.notes.push(format!("the run ended: {headline}"));
+        return;
+    }
+
+    let mut finding = Finding::new(kind, Severity::Error, sentence(headline));
+    let rest = failure.message.lines().skip(1).map(str::trim).filter(|line| !line.is_empty());
+    finding.notes.extend(rest.take(LINES_PER_LIST).map(str::to_owned));
+    if let Some(recording) = recording {
+        finding.step = recording.step_count().checked_sub(1);
+        finding.stage = running;
+        if let Some(id) = failure.node {
+            blame_node(&mut finding, recording, id, headline);
+        }
+    }
+    for attempt in
+        failure.attempts.iter().filter(|attempt| !attempt.name.is_empty()).take(LINES_PER_LIST)
+    {
+        let place = attempt.location.as_ref().map(|at| format!(" ({at})")).unwrap_or_default();
+        finding.notes.push(format!("nearest miss {}{place}: {}", attempt.name, attempt.outcome));
+    }
+    found.push(finding);
+}
+
+fn explains(finding: &Finding, stop: FindingKind, same_dag: bool) -> bool {
+    use FindingKind::{
+        CombinerLoop, Crash, CrossClassCopy, Cycle, GlueCycle, IllegalAfterLegalization,
+        LegalizerLoop, Limit,
+    };
+    let never_ends = matches!(finding.kind, GlueCycle | Cycle | CombinerLoop | LegalizerLoop);
+    finding.severity == Severity::Error
+        && match stop {
+            Limit => never_ends,
+            Crash => {
+                never_ends
+                    || finding.kind == CrossClassCopy
+                    || (same_dag && finding.kind == IllegalAfterLegalization)
+            }
+            _ => finding.kind == stop,
+        }
+}
+
+/// Moves the finding to the step that made the node at which the run stopped.
+fn blame_node(finding: &mut Finding, recording: &Recording, id: NodeId, headline: &str) {
+    let last = recording.last_dag();
+    let made = step_that_made(recording, id);
+    let dag = made.map_or_else(|| last.clone(), |step| recording.dag_after(step));
+    let Some(node) = dag.node(id) else { return };
+    let line = last.line(id).or(dag.line(id)).unwrap_or_default();
+    finding.nodes.push(FindingNode::new(id, node));
+    finding.message = match finding.kind {
+        FindingKind::CannotSelect => format!("No instruction matches `{line}`."),
+        _ => format!("{} The node is `{line}`.", sentence(headline)),
+    };
+    if finding.kind == FindingKind::CannotSelect {
+        // The rest of LLVM's message is the operand tree, which the graph shows.
+        finding.notes.clear();
+    }
+    if let Some(step) = made {
+        finding.step = Some(step);
+        if !is_first_dump(recording, step) {
+            finding.stage = None;
+            finding.message += &format!(" It was made by {}.", step_phrase(recording, step));
+            finding.location = recording.step(step).and_then(|step| step.cause.location.clone());
+        }
+    }
+    let mut users: Vec<NodeId> = last.users().of(id).iter().map(|used| used.user).collect();
+    users.dedup();
+    let lines = users.into_iter().filter_map(|user| last.line(user)).take(LINES_PER_LIST);
+    finding.notes.extend(lines.map(|line| format!("used by `{line}`")));
+}
+
+fn sentence(words: &str) -> String {
+    if words.ends_with(['.', '!', '?']) { words.to_owned() } else { format!("{words}.") }
+}
