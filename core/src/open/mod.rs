@@ -1,13 +1,15 @@
 //! From any input to a trace: tells what the input is, runs the right source, then the analysis.
 
+mod content;
+mod directive;
 mod with_llc;
 
-use std::io::{BufReader, Cursor};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::trace::{FileRole, SourceFile, Trace};
-use crate::{EngineChoice, Error, Monitor, Options, files, findings, log, lower};
+use self::content::Content;
+use crate::trace::{Diagnostic, FileRole, Severity, SourceFile, Trace, read_trace_file};
+use crate::{BuiltinOptions, EngineChoice, Error, Monitor, Options, findings, log, lower};
 
 /// Something to open. What it holds is told by its content.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +42,13 @@ impl Input {
             Self::Memory { name, .. } => name.clone(),
         }
     }
+
+    fn folder(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) => path.parent(),
+            Self::Stdin | Self::Memory { .. } => None,
+        }
+    }
 }
 
 /// A module to compile.
@@ -53,27 +62,85 @@ enum Program {
 /// A run that fails or is cancelled still gives a trace, with every step so far.
 pub fn open(input: &Input, options: &Options, monitor: &Monitor) -> Result<Trace, Error> {
     let name = input.name();
-    let bytes = match input {
-        Input::File(path) => std::fs::read(path).map_err(|e| files::cannot_read(&name, &e))?,
-        Input::Stdin => files::read_bytes(std::io::stdin(), &name)?,
-        Input::Memory { bytes, .. } => bytes.to_vec(),
-    };
-    let mut trace = if name.ends_with(".bc") {
-        with_llc::trace(&Program::Bitcode { name, bytes }, &options.llc, monitor)?
-    } else if name.ends_with(".ll") {
-        let text = files::read_all(files::decoded(Cursor::new(bytes)), &name)?;
-        let file = SourceFile::new(name, FileRole::Ir, text);
-        if options.engine == EngineChoice::Llc || options.llc.path.is_some() {
-            with_llc::trace(&Program::Text(file), &options.llc, monitor)?
-        } else {
-            lower::lower(file, &options.builtin, monitor)?
+    let asked = asked_engine(options)?;
+    let mut trace = match content::identify(input, monitor)? {
+        Content::Trace(mut text) => read_trace_file(&mut text, &name, monitor)?,
+        Content::Other(mut text) => log::read(&mut text, &name, monitor)?,
+        Content::Bitcode(_) if asked == EngineChoice::Builtin => {
+            let message =
+                format!("{name} is bitcode, and the built-in pipeline reads only IR text");
+            let help = "turn it into text with llvm-dis, or use --engine llc";
+            return Err(Diagnostic::error(message).with_help(help).into());
         }
-    } else if name.ends_with(".gz") {
-        let text = flate2::read::MultiGzDecoder::new(Cursor::new(bytes));
-        log::read(&mut BufReader::new(files::decoded(text)), &name, monitor)?
-    } else {
-        log::read(&mut BufReader::new(files::decoded(Cursor::new(bytes))), &name, monitor)?
+        Content::Bitcode(bytes) => {
+            with_llc::trace(&Program::Bitcode { name, bytes }, &options.llc, monitor)?
+        }
+        Content::Ir(text) => {
+            let file = SourceFile::new(name, FileRole::Ir, text);
+            compile(file, input.folder(), asked, options, monitor)?
+        }
     };
+    monitor.report("Looking for faults", None);
     trace.findings = findings::analyse(&trace);
+    Ok(trace)
+}
+
+/// The engine that the options name or imply.
+fn asked_engine(options: &Options) -> Result<EngineChoice, Error> {
+    let builtin =
+        options.engine == EngineChoice::Builtin || options.builtin != BuiltinOptions::default();
+    let llc = options.llc.path.is_some() || !options.llc.flags.is_empty();
+    match (options.engine, builtin, llc) {
+        (EngineChoice::Auto, true, true) => Err(Diagnostic::error(
+            "--target, --rules and --option are for the built-in pipeline, but --llc and flags \
+             after -- are for llc",
+        )
+        .with_help("drop one kind, or choose with --engine")
+        .into()),
+        (EngineChoice::Auto, true, false) => Ok(EngineChoice::Builtin),
+        (EngineChoice::Auto, false, true) => Ok(EngineChoice::Llc),
+        (engine, ..) => Ok(engine),
+    }
+}
+
+fn compile(
+    file: SourceFile,
+    folder: Option<&Path>,
+    asked: EngineChoice,
+    options: &Options,
+    monitor: &Monitor,
+) -> Result<Trace, Error> {
+    let (carried, mut remarks) = directive::read(&file, folder);
+    let engine = if asked == EngineChoice::Auto { asked_engine(&carried)? } else { asked };
+    let use_llc = match engine {
+        EngineChoice::Builtin => false,
+        EngineChoice::Llc => true,
+        EngineChoice::Auto => {
+            std::env::var_os("DAGSCOPE_LLC").is_some_and(|path| !path.is_empty())
+                || with_llc::is_available(&options.llc)
+        }
+    };
+    let name = file.name.clone();
+    let mut trace = if use_llc {
+        if options.builtin != BuiltinOptions::default() {
+            let message = "--target, --rules and --option have no effect on llc";
+            remarks.push(Diagnostic::new(Severity::Warning, message));
+        }
+        with_llc::trace(&Program::Text(file), &options.llc, monitor)?
+    } else {
+        let mut builtin = carried.builtin;
+        builtin.target = options.builtin.target.clone().or(builtin.target);
+        builtin.rules.splice(0..0, options.builtin.rules.iter().cloned());
+        builtin.switches.extend(options.builtin.switches.iter().cloned());
+        lower::lower(file, &builtin, monitor)?
+    };
+    if trace.recordings.is_empty() && trace.failure.is_none() && !monitor.is_cancelled() {
+        if trace.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+            return Err(Error::from_diagnostics(trace.diagnostics));
+        } else if trace.diagnostics.is_empty() {
+            return Err(Error::new(format!("{name} defines no function, so there is no DAG")));
+        }
+    }
+    trace.diagnostics.splice(0..0, remarks);
     Ok(trace)
 }

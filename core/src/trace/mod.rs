@@ -5,6 +5,7 @@
 
 mod dag;
 mod diagnostic;
+mod file;
 mod finding;
 mod fingerprint;
 mod node;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 
 pub use dag::{Dag, Use, Users};
 pub use diagnostic::{Diagnostic, Location, Severity};
+pub(crate) use file::{is_trace_file, read_trace_file};
 pub use finding::{CycleEdge, Finding, FindingKind, FindingNode, RelatedStep};
 pub(crate) use fingerprint::Fingerprints;
 pub use node::{EdgeKind, Label, Node, NodeClass, NodeId, Value};

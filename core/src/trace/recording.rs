@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Attempt, Dag, Edit, Instruction, Node, NodeId, Schedule, Stage, Step, Text};
 
 /// Every step taken on one DAG. Steps are numbered from 0.
@@ -110,7 +112,7 @@ pub struct StageSpan {
 }
 
 /// How a run stopped, as its source saw it. Analysis turns this into a finding.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Failure {
     /// What happened.
@@ -130,7 +132,8 @@ impl Failure {
 }
 
 /// The ways in which a run stops early.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum FailureKind {
     /// Selection found no instruction.

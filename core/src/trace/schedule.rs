@@ -1,9 +1,12 @@
 //! The scheduler's units and the instructions that come of them.
 
+use serde::{Deserialize, Serialize};
+
 use super::{EdgeKind, NodeId, Text};
 
 /// The graph that the scheduler worked on, and its result.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Schedule {
     /// Unit `n` is LLVM's `SU(n)`.
@@ -13,7 +16,8 @@ pub struct Schedule {
 }
 
 /// Nodes that are glued together and so are scheduled as one.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Unit {
     /// In program order. Empty for a copy that the scheduler added.
@@ -29,7 +33,7 @@ pub struct Unit {
 }
 
 /// A dependency on an earlier unit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct UnitEdge {
     /// The earlier unit.
@@ -39,7 +43,8 @@ pub struct UnitEdge {
 }
 
 /// One machine instruction.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Instruction {
     /// As machine IR prints it, such as `%3:gpr = ADDI %0, 4`.

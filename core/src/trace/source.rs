@@ -2,10 +2,13 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::Text;
 
 /// The kind of source that made a trace.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Engine {
     /// dagscope's own pipeline.
@@ -28,7 +31,7 @@ impl Engine {
 }
 
 /// What made a trace. It displays as the badge that the window and every export carry.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Source {
     /// The kind of source.
@@ -66,7 +69,8 @@ impl fmt::Display for Source {
 }
 
 /// Facts about the target that let a finding be certain. An empty list means unknown.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct TargetFacts {
     /// The types that have a register class.
@@ -78,7 +82,8 @@ pub struct TargetFacts {
 }
 
 /// What a stored file is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum FileRole {
     /// LLVM IR; [`super::Node::ir_line`] counts in it.
@@ -92,7 +97,7 @@ pub enum FileRole {
 }
 
 /// A text that the run read.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SourceFile {
     /// The name that locations use: the path as given, or `assets/…` for a built-in file.
@@ -110,7 +115,8 @@ impl SourceFile {
 }
 
 /// What kind of text the compiler printed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum OutputKind {
     /// Machine IR after instruction selection.
@@ -122,7 +128,7 @@ pub enum OutputKind {
 }
 
 /// Text that the compiler printed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Output {
     /// What it is.

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Location, Node, NodeId, Stage, Text, Value};
 
 /// One thing a person would name: a fold, a legalized node, a selected node, a scheduler's pick.
@@ -26,7 +28,8 @@ pub struct Step {
 }
 
 /// The rule, algorithm or C++ function behind a step, as far as the source knows it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Cause {
     /// A short name, such as `mul-pow2` or `CombineToPostIndexedLoadStore`.
@@ -46,7 +49,8 @@ impl Cause {
 }
 
 /// One frame of the compiler's stack.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Frame {
     /// The function, demangled.
@@ -56,7 +60,10 @@ pub struct Frame {
 }
 
 /// How a change is known, strongest first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Evidence {
     /// Seen as it happened.
@@ -144,7 +151,8 @@ pub struct Replacement {
 }
 
 /// The parts of a step that most steps lack.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct StepDetail {
     /// The step's lines in the log, counted from 1.
@@ -160,7 +168,8 @@ pub struct StepDetail {
 }
 
 /// A rule or pattern that was considered for a node.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Attempt {
     /// Its name; empty for a line of a match trace.
