@@ -8,13 +8,14 @@ mod files;
 mod findings;
 mod ir;
 mod isd;
-pub mod layout;
+mod layout;
 pub mod llc;
 mod log;
 pub mod lower;
 mod monitor;
 mod open;
 mod options;
+pub mod query;
 pub mod render;
 pub mod trace;
 

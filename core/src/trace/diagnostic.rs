@@ -45,7 +45,8 @@ pub struct Location {
 }
 
 impl Location {
-    pub(crate) fn line(file: impl Into<Text>, line: u32) -> Self {
+    /// A whole line of a file.
+    pub fn line(file: impl Into<Text>, line: u32) -> Self {
         Self::span(file, line, 0, 0)
     }
 

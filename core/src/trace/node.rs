@@ -100,6 +100,8 @@ pub enum NodeClass {
     Machine,
     /// Used in a partial dump, but never defined there.
     Placeholder,
+    /// A node with no operands that the source printed on a line of its own, as old dumps do.
+    Listed,
 }
 
 /// One node, as it is between two steps.
@@ -170,7 +172,7 @@ impl Node {
     pub fn is_leaf(&self) -> bool {
         self.operands.is_empty()
             && self.opcode() != "EntryToken"
-            && self.class() != NodeClass::Placeholder
+            && !matches!(self.class(), NodeClass::Placeholder | NodeClass::Listed)
     }
 }
 

@@ -1,0 +1,27 @@
+//! A debugger's questions about a trace, whatever its source.
+
+mod count;
+mod history;
+mod names;
+mod search;
+mod summary;
+
+pub use count::{Grouping, count};
+pub use history::{Event, EventKind, History, follow, history};
+pub use names::demangled;
+pub use search::StepQuery;
+pub use summary::{StepText, step_summary, step_text};
+
+use rustc_hash::FxHashMap;
+
+use crate::trace::{Node, NodeId, Recording, Step};
+
+/// Each step with its subject as the step found it, or as it left it if it made it.
+fn with_subjects(recording: &Recording) -> impl Iterator<Item = (usize, &Step, Option<&Node>)> {
+    let mut latest: FxHashMap<NodeId, &Node> = FxHashMap::default();
+    recording.steps().enumerate().map(move |(index, step)| {
+        let found = step.subject.and_then(|id| latest.get(&id).copied());
+        latest.extend(step.edits.iter().filter_map(|edit| edit.node_id().zip(edit.after())));
+        (index, step, found.or_else(|| latest.get(&step.subject?).copied()))
+    })
+}
