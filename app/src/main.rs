@@ -1,1 +1,11 @@
-fn main() {}
+//! dagscope: the command line and the window.
+
+mod cli;
+mod launch;
+mod position;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    cli::main()
+}

@@ -64,6 +64,11 @@ pub struct Position {
 }
 
 impl PositionRequest {
+    /// Whether it narrows down the DAG at all.
+    pub fn names_a_dag(&self) -> bool {
+        self.function.is_some() || self.block.is_some() || self.dag.is_some()
+    }
+
     /// The recordings that the request allows, in order; at least one.
     pub fn matching_dags(&self, trace: &Trace) -> Result<Vec<usize>, Error> {
         let count = trace.recordings.len();
@@ -71,7 +76,9 @@ impl PositionRequest {
             _ if count == 0 => return Err(Error::new("the trace holds no DAG")),
             Some(dag) if dag >= count => {
                 let last = count - 1;
-                return Err(Error::new(format!("there is no DAG {dag}: they run from 0 to {last}")));
+                return Err(Error::new(format!(
+                    "there is no DAG {dag}: they run from 0 to {last}"
+                )));
             }
             Some(dag) => vec![dag],
             None => (0..count).collect(),
@@ -83,12 +90,14 @@ impl PositionRequest {
         }
         if let Some(wanted) = &self.block {
             let wanted = wanted.strip_prefix('%').unwrap_or(wanted);
-            let numbered = |recording: &Recording| recording.block_number.map(|n| format!("bb.{n}"));
+            let numbered =
+                |recording: &Recording| recording.block_number.map(|n| format!("bb.{n}"));
             let name = |recording: &Recording| match &*recording.block {
                 "" => numbered(recording).unwrap_or_default(),
                 block => block.to_owned(),
             };
-            let is_wanted = |r: &Recording| &*r.block == wanted || numbered(r).as_deref() == Some(wanted);
+            let is_wanted =
+                |r: &Recording| &*r.block == wanted || numbered(r).as_deref() == Some(wanted);
             dags = narrow(trace, dags, "block", wanted, name, is_wanted)?;
         }
         Ok(dags)
@@ -111,7 +120,9 @@ impl PositionRequest {
             (Some(At::Step(step)), _) if step <= last => step,
             (Some(At::Step(step)), _) => {
                 let title = recording.title();
-                return Err(Error::new(format!("{title} has no step {step}: they run from 0 to {last}")));
+                return Err(Error::new(format!(
+                    "{title} has no step {step}: they run from 0 to {last}"
+                )));
             }
             (Some(At::Stage(stage)), _) => end_of_stage(recording, stage)?,
         };
@@ -139,7 +150,8 @@ fn narrow(
     name: impl Fn(&Recording) -> String,
     is_wanted: impl Fn(&Recording) -> bool,
 ) -> Result<Vec<usize>, Error> {
-    let kept: Vec<usize> = dags.iter().copied().filter(|dag| is_wanted(&trace.recordings[*dag])).collect();
+    let kept: Vec<usize> =
+        dags.iter().copied().filter(|dag| is_wanted(&trace.recordings[*dag])).collect();
     if kept.is_empty() {
         let names = list(dags.iter().map(|dag| name(&trace.recordings[*dag])));
         return Err(Error::new(format!("there is no {what} `{wanted}`; choose from: {names}")));

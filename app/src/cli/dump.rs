@@ -1,0 +1,76 @@
+//! `dagscope dump`
+
+use std::io::{self, Write};
+
+use dagscope_core::trace::{Dag, Recording, Stage};
+
+use super::arguments::InputArguments;
+use super::messages::printable;
+use super::{Outcome, Verdict, steps};
+use crate::position::{At, PositionRequest};
+
+#[derive(Debug, clap::Args)]
+pub struct Dump {
+    /// Print every DAG that --function and --block allow, not just one
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    input: InputArguments,
+    #[command(flatten)]
+    position: PositionRequest,
+}
+
+impl Dump {
+    pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
+        let trace = self.input.load()?;
+        for dag in steps::chosen_dags(&trace, &self.position, self.all)? {
+            let recording = &trace.recordings[dag];
+            let Some(at) = self.position.at else {
+                stage_ends(recording, out)?;
+                continue;
+            };
+            let request =
+                PositionRequest { dag: Some(dag), at: Some(at), ..PositionRequest::default() };
+            let step = match request.resolve(&trace) {
+                Ok(position) => position.step,
+                // Not every DAG has every stage.
+                Err(_) if self.all => continue,
+                Err(error) => return Err(error.into()),
+            };
+            let header = match at {
+                At::Stage(stage) => header_of_end(recording, stage),
+                At::Step(_) | At::Finding => None,
+            };
+            let header = header.unwrap_or_else(|| header_after(recording, step));
+            print(&header, &recording.dag_after(step), out)?;
+        }
+        Ok(Verdict::Done)
+    }
+}
+
+fn stage_ends(recording: &Recording, out: &mut dyn Write) -> io::Result<()> {
+    // Scheduling and emission leave the DAG as it is.
+    for span in recording.stages().iter().filter(|span| span.stage < Stage::Schedule) {
+        let header = match header_of_end(recording, span.stage) {
+            Some(header) => header,
+            None if span.steps.is_empty() => continue,
+            None => header_after(recording, span.steps.end - 1),
+        };
+        print(&header, &recording.dag_before(span.steps.end), out)?;
+    }
+    Ok(())
+}
+
+/// LLVM's header claims that the stage ran to its end, so an unfinished one does not get it.
+fn header_of_end(recording: &Recording, stage: Stage) -> Option<String> {
+    recording.stage(stage).filter(|span| span.complete).and_then(|_| recording.dump_header(stage))
+}
+
+fn header_after(recording: &Recording, step: usize) -> String {
+    let stage = recording.step(step).map_or(Stage::Unknown, |step| step.stage);
+    format!("{} after step {step}, in stage {stage}:", recording.title())
+}
+
+fn print(header: &str, dag: &Dag, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}\n{}", printable(header), printable(&dag.to_text()))
+}

@@ -1,0 +1,96 @@
+//! The command line. Results go to standard output, progress and messages to standard error.
+
+mod arguments;
+mod check;
+mod dump;
+mod interrupt;
+mod load;
+mod messages;
+mod record;
+mod steps;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use dagscope_core::Error;
+
+use self::arguments::{Arguments, Command};
+
+/// How a command that ran to its end turned out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Verdict {
+    Done,
+    /// `check` found an error, or `diff` a difference.
+    Found,
+}
+
+/// Why a command did not run to its end.
+#[derive(Debug)]
+enum Stop {
+    Unusable(Error),
+    Output(io::Error),
+    Interrupted,
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Unusable(error)
+    }
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+type Outcome = Result<Verdict, Stop>;
+
+const EXIT_UNUSABLE: u8 = 2;
+const EXIT_INTERRUPTED: u8 = 130;
+
+pub fn main() -> ExitCode {
+    let mut out = BufWriter::new(Pipe(io::stdout()));
+    let outcome =
+        run(Arguments::parse(), &mut out).and_then(|verdict| Ok(out.flush().map(|()| verdict)?));
+    let error = match outcome {
+        Ok(Verdict::Done) => return ExitCode::SUCCESS,
+        Ok(Verdict::Found) => return ExitCode::FAILURE,
+        Err(Stop::Interrupted) => return ExitCode::from(EXIT_INTERRUPTED),
+        Err(Stop::Unusable(error)) => error,
+        Err(Stop::Output(error)) => Error::new(format!("cannot write the output: {error}")),
+    };
+    messages::error(&error);
+    ExitCode::from(EXIT_UNUSABLE)
+}
+
+fn run(arguments: Arguments, out: &mut dyn Write) -> Outcome {
+    let Some(command) = arguments.command else {
+        let _ = arguments.window.into_launch();
+        return Err(Error::new("this build has no window").into());
+    };
+    match command {
+        Command::Check(command) => command.run(out),
+        Command::Steps(command) => command.run(out),
+        Command::Dump(command) => command.run(out),
+        Command::Record(command) => command.run(),
+    }
+}
+
+/// Drops what a reader such as `head` no longer wants, so that the exit status still tells the result.
+struct Pipe<W>(W);
+
+impl<W: Write> Write for Pipe<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).or_else(|error| unless_closed(error).map(|()| bytes.len()))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().or_else(unless_closed)
+    }
+}
+
+fn unless_closed(error: io::Error) -> io::Result<()> {
+    if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
+}

@@ -1,0 +1,224 @@
+//! `dagscope steps`
+
+use std::io::{self, Write};
+
+use dagscope_core::Error;
+use dagscope_core::query::{self, Grouping, StepQuery};
+use dagscope_core::trace::{Dag, Edit, Evidence, Location, Recording, Step, Trace};
+use serde_json::{Value, json};
+
+use super::arguments::InputArguments;
+use super::messages::{self, printable};
+use super::{Outcome, Verdict};
+use crate::position::{At, PositionRequest};
+
+#[derive(Debug, clap::Args)]
+pub struct Steps {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Take every DAG that --function and --block allow, not just one
+    #[arg(long)]
+    all: bool,
+    /// Keep the steps that match, such as 'type:i64', 'rule:expand opcode:add' or 't41'
+    #[arg(long = "where", value_name = "QUERY")]
+    filter: Option<StepQuery>,
+    /// Count the steps instead of listing them
+    #[arg(long, value_name = "BY", value_enum)]
+    count: Option<CountBy>,
+    #[command(flatten)]
+    input: InputArguments,
+    #[command(flatten)]
+    position: PositionRequest,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum CountBy {
+    Rule,
+    Stage,
+    Opcode,
+    Function,
+}
+
+impl Steps {
+    pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
+        let trace = self.input.load()?;
+        let dags = chosen_dags(&trace, &self.position, self.all)?;
+        let mut chosen: Vec<(usize, Vec<usize>)> = Vec::new();
+        for dag in dags {
+            let recording = &trace.recordings[dag];
+            let mut steps = self.filter.clone().unwrap_or_default().find(recording);
+            match self.position.at {
+                None => {}
+                Some(At::Stage(stage)) => {
+                    steps.retain(|i| recording.step(*i).is_some_and(|s| s.stage == stage))
+                }
+                Some(at) => {
+                    let request = PositionRequest {
+                        dag: Some(dag),
+                        at: Some(at),
+                        ..PositionRequest::default()
+                    };
+                    let wanted = request.resolve(&trace).ok().map(|position| position.step);
+                    steps.retain(|step| Some(*step) == wanted);
+                }
+            }
+            chosen.push((dag, steps));
+        }
+        match self.count {
+            Some(by) => print_counts(&trace, &chosen, by, self.json, out)?,
+            None if self.json => print_json(&trace, &chosen, out)?,
+            None => print_lines(&trace, &chosen, out)?,
+        }
+        Ok(Verdict::Done)
+    }
+}
+
+/// All the DAGs that a request allows, or the one that it means.
+pub(super) fn chosen_dags(
+    trace: &Trace,
+    request: &PositionRequest,
+    all: bool,
+) -> Result<Vec<usize>, Error> {
+    let allowed = request.matching_dags(trace)?;
+    if all {
+        return Ok(allowed);
+    }
+    let dag = request.resolve(trace)?.dag;
+    if allowed.len() > 1 {
+        messages::note(&format!(
+            "this is {}, one of {} DAGs; choose with --function, --block or --dag, or take --all",
+            trace.recordings[dag].title(),
+            allowed.len()
+        ));
+    }
+    Ok(vec![dag])
+}
+
+/// Calls `visit` on each of `steps`, which rise, with the DAG before and after it.
+fn replay(
+    recording: &Recording,
+    steps: &[usize],
+    mut visit: impl FnMut(usize, &Step, &Dag, &Dag) -> io::Result<()>,
+) -> io::Result<()> {
+    let (Some(&first), Some(&last)) = (steps.first(), steps.last()) else { return Ok(()) };
+    let mut before = recording.dag_before(first);
+    let mut after = before.clone();
+    for (index, step) in recording.steps().enumerate().take(last + 1).skip(first) {
+        after.apply(step);
+        if steps.binary_search(&index).is_ok() {
+            visit(index, step, &before, &after)?;
+        }
+        before.apply(step);
+    }
+    Ok(())
+}
+
+fn print_lines(
+    trace: &Trace,
+    chosen: &[(usize, Vec<usize>)],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    for (dag, steps) in chosen {
+        let recording = &trace.recordings[*dag];
+        let prefix = if chosen.len() > 1 {
+            format!("{} (--dag {dag}) ", recording.title())
+        } else {
+            String::new()
+        };
+        replay(recording, steps, |index, step, before, after| {
+            let mut line = format!("{prefix}{index:>4}  {:<16} {}", step.stage, step.cause.name);
+            for part in [query::step_summary(step, before, after).as_str(), &step.cause.reason] {
+                if !part.is_empty() {
+                    line = format!("{line}  {part}");
+                }
+            }
+            if step.evidence > Evidence::Logged {
+                line = format!("{line}  [{}]", step.evidence.name());
+            }
+            writeln!(out, "{}", printable(&line).replace('\n', " "))
+        })?;
+    }
+    Ok(())
+}
+
+/// One JSON document, written a step at a time since there may be a million.
+fn print_json(
+    trace: &Trace,
+    chosen: &[(usize, Vec<usize>)],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    write!(out, "{{\"engine\":\"{}\",\"steps\":[", trace.source.engine.name())?;
+    let mut separator = "";
+    for (dag, steps) in chosen {
+        replay(&trace.recordings[*dag], steps, |index, step, before, after| {
+            write!(out, "{separator}\n{}", step_json(*dag, index, step, before, after))?;
+            separator = ",";
+            Ok(())
+        })?;
+    }
+    writeln!(out, "\n]}}")
+}
+
+fn step_json(dag: usize, index: usize, step: &Step, before: &Dag, after: &Dag) -> Value {
+    let either = |id| if before.node(id).is_some() { before } else { after };
+    let edits = step.edits.iter().filter_map(|edit| {
+        let id = edit.node_id()?;
+        let kind = match edit {
+            Edit::Add { .. } => "add",
+            Edit::Remove { .. } => "remove",
+            _ => "change",
+        };
+        Some(json!({
+            "kind": kind,
+            "id": super::check::label(either(id), id),
+            "before": before.line(id),
+            "after": after.line(id),
+            "evidence": edit.evidence().name(),
+        }))
+    });
+    let replacements = step.replacements.iter().map(|replaced| {
+        let old = either(replaced.old.node).operand_text(replaced.old);
+        json!({ "old": old, "new": after.operand_text(replaced.new) })
+    });
+    let stack = step.cause.stack.iter().map(|frame| {
+        json!({ "function": frame.function, "location": frame.location.as_ref().map(Location::to_string) })
+    });
+    let log_lines = step.detail.as_ref().and_then(|detail| detail.log_lines.as_ref());
+    json!({
+        "dag": dag,
+        "step": index,
+        "stage": step.stage.name(),
+        "name": step.cause.name,
+        "reason": step.cause.reason,
+        "location": step.cause.location.as_ref().map(Location::to_string),
+        "node": step.subject.and_then(|id| super::check::label(either(id), id)),
+        "evidence": step.evidence.name(),
+        "edits": edits.collect::<Value>(),
+        "replacements": replacements.collect::<Value>(),
+        "stack": stack.collect::<Value>(),
+        "log_lines": log_lines.map(|lines| json!({ "first": lines.start, "last": lines.end.saturating_sub(1) })),
+    })
+}
+
+fn print_counts(
+    trace: &Trace,
+    chosen: &[(usize, Vec<usize>)],
+    by: CountBy,
+    as_json: bool,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let grouping = match by {
+        CountBy::Rule => Grouping::Rule,
+        CountBy::Stage => Grouping::Stage,
+        CountBy::Opcode => Grouping::Opcode,
+        CountBy::Function => Grouping::Function,
+    };
+    let steps = chosen.iter().map(|(dag, steps)| (&*trace.recordings[*dag], steps.as_slice()));
+    let counts = query::count(steps, grouping);
+    if as_json {
+        let counts = counts.iter().map(|(name, steps)| json!({ "name": name, "steps": steps }));
+        return writeln!(out, "{:#}", json!({ "counts": counts.collect::<Value>() }));
+    }
+    counts.iter().try_for_each(|(name, steps)| writeln!(out, "{steps:>8}  {}", printable(name)))
+}
