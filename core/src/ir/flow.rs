@@ -66,7 +66,8 @@ impl Function {
             if let Some(phi) =
                 block.phis().find(|phi| phi.blocks != *predecessors || phi.blocks.is_empty())
             {
-                let message = "a phi needs one value for each block that branches here, and no other";
+                let message =
+                    "a phi needs one value for each block that branches here, and no other";
                 return Err((phi.span, message.to_owned()));
             }
         }
@@ -100,11 +101,10 @@ struct Dominance {
 
 impl Dominance {
     fn new(blocks: &[Block]) -> Self {
-        let mut graph = DiGraph::<(), ()>::from_edges(
-            (0..).zip(blocks).flat_map(|(from, block): (u32, _)| {
+        let mut graph =
+            DiGraph::<(), ()>::from_edges((0..).zip(blocks).flat_map(|(from, block): (u32, _)| {
                 block.successors().iter().map(move |to| (from, to.0))
-            }),
-        );
+            }));
         if graph.node_count() == 0 {
             graph.add_node(());
         }

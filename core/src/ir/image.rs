@@ -1,6 +1,8 @@
 //! The bytes that a global variable starts with.
 
-use super::{BinaryOp, CastOp, GlobalId, Instruction, Module, Opcode, Operand, Type, Value, Variable};
+use super::{
+    BinaryOp, CastOp, GlobalId, Instruction, Module, Opcode, Operand, Type, Value, Variable,
+};
 
 impl Module {
     /// The bytes of `variable`, given where the globals are. Undefined bytes are zero, as are those

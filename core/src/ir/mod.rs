@@ -15,8 +15,8 @@ mod tests;
 mod types;
 
 pub(crate) use function::{
-    BinaryOp, Block, BlockId, Call, CastOp, Extension, Flags, Function, Instruction, Local, LocalId,
-    Opcode, Operand, Passing, Signature, Value,
+    BinaryOp, Block, BlockId, Call, CastOp, Extension, Flags, Function, Instruction, Local,
+    LocalId, Opcode, Operand, Passing, Signature, Value,
 };
 pub(crate) use layout::DataLayout;
 pub(crate) use parse::parse;

@@ -54,7 +54,7 @@ fn reads_old_and_new_syntax() {
     assert_eq!(names, ["", "", "the end"]);
     let phi = &function.blocks[2].instructions[0];
     assert_eq!(phi.incoming(BlockId(1)).and_then(Operand::bits), Some(2));
-    assert_eq!(phi.span.line, 24);
+    assert_eq!(phi.span.line, 25);
     let node = function.signature.parameters[1].by_value.unwrap();
     assert_eq!((module.types.size(node), module.types.align(node)), (16, 4));
     assert_eq!(module.global(module.resolve(GlobalId(1))).name, "f");
@@ -75,9 +75,15 @@ fn mistakes_have_a_place_and_a_cause() {
         (" ret i32 1.0", "2:10: error: expected a value of type i32, found `1.0`"),
         (" %y = fadd i32 %x, %x", "2:12: error: expected a float, found i32"),
         (" %y = zext i32 %x to i8", "2:12: error: `zext` cannot turn i32 into i8"),
-        (" %y = extractvalue {i8} undef, 1", "2:20: error: an index here names no member of { i8 }"),
+        (
+            " %y = extractvalue {i8} undef, 1",
+            "2:20: error: an index here names no member of { i8 }",
+        ),
         (" %y = add i32 %y, 1\n ret i32 0", "2:2: error: %y is not defined on every path"),
-        (" br label %a\na: %p = phi i32 [0, %a]\n br label %a", "3:4: error: a phi needs one value"),
+        (
+            " br label %a\na: %p = phi i32 [0, %a]\n br label %a",
+            "3:4: error: a phi needs one value",
+        ),
         (" %y = add i32 %x, 1", "3:1: error: expected a terminator"),
     ];
     let modules = [

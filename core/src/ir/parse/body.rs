@@ -58,7 +58,10 @@ impl<'a> Parser<'a> {
         if known != ty {
             let name = symbol.name.to_string();
             let (known, ty) = (self.types.display(known), self.types.display(ty));
-            return mistake(first_use, format!("%{name} has the type {ty}, but is used as {known}"));
+            return mistake(
+                first_use,
+                format!("%{name} has the type {ty}, but is used as {known}"),
+            );
         }
         Ok(id)
     }
@@ -165,7 +168,10 @@ impl<'a> Parser<'a> {
         self.block_name()
     }
 
-    pub(super) fn phi(&mut self, blocks: &mut Vec<BlockId>) -> Parsed<(Opcode, TypeId, Vec<Operand>)> {
+    pub(super) fn phi(
+        &mut self,
+        blocks: &mut Vec<BlockId>,
+    ) -> Parsed<(Opcode, TypeId, Vec<Operand>)> {
         let ty = self.value_type()?;
         let mut operands = Vec::new();
         let mut more = self.at("[");
@@ -186,7 +192,10 @@ impl<'a> Parser<'a> {
         let ty = self.ty()?;
         if ty != expected {
             let (expected, ty) = (self.types.display(expected), self.types.display(ty));
-            return mistake(self.since(start), format!("the function returns {expected}, not {ty}"));
+            return mistake(
+                self.since(start),
+                format!("the function returns {expected}, not {ty}"),
+            );
         }
         Ok(if ty == TypeId::VOID { Vec::new() } else { vec![self.value(ty)?] })
     }
@@ -209,7 +218,8 @@ impl<'a> Parser<'a> {
         while !self.eat("]") {
             let start = self.token.span;
             let case = self.operand_of(operands[0].ty)?;
-            if self.types.bits(case.ty) <= 128 && !case.bits().is_some_and(|bits| seen.insert(bits)) {
+            if self.types.bits(case.ty) <= 128 && !case.bits().is_some_and(|bits| seen.insert(bits))
+            {
                 return mistake(self.since(start), "the cases of a switch are distinct numbers");
             }
             operands.push(case);

@@ -140,7 +140,9 @@ impl Parser<'_> {
             (Form::Cast(op), _) => self.cast(op, word.text)?,
             (_, "icmp") => pair(Opcode::ICmp(predicate), &[Class::Integer, Class::Pointer])?,
             (_, "fcmp") => pair(Opcode::FCmp(predicate), &[Class::Float])?,
-            (_, "fneg") => self.operand_in(&[Class::Float]).map(|x| (Opcode::FNeg, x.ty, vec![x]))?,
+            (_, "fneg") => {
+                self.operand_in(&[Class::Float]).map(|x| (Opcode::FNeg, x.ty, vec![x]))?
+            }
             (_, "select") => self.select()?,
             (_, "getelementptr") => self.address()?,
             (_, "extractelement") => self.lane_access(false)?,
@@ -244,7 +246,8 @@ impl Parser<'_> {
         if lanes(mask.ty) > MAX_LANES {
             return unsupported(self.since(start), format!("vectors of over {MAX_LANES} lanes"));
         }
-        let Some(picks) = shuffle_mask(&mask, lanes(mask.ty), 2 * u64::from(lanes(first.ty))) else {
+        let Some(picks) = shuffle_mask(&mask, lanes(mask.ty), 2 * u64::from(lanes(first.ty)))
+        else {
             let message = "a shuffle's mask holds constants that each name a lane of the operands";
             return mistake(self.since(start), message);
         };

@@ -123,7 +123,9 @@ impl<'a> Lexer<'a> {
                 b'\n' => self.pass(1),
                 b';' => self.at += memchr::memchr(b'\n', self.rest()).unwrap_or(self.rest().len()),
                 b'/' if self.rest().starts_with(b"/*") => {
-                    let Some(length) = memchr::memmem::find(&self.rest()[2..], b"*/") else { break };
+                    let Some(length) = memchr::memmem::find(&self.rest()[2..], b"*/") else {
+                        break;
+                    };
                     self.pass(length + 4);
                 }
                 // IR copied from a web page is often indented with no-break spaces.
@@ -135,7 +137,8 @@ impl<'a> Lexer<'a> {
 
     /// Moves over text that may hold line ends.
     fn pass(&mut self, length: usize) {
-        self.line += self.rest()[..length].iter().map(|byte| u32::from(*byte == b'\n')).sum::<u32>();
+        self.line +=
+            self.rest()[..length].iter().map(|byte| u32::from(*byte == b'\n')).sum::<u32>();
         self.at += length;
     }
 

@@ -127,7 +127,8 @@ impl<'a> Parser<'a> {
             Kind::Invalid if text.ends_with('"') => mistake(span, "this string is never closed"),
             _ => {
                 let shown: String = text.chars().take(40).collect();
-                let shown = if kind == Kind::Invalid { shown.escape_debug().collect() } else { shown };
+                let shown =
+                    if kind == Kind::Invalid { shown.escape_debug().collect() } else { shown };
                 mistake(span, format!("expected {what}, found `{shown}`"))
             }
         }
@@ -188,7 +189,8 @@ impl<'a> Parser<'a> {
                 (Kind::Punctuation, "{", _) => open.push(("}", span)),
                 (Kind::Punctuation, _, Some((close, _))) if text == *close => drop(open.pop()),
                 (Kind::End, _, Some((_, span))) => return mistake(*span, "this is never closed"),
-                (Kind::Punctuation, ")" | "]" | "}", last) | (Kind::Invalid | Kind::End, _, last) => {
+                (Kind::Punctuation, ")" | "]" | "}", last)
+                | (Kind::Invalid | Kind::End, _, last) => {
                     let close = last.map(|(close, _)| format!("`{close}`"));
                     return self.expected(close.as_deref().unwrap_or("a word or a value"));
                 }

@@ -222,7 +222,9 @@ impl<'a> Parser<'a> {
                     self.operand()?;
                 }
                 (Kind::Metadata, _) => self.skip_metadata()?,
-                (Kind::Word | Kind::Hash | Kind::String, _) | (_, "(" | "=") => self.skip_group()?,
+                (Kind::Word | Kind::Hash | Kind::String, _) | (_, "(" | "=") => {
+                    self.skip_group()?
+                }
                 _ => return self.expected("`{`"),
             }
         }

@@ -56,7 +56,10 @@ impl<T> Symbol<'_, T> {
     pub fn define(&mut self, sigil: char, span: Span) -> Parsed<()> {
         if self.is_defined {
             let Self { name, span: first, .. } = self;
-            return mistake(span, format!("{sigil}{name} is already defined on line {}", first.line));
+            return mistake(
+                span,
+                format!("{sigil}{name} is already defined on line {}", first.line),
+            );
         }
         self.is_defined = true;
         self.span = span;

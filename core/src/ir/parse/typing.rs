@@ -30,7 +30,8 @@ impl Parser<'_> {
             [Class::Pointer] => "a pointer",
             _ => "an integer or a pointer",
         };
-        let fits = |parser: &Self, ty| parser.class(ty).is_some_and(|class| classes.contains(&class));
+        let fits =
+            |parser: &Self, ty| parser.class(ty).is_some_and(|class| classes.contains(&class));
         self.operand_that(wanted, fits)
     }
 
