@@ -25,7 +25,9 @@ pub(crate) fn read(text: &mut dyn BufRead, name: &str, _: &Monitor) -> Result<Tr
             Record::Header(next) => header = Some(next),
             Record::DumpStart(_) => {
                 let mut lines = Vec::new();
-                while let Some(Record::Node(line)) = records.next_if(|r| matches!(r, Record::Node(_))) {
+                while let Some(Record::Node(line)) =
+                    records.next_if(|r| matches!(r, Record::Node(_)))
+                {
                     lines.extend(node::parse(line));
                 }
                 let header = header.take();
@@ -59,10 +61,22 @@ pub(crate) fn read(text: &mut dyn BufRead, name: &str, _: &Monitor) -> Result<Tr
 /// Nodes by label, and leaves by text.
 type Ids = FxHashMap<(Label, Option<Arc<Shape>>), NodeId>;
 
-fn record_dump(lines: &[NodeLine<'_>], recorder: &mut Recorder, ids: &mut Ids, interner: &mut Interner) {
+fn record_dump(
+    lines: &[NodeLine<'_>],
+    recorder: &mut Recorder,
+    ids: &mut Ids,
+    interner: &mut Interner,
+) {
     let mut shape = |head: &Head<'_>, debug_location: &str| {
         let Head { opcode, types, flags, details } = head;
-        interner.shape(NodeText { opcode, types, flags, details, debug_location, ..NodeText::default() })
+        interner.shape(NodeText {
+            opcode,
+            types,
+            flags,
+            details,
+            debug_location,
+            ..NodeText::default()
+        })
     };
     recorder.set_evidence(Evidence::Dump);
     for id in recorder.dag().nodes().map(|(id, _)| id).collect::<Vec<_>>() {

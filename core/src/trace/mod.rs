@@ -3,11 +3,13 @@
 //! Sources write a trace and views read it; neither knows the other. Opcodes, types and flags are
 //! therefore text, so that any target's nodes fit. Types that may grow are `#[non_exhaustive]`.
 
+mod checks;
 mod dag;
 mod diagnostic;
 mod file;
 mod finding;
 mod fingerprint;
+mod meaning;
 mod node;
 mod recorder;
 mod recording;
@@ -19,11 +21,13 @@ mod text;
 
 use std::sync::Arc;
 
+pub use checks::Checks;
 pub use dag::{Dag, Use, Users};
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub(crate) use file::{is_trace_file, read_trace_file};
 pub use finding::{CycleEdge, Finding, FindingKind, FindingNode, RelatedStep};
 pub(crate) use fingerprint::Fingerprints;
+pub(crate) use meaning::{Meaning, Term};
 pub use node::{EdgeKind, Label, Node, NodeClass, NodeId, Value};
 pub(crate) use node::{Interner, NodeText, Shape};
 pub(crate) use recorder::Recorder;
@@ -54,6 +58,8 @@ pub struct Trace {
     pub failure: Option<Failure>,
     /// What analysis found, errors first. Empty while a trace is still streaming.
     pub findings: Vec<Finding>,
+    /// Which steps were checked for a miscompile.
+    pub checks: Checks,
 }
 
 impl Trace {
@@ -66,6 +72,7 @@ impl Trace {
             diagnostics: Vec::new(),
             failure: None,
             findings: Vec::new(),
+            checks: Checks::default(),
         }
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Text;
+use super::{Meaning, Text};
 
 /// The kind of source that made a trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -79,6 +79,11 @@ pub struct TargetFacts {
     pub branch_condition_types: Vec<Text>,
     /// Register classes and their widths in bits.
     pub class_widths: Vec<(Text, u32)>,
+    /// Whether the most significant byte comes first in memory.
+    pub big_endian: Option<bool>,
+    /// Whether a true compare sets every bit of its result, and not just the lowest.
+    pub true_is_all_ones: Option<bool>,
+    pub(crate) meanings: Vec<Meaning>,
 }
 
 /// What a stored file is.

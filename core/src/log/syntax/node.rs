@@ -224,12 +224,15 @@ impl<'a> Scanner<'a> {
             }
             b'[' => {
                 let scratch = SCRATCH_MARKS.iter().any(|mark| self.rest.starts_with(mark));
-                let known = ["[TF=", "[pcsections", "[mmra"].iter().any(|m| self.rest.starts_with(m));
+                let known =
+                    ["[TF=", "[pcsections", "[mmra"].iter().any(|m| self.rest.starts_with(m));
                 (scratch || known || !spaced).then_some(())?;
                 self.take(self.rest.bytes().take(200).position(|byte| byte == b']')? + 1);
                 return Some(!scratch);
             }
-            b'#' if self.eat("# D:") => return Some(self.take_while(|b| b.is_ascii_digit()) == "1"),
+            b'#' if self.eat("# D:") => {
+                return Some(self.take_while(|b| b.is_ascii_digit()) == "1");
+            }
             b'D' if self.eat("DbgVal(") => return self.debug_value().map(|()| false),
             b'd' if self.eat("dbg:") => return self.debug_location().map(|()| false),
             b'a' if self.eat("alignment=") => self.integer()?,
@@ -398,14 +401,29 @@ mod tests {
             ("t1: ch = ValueType:i8", "ch|ValueType||:i8|||"),
             ("t1: i8 = f ValueType:ch:i8, setult:ch", "i8|f|||(ch|ValueType||:i8)(ch|setult||)||"),
             ("t1: i8 = f t2, t3.c:6:3 @[ b.c:1 ]", "i8|f|||(t2:0)|t3.c:6:3 @[ b.c:1 ]|"),
-            ("t1: i8 = f [ORD=1] # D:1 Register:i8 %0 [ID=-3] # D:0", "i8|f|| # D:1|(i8|Register|| %0)||"),
+            (
+                "t1: i8 = f [ORD=1] # D:1 Register:i8 %0 [ID=-3] # D:0",
+                "i8|f|| # D:1|(i8|Register|| %0)||",
+            ),
             ("t1: i8 = f # D:0 DbgVal(Order=4)(SDNODE=t1:0):\"x\" t2", "i8|f|||(t2:0)||"),
-            ("t1: i8 = GlobalAddress<ptr @\"a>, b\"> + 4 [TF=1]", "i8|GlobalAddress||<ptr @\"a>, b\"> + 4 [TF=1]|||"),
-            ("t1: ch = br t0, BasicBlock:ch<a>b 0x1f>", "ch|br|||(t0:0)(ch|BasicBlock||<a>b 0x1f>)||"),
-            ("t1: i8 = <<Unknown Target Node #503>> t2", "i8|<<Unknown Target Node #503>>|||(t2:0)||"),
+            (
+                "t1: i8 = GlobalAddress<ptr @\"a>, b\"> + 4 [TF=1]",
+                "i8|GlobalAddress||<ptr @\"a>, b\"> + 4 [TF=1]|||",
+            ),
+            (
+                "t1: ch = br t0, BasicBlock:ch<a>b 0x1f>",
+                "ch|br|||(t0:0)(ch|BasicBlock||<a>b 0x1f>)||",
+            ),
+            (
+                "t1: i8 = <<Unknown Target Node #503>> t2",
+                "i8|<<Unknown Target Node #503>>|||(t2:0)||",
+            ),
             ("t1: i8 = addrspacecast[0 -> 1] t2", "i8|addrspacecast||[0 -> 1]|(t2:0)||"),
             ("0x10: i32 = Register  #1024", "i32|Register|| #1024|||"),
-            ("0x10: i8,ch = load 0x1, 0x2<LD1[%p]> [ID=3] dbg:a.c:2", "i8,ch|load||<LD1[%p]>|(0x1:0)(0x2:0)|a.c:2|"),
+            (
+                "0x10: i8,ch = load 0x1, 0x2<LD1[%p]> [ID=3] dbg:a.c:2",
+                "i8,ch|load||<LD1[%p]>|(0x1:0)(0x2:0)|a.c:2|",
+            ),
             ("t0: ch = EntryToken and so on", "ch|EntryToken||||| and so on"),
         ] {
             assert_eq!(parts(text), expected);

@@ -30,7 +30,8 @@ pub(in crate::log) fn classify(line: &str) -> Record<'_> {
         Record::Blank
     } else if starts_node(line) {
         Record::Node(line)
-    } else if let Some((count, " nodes:")) = line.strip_prefix("SelectionDAG has ").and_then(number) {
+    } else if let Some((count, " nodes:")) = line.strip_prefix("SelectionDAG has ").and_then(number)
+    {
         Record::DumpStart(count)
     } else {
         header(line).map_or(Record::Other(line), Record::Header)
@@ -43,7 +44,8 @@ fn header(line: &str) -> Option<Header<'_>> {
     })?;
     let rest = rest.trim_start();
     let block_number = rest.strip_prefix("%bb.").or(rest.strip_prefix("BB#")).and_then(number);
-    let name = rest.split_once('\'').map_or("", |(_, name)| name.strip_suffix('\'').unwrap_or(name));
+    let name =
+        rest.split_once('\'').map_or("", |(_, name)| name.strip_suffix('\'').unwrap_or(name));
     let (function, block) = name.rsplit_once(':').unwrap_or((name, ""));
     Some(Header { stage, block_number: block_number.map(|(number, _)| number), function, block })
 }
