@@ -1,1 +1,13 @@
-//! LLVM's generic opcodes, value types and condition codes.
+//! LLVM's generic opcodes, value types, condition codes and node flags.
+//!
+//! Each is a small `Copy` value that prints and parses under the name LLVM's dumps use.
+
+mod condition;
+mod flags;
+mod opcode;
+mod types;
+
+pub(crate) use condition::CondCode;
+pub(crate) use flags::Flags;
+pub(crate) use opcode::Op;
+pub(crate) use types::{Vt, mask, sign_extend};
