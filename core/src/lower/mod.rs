@@ -1,5 +1,7 @@
 //! The built-in pipeline.
 
+mod dag;
+
 use crate::trace::{SourceFile, Trace};
 use crate::{BuiltinOptions, Error, Monitor};
 
