@@ -6,6 +6,7 @@
 
 mod edit;
 mod fold;
+mod known;
 mod make;
 mod node;
 mod print;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use known::MAX_DEPTH;
 pub(crate) use node::{
     Extension, Indexing, Memory, Node, Operands, Payload, Register, Types, Use,
 };
