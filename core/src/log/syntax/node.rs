@@ -359,7 +359,7 @@ fn has_offset(head: &Head<'_>) -> bool {
 }
 
 /// The length of `text` up to the bracket that closes its first one. Quoted names do not count.
-fn balanced(text: &str, open: u8, close: u8) -> Option<usize> {
+pub(in crate::log) fn balanced(text: &str, open: u8, close: u8) -> Option<usize> {
     let mut depth = 0_usize;
     let mut quoted = false;
     for (index, byte) in text.bytes().enumerate() {

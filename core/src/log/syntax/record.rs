@@ -4,19 +4,29 @@ use super::node::starts_node;
 use super::number;
 use crate::trace::Stage;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::log) enum Record<'a> {
     Blank,
+    /// `=== name`
+    Function(&'a str),
     Header(Header<'a>),
     /// `SelectionDAG has 18 nodes:`
     DumpStart(u32),
     /// A node with nothing before it.
     Node(&'a str),
+    /// What a pass does, and the node it does it to.
+    Step(Verb<'a>, &'a str),
+    /// A remark on the node at hand.
+    Remark(Remark, &'a str),
+    SelectionBegins,
+    Scheduler(Scheduler<'a>),
+    /// The notes on PHI nodes that follow a block.
+    BlockEnds,
     Other(&'a str),
 }
 
 /// `Legalized selection DAG: %bb.0 'f:entry'`
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::log) struct Header<'a> {
     pub stage: Stage,
     pub block_number: Option<u32>,
@@ -24,17 +34,216 @@ pub(in crate::log) struct Header<'a> {
     pub block: &'a str,
 }
 
+/// The pass that looks at a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::log) enum Pass {
+    Combiner,
+    TypeLegalizer,
+    VectorLegalizer,
+    Legalizer,
+    Selector,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::log) enum Verb<'a> {
+    Visit(Pass),
+    Create,
+    CreateMachine,
+    /// Names a constant or a fold's result, which may have been announced before.
+    Fold,
+    /// Shows a node as it is, and no more.
+    Show,
+    /// ` ... into:`
+    Into,
+    /// `Replacing.N`; 0 for the legalizers, which give no number.
+    Replacing(u8),
+    With,
+    /// What takes the place of a further result.
+    And,
+    /// `Promoting`
+    Widen,
+    /// `Expand integer result` and its kin.
+    Action(&'a str),
+    /// `PromoteIntegerResult #0` and its kin: the node on which a legalizer gives up.
+    GivesUp,
+    Morph,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::log) enum Remark {
+    /// Says nothing that the replay needs.
+    Chatter,
+    Custom,
+    Expand,
+    Promote,
+    Libcall,
+    MatchStarts,
+    MatchLine,
+    MatchResumes,
+    MatchComplete,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::log) enum Scheduler<'a> {
+    Begins,
+    /// `SU(3): …`: a unit and its node, or an edge to that unit.
+    Unit(u32, &'a str),
+    Latency(u32),
+    Depth(u32),
+    Height(u32),
+    Predecessors,
+    Successors,
+    Examining,
+    Ready(u32),
+    Pick(u32),
+    Unpick(u32),
+    Final,
+}
+
+/// The words before a node.
+pub(in crate::log) const VERBS: [(&str, Verb<'static>); 33] = [
+    ("Combining:", Verb::Visit(Pass::Combiner)),
+    ("Legalizing:", Verb::Visit(Pass::Legalizer)),
+    ("Legalizing node:", Verb::Visit(Pass::TypeLegalizer)),
+    ("Analyzing operand:", Verb::Show),
+    ("Legally typed node:", Verb::Show),
+    ("Creating new node:", Verb::Create),
+    ("ISEL: Starting selection on root node:", Verb::Visit(Pass::Selector)),
+    ("Creating constant:", Verb::Create),
+    ("Morphed node:", Verb::Morph),
+    ("... into:", Verb::Into),
+    ("With:", Verb::With),
+    ("with:", Verb::With),
+    ("With chain:", Verb::With),
+    ("To:", Verb::With),
+    ("and:", Verb::And),
+    ("... replacing:", Verb::Replacing(0)),
+    ("Replacing:", Verb::Replacing(0)),
+    ("Replacing.1", Verb::Replacing(1)),
+    ("Replacing.2", Verb::Replacing(2)),
+    ("Replacing.3", Verb::Replacing(3)),
+    ("Replacing.4", Verb::Replacing(4)),
+    ("Replacing.5", Verb::Replacing(5)),
+    ("Replacing.6", Verb::Replacing(6)),
+    ("Replacing.7", Verb::Replacing(7)),
+    ("Replacing.9", Verb::Replacing(9)),
+    ("Promoting", Verb::Widen),
+    ("Legalizing vector op:", Verb::Visit(Pass::VectorLegalizer)),
+    ("Creating new machine node:", Verb::CreateMachine),
+    ("Created node:", Verb::CreateMachine),
+    ("Creating new constant pool:", Verb::Create),
+    ("Creating fp constant:", Verb::Fold),
+    ("Selecting:", Verb::Visit(Pass::Selector)),
+    ("ISEL: Starting pattern match on root node:", Verb::Show),
+];
+
+/// The words that a remark starts with.
+pub(in crate::log) const REMARKS: [(&str, Remark); 26] = [
+    ("Continuing at ", Remark::MatchResumes),
+    ("Match failed at index ", Remark::MatchLine),
+    ("Legal node: nothing to do", Remark::Chatter),
+    ("Legal operand", Remark::Chatter),
+    ("Legal result type", Remark::Chatter),
+    ("Analyzing result type", Remark::Chatter),
+    ("Skipped scope entry ", Remark::MatchLine),
+    ("# preds left", Remark::Chatter),
+    ("# succs left", Remark::Chatter),
+    ("# rdefs left", Remark::Chatter),
+    ("ISEL: Starting pattern match", Remark::MatchStarts),
+    ("ISEL: Match complete!", Remark::MatchComplete),
+    ("Initial Opcode index to ", Remark::MatchLine),
+    ("Ignoring node results", Remark::Chatter),
+    ("TypeSwitch[", Remark::MatchLine),
+    ("OpcodeSwitch from ", Remark::MatchLine),
+    ("Trying custom legalization", Remark::Custom),
+    ("Trying custom lowering", Remark::Custom),
+    ("Trying to expand node", Remark::Expand),
+    ("Expanding", Remark::Expand),
+    ("Trying to promote node", Remark::Promote),
+    ("Trying to convert node to libcall", Remark::Libcall),
+    ("Legalizing store operation", Remark::Chatter),
+    ("Optimizing float store operations", Remark::Chatter),
+    ("Legal store", Remark::Chatter),
+    ("Legalizing non-extending load operation", Remark::Chatter),
+];
+
+/// The words that the type legalizer's actions start with.
+pub(in crate::log) const ACTIONS: [&str; 6] =
+    ["Promote", "Expand", "Soft", "Scalarize", "Widen", "Split"];
+
 pub(in crate::log) fn classify(line: &str) -> Record<'_> {
     let line = line.trim_ascii();
-    if line.is_empty() {
-        Record::Blank
-    } else if starts_node(line) {
-        Record::Node(line)
-    } else if let Some((count, " nodes:")) = line.strip_prefix("SelectionDAG has ").and_then(number)
-    {
-        Record::DumpStart(count)
+    let Some(&first) = line.as_bytes().first() else { return Record::Blank };
+    if matches!(first, b't' | b'0') && starts_node(line) {
+        return Record::Node(line);
+    }
+    let after = |words: &str| (words.as_bytes()[0] == first).then(|| line.strip_prefix(words))?;
+    for (words, verb) in &VERBS {
+        if let Some(node) = after(words).map(str::trim_ascii_start).filter(|n| starts_node(n)) {
+            return Record::Step(*verb, node);
+        }
+    }
+    if let Some((_, remark)) = REMARKS.iter().find(|(words, _)| after(words).is_some()) {
+        return Record::Remark(*remark, line);
+    }
+    (scheduler(line).map(Record::Scheduler))
+        .or_else(|| action(line))
+        .or_else(|| landmark(line))
+        .unwrap_or(Record::Other(line))
+}
+
+fn scheduler(line: &str) -> Option<Scheduler<'_>> {
+    let unit = |text| Some(number(str::split_once(text, "SU(")?.1)?.0);
+    let figure = |text: &str| Some(number(text.trim_ascii_start().strip_prefix(": ")?)?.0);
+    if let Some((index, rest)) = line.strip_prefix("SU(").and_then(number) {
+        Some(Scheduler::Unit(index, rest.strip_prefix("):")?.trim_ascii_start()))
+    } else if let Some(rest) = line.strip_prefix("Height") {
+        figure(rest).map(Scheduler::Height).or_else(|| {
+            let (_, rest) = number(rest.trim_ascii_start())?;
+            Some(Scheduler::Ready(number(rest.strip_prefix(": SU(")?)?.0))
+        })
+    } else if let Some(rest) = line.strip_prefix("Latency") {
+        figure(rest).map(Scheduler::Latency)
+    } else if let Some(rest) = line.strip_prefix("Depth") {
+        figure(rest).map(Scheduler::Depth)
+    } else if line.starts_with("*** Scheduling [") {
+        unit(line).map(Scheduler::Pick)
+    } else if line.starts_with("*** Unscheduling [") {
+        unit(line).map(Scheduler::Unpick)
     } else {
-        header(line).map_or(Record::Other(line), Record::Header)
+        match line {
+            "Predecessors:" => Some(Scheduler::Predecessors),
+            "Successors:" => Some(Scheduler::Successors),
+            "Examining Available:" => Some(Scheduler::Examining),
+            "*** Final schedule ***" => Some(Scheduler::Final),
+            _ => line.starts_with("********** List Scheduling").then_some(Scheduler::Begins),
+        }
+    }
+}
+
+fn action(line: &str) -> Option<Record<'_>> {
+    ACTIONS.iter().find(|word| line.starts_with(**word))?;
+    let (words, node) = line.split_once(": ").filter(|(_, node)| starts_node(node))?;
+    let verb = if words.contains('#') {
+        Verb::GivesUp
+    } else {
+        (words.contains(" result") || words.contains(" operand")).then_some(())?;
+        Verb::Action(words.trim_end_matches(|c: char| c.is_ascii_digit() || c == ' '))
+    };
+    Some(Record::Step(verb, node))
+}
+
+fn landmark(line: &str) -> Option<Record<'_>> {
+    if let Some(rest) = line.strip_prefix("SelectionDAG has ") {
+        number(rest).filter(|(_, rest)| *rest == " nodes:").map(|(n, _)| Record::DumpStart(n))
+    } else if let Some(name) = line.strip_prefix("=== ") {
+        (!name.ends_with('=')).then_some(Record::Function(name))
+    } else if line.starts_with("===== Instruction selection begins") {
+        Some(Record::SelectionBegins)
+    } else if line.starts_with("Total amount of phi nodes to update") {
+        Some(Record::BlockEnds)
+    } else {
+        header(line).map(Record::Header)
     }
 }
 

@@ -1,0 +1,159 @@
+//! Instruction selection. It runs from the root upwards, so a node's users are never shown
+//! again, and only the dump can put a wrong guess right.
+
+use super::Replay;
+use super::guess::{self, chain_result, is_data, type_of};
+use super::visit::Visit;
+use crate::log::graph::{Graph, Moves, result_of_type};
+use crate::log::syntax::node;
+use crate::log::syntax::record::Remark;
+use crate::trace::{Attempt, Evidence, Node, NodeClass, NodeId, Text, Value};
+
+/// How many lines are kept of a match trace that is abridged.
+const ABRIDGED_LINES: usize = 4;
+/// How many are kept of any other.
+const MAX_MATCH_LINES: usize = 10_000;
+
+impl Replay {
+    pub(super) fn note_match(&mut self, remark: Remark, text: &str) {
+        let draft = self.graph.draft();
+        match remark {
+            Remark::MatchStarts => {
+                (draft.name, draft.reason) = ("select".into(), "A pattern of the target matched.");
+            }
+            Remark::MatchComplete => {
+                self.visit.iter_mut().for_each(|visit| visit.matched = true);
+                draft.keep = true;
+            }
+            // Where the matcher goes on is plain from the next line.
+            Remark::MatchResumes => {}
+            _ => {
+                let lines = &mut self.shared.match_lines;
+                let outcome = lines.get(text).cloned().unwrap_or_else(|| {
+                    let line = Text::from(text);
+                    lines.insert(line.clone());
+                    line
+                });
+                let attempts = &mut draft.detail.get_or_insert_default().attempts;
+                if attempts.len()
+                    >= if self.shared.abridges { ABRIDGED_LINES } else { MAX_MATCH_LINES }
+                {
+                    attempts.pop();
+                }
+                attempts.push(Attempt { outcome, ..Attempt::default() });
+            }
+        }
+    }
+
+    pub(super) fn morph(&mut self, text: &str) {
+        let Some(line) = node::parse(text) else { return };
+        let Some(visit) = &mut self.visit else { return };
+        let Some(subject) = visit.subject else { return };
+        visit.replaced.push(subject);
+        let graph = &mut self.graph;
+        graph.draft().evidence = Evidence::Logged;
+        let before = graph.node(subject).clone();
+        // Another label means that an equal instruction was there already.
+        let twin = graph.labelled(line.label).filter(|id| *id != subject);
+        let instruction = twin.unwrap_or(subject);
+        graph.change(instruction, &line, NodeClass::Machine, Evidence::Logged);
+        let moves = renumbered(subject, &before, instruction, graph.node(instruction));
+        graph.replace(&moves, Evidence::Inferred);
+        graph.act_on(subject);
+        take_over_chains(graph, &before, instruction);
+    }
+
+    pub(super) fn end_selection_of(&mut self, visit: &Visit) {
+        let graph = &mut self.graph;
+        let Some(subject) = visit.subject.filter(|_| visit.replaced.is_empty()) else { return };
+        let before = graph.node(subject).clone();
+        if before.class() == NodeClass::Machine {
+            return;
+        }
+        let is_result = |id: &&NodeId| !graph.node(**id).opcode().starts_with("Target");
+        if let Some(&last) = visit.created.iter().rev().find(is_result) {
+            inherit_memory(graph, &before, &visit.created);
+            let mut moves = guess::last_made_of_each_type(graph, visit, subject);
+            let whole = Value::new(subject, 0);
+            if visit.matched && moves.iter().all(|(old, _)| *old != whole) {
+                moves.push((whole, Value::new(last, 0)));
+            }
+            graph.replace(&moves, Evidence::Inferred);
+            take_over_chains(graph, &before, last);
+        } else if visit.matched || before.opcode().starts_with("Assert") {
+            give_way_to_operand(graph, subject, &before);
+        } else if let Some(opcode) = fixed_instruction(before.opcode()) {
+            graph.restate(subject, opcode, "", NodeClass::Machine);
+        }
+    }
+}
+
+/// The instruction that every target gives to this operation, without a word.
+fn fixed_instruction(opcode: &str) -> Option<&'static str> {
+    match opcode {
+        "undef" | "poison" => Some("IMPLICIT_DEF"),
+        "freeze" => Some("COPY"),
+        "arith_fence" => Some("ARITH_FENCE"),
+        "MemBarrier" => Some("MEMBARRIER"),
+        _ => None,
+    }
+}
+
+/// An instruction keeps its values in place, but has its chain and glue after all of them.
+fn renumbered(old: NodeId, before: &Node, new: NodeId, after: &Node) -> Moves {
+    let moved = |(index, ty): (usize, &str)| {
+        let result = if is_data(ty) { index as u32 } else { result_of_type(after, ty)? };
+        Some((Value::new(old, index as u32), Value::new(new, result)))
+    };
+    before.types().enumerate().filter_map(moved).collect()
+}
+
+/// A pattern that yields no instruction yields one of its operands.
+fn give_way_to_operand(graph: &mut Graph, subject: NodeId, before: &Node) {
+    let moved = |(index, ty): (usize, &str)| {
+        let fits = |value: &&Value| {
+            type_of(graph, **value) == ty || is_data(ty) && is_data(type_of(graph, **value))
+        };
+        Some((Value::new(subject, index as u32), *before.operands().iter().find(fits)?))
+    };
+    let moves: Moves = before.types().enumerate().filter_map(moved).collect();
+    graph.replace(&moves, Evidence::Inferred);
+}
+
+/// The loads that a pattern covered vanish, and the instruction takes their place in the chain.
+fn take_over_chains(graph: &mut Graph, before: &Node, instruction: NodeId) {
+    let Some(chain) = chain_result(graph, instruction) else { return };
+    let operands = before.operands().iter().filter(|value| is_data(type_of(graph, **value)));
+    let operands: Vec<NodeId> = operands.map(|value| value.node).collect();
+    for load in guess::swallowed_accesses(graph, operands.into_iter()) {
+        let old = chain_result(graph, load)
+            .filter(|old| !graph.node(instruction).operands().contains(old));
+        if let Some(old) = old {
+            graph.replace(&[(old, chain)], Evidence::Inferred);
+        }
+    }
+}
+
+/// An instruction is announced before its memory operand is attached.
+fn inherit_memory(graph: &mut Graph, before: &Node, created: &[NodeId]) {
+    let Some(access) = before.details().strip_prefix('<').filter(|rest| rest.starts_with('('))
+    else {
+        return;
+    };
+    let access = &access[..node::balanced(access, b'(', b')').unwrap_or(0)];
+    let is_bare = |id: &NodeId| {
+        let node = graph.node(*id);
+        node.class() == NodeClass::Machine && !node.details().contains("<Mem:")
+    };
+    if let Some(id) =
+        created.iter().rev().copied().filter(is_bare).find(|id| chain_result(graph, *id).is_some())
+    {
+        let node = graph.node(id).clone();
+        graph.restate(
+            id,
+            node.opcode(),
+            &format!("<Mem:{access}>{}", node.details()),
+            NodeClass::Machine,
+        );
+    }
+}
