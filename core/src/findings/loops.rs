@@ -82,7 +82,7 @@ fn rewrites(recording: &Recording, span: &StageSpan) -> Vec<Rewrite> {
         let taken = opcode(&dag, step.subject);
         dag.apply(step);
         if is_rewrite(step) {
-            let outline = hash((&step.cause.name, taken, opcode(&dag, product(step))));
+            let outline = hash((&step.cause.name, taken, opcode(&dag, step.product())));
             rewrites.push(Rewrite { step: index, outline });
         }
     }
@@ -91,13 +91,6 @@ fn rewrites(recording: &Recording, span: &StageSpan) -> Vec<Rewrite> {
 
 fn is_rewrite(step: &Step) -> bool {
     !step.edits.is_empty() || !step.replacements.is_empty()
-}
-
-/// The node that a step put in place of its subject.
-fn product(step: &Step) -> Option<NodeId> {
-    let replacements = || step.replacements.iter();
-    let of_subject = replacements().find(|replaced| Some(replaced.old.node) == step.subject);
-    of_subject.or(replacements().next()).map(|replaced| replaced.new.node).or(step.subject)
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -143,7 +136,7 @@ fn exact_period(
 fn state_after(recording: &Recording, index: usize) -> u64 {
     let dag = recording.dag_after(index);
     let mut fingerprints = Fingerprints::new(&dag);
-    let made = recording.step(index).and_then(product).map(|id| fingerprints.of(id));
+    let made = recording.step(index).and_then(Step::product).map(|id| fingerprints.of(id));
     let root = dag.root().map(|root| fingerprints.of(root.node));
     let size = root.map(|_| dag.live_nodes().len());
     hash((made, root, size))
@@ -185,7 +178,7 @@ fn explain(recording: &Recording, span: &StageSpan, period: Range<usize>, effect
         let added = step.edits.iter().filter(|edit| edit.before().is_none());
         let inner =
             added.filter(|edit| edit.after().is_some_and(|node| !node.operands().is_empty()));
-        for id in product(step).into_iter().chain(inner.filter_map(|edit| edit.node_id())) {
+        for id in step.product().into_iter().chain(inner.filter_map(|edit| edit.node_id())) {
             if let Some(node) =
                 dag.node(id).filter(|_| finding.nodes.iter().all(|seen| seen.id != id))
             {
@@ -193,7 +186,7 @@ fn explain(recording: &Recording, span: &StageSpan, period: Range<usize>, effect
             }
         }
         let name = &step.cause.name;
-        let given = product(step).and_then(|id| Some((dag.line(id)?, dag.node(id)?.opcode())));
+        let given = step.product().and_then(|id| Some((dag.line(id)?, dag.node(id)?.opcode())));
         match (taken, given) {
             (Some((before, from)), Some((after, to))) => {
                 names.push(format!("{name} ({from} to {to})"));

@@ -6,20 +6,24 @@ mod cycle;
 mod cycle_search;
 mod failure;
 mod loops;
+mod miscompile;
 
 pub(crate) use cycle_search::has_cycle;
 pub(crate) use loops::is_looping;
 
-use crate::trace::{Finding, NodeId, Recording, Trace};
+use crate::Monitor;
+use crate::trace::{Evidence, Finding, NodeId, Recording, Trace};
 
 /// The analyses of one recording, given by its index. Causes come before their effects.
 const ANALYSES: &[fn(&Trace, usize) -> Vec<Finding>] = &[cycle::find, loops::find];
 
-/// Every finding of a trace: errors first, then in the order of the recordings.
-pub(crate) fn analyse(trace: &Trace) -> Vec<Finding> {
+/// Fills in a trace's findings: errors first, then in the order of the recordings.
+pub(crate) fn analyse(trace: &mut Trace, monitor: &Monitor) {
+    let (miscompiles, checks) = miscompile::check(trace, monitor);
     let mut findings = Vec::new();
-    for (index, recording) in trace.recordings.iter().enumerate() {
+    for ((index, recording), miscompile) in trace.recordings.iter().enumerate().zip(miscompiles) {
         let mut found: Vec<Finding> = ANALYSES.iter().flat_map(|find| find(trace, index)).collect();
+        found.extend(miscompile);
         if let Some(stop) = &recording.failure {
             failure::account_for(stop, Some(recording), &mut found);
         }
@@ -34,7 +38,7 @@ pub(crate) fn analyse(trace: &Trace) -> Vec<Finding> {
         failure::account_for(stop, None, &mut findings);
     }
     findings.sort_by_key(|finding| finding.severity);
-    findings
+    (trace.findings, trace.checks) = (findings, checks);
 }
 
 /// The step that gave a node its last opcode and types. Later ones only rewired it.
@@ -56,6 +60,5 @@ fn step_phrase(recording: &Recording, index: usize) -> String {
 
 /// Whether the DAG first appears whole in this step, so that the step itself explains nothing.
 fn is_first_dump(recording: &Recording, index: usize) -> bool {
-    use crate::trace::Evidence;
     index == 0 && recording.step(0).is_some_and(|step| step.evidence != Evidence::Observed)
 }

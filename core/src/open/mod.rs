@@ -81,7 +81,7 @@ pub fn open(input: &Input, options: &Options, monitor: &Monitor) -> Result<Trace
         }
     };
     monitor.report("Looking for faults", None);
-    trace.findings = findings::analyse(&trace);
+    findings::analyse(&mut trace, monitor);
     Ok(trace)
 }
 

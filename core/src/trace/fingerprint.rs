@@ -3,8 +3,9 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use super::{Dag, Node, NodeClass, NodeId};
+use super::{Dag, Node, NodeClass, NodeId, Value};
 
 /// Hashes each node of one DAG together with everything that it uses.
 pub(crate) struct Fingerprints<'a> {
@@ -38,9 +39,12 @@ impl<'a> Fingerprints<'a> {
             if operands_done {
                 let mut hasher = DefaultHasher::new();
                 (self.describe)(node, &mut hasher);
-                for operand in node.operands() {
-                    (self.known.get(&operand.node), operand.result).hash(&mut hasher);
+                let known = |used: &Value| (self.known.get(&used.node).copied(), used.result);
+                let mut operands: SmallVec<[_; 4]> = node.operands().iter().map(known).collect();
+                if node.opcode() == "TokenFactor" {
+                    operands.sort_unstable();
                 }
+                operands.hash(&mut hasher);
                 self.known.insert(id, Some(hasher.finish()));
             } else if let std::collections::hash_map::Entry::Vacant(entry) = self.known.entry(id) {
                 entry.insert(None);

@@ -27,6 +27,15 @@ pub struct Step {
     pub detail: Option<Box<StepDetail>>,
 }
 
+impl Step {
+    /// The node that it put in place of its subject, or else the subject.
+    pub(crate) fn product(&self) -> Option<NodeId> {
+        let replacements = || self.replacements.iter();
+        let of_subject = replacements().find(|replaced| Some(replaced.old.node) == self.subject);
+        of_subject.or(replacements().next()).map(|replaced| replaced.new.node).or(self.subject)
+    }
+}
+
 /// The rule, algorithm or C++ function behind a step, as far as the source knows it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]

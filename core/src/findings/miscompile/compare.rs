@@ -1,0 +1,117 @@
+//! Whether a later state of a DAG does only what an earlier one allowed.
+
+use super::State;
+use super::run::{Outcome, Write};
+use super::value::Val;
+use super::world::World;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Verdict {
+    Same,
+    Unsure,
+    /// The first set of inputs that shows it.
+    Differs {
+        world: usize,
+    },
+}
+
+/// What certainly differs on one set of inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Difference {
+    /// By its index among the outputs.
+    Output(usize),
+    Branch,
+    /// What each side wrote last to one byte, if it did.
+    Memory(Option<Write>, Option<Write>),
+}
+
+/// Something differs, but not for certain.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Doubt;
+
+pub(super) fn compare<'a>(
+    before: &State,
+    after: &State,
+    worlds: impl Iterator<Item = World<'a>>,
+) -> Verdict {
+    let takers = |state: &State| {
+        let described = |output: &super::tape::Output| {
+            (output.node, state.tape.operations[output.value].ty.bits())
+        };
+        state.tape.outputs.iter().map(described).collect::<Vec<_>>()
+    };
+    if takers(before) != takers(after) {
+        return Verdict::Unsure;
+    }
+    let (mut was_tested, mut doubted) = (false, false);
+    for (number, world) in worlds.enumerate() {
+        let expected = &before.outcomes[number];
+        if expected.invalid {
+            continue;
+        }
+        match differences(before, after, number, &world) {
+            Ok(found) if found.is_empty() => was_tested |= is_defined(expected),
+            Ok(_) => return Verdict::Differs { world: number },
+            Err(Doubt) => doubted = true,
+        }
+    }
+    if was_tested && !doubted { Verdict::Same } else { Verdict::Unsure }
+}
+
+/// Poison agrees with everything, so a run that ends in it tests nothing.
+fn is_defined(outcome: &Outcome) -> bool {
+    let written = outcome.writes.iter().map(|write| &write.byte);
+    !outcome.outputs.iter().chain(written).chain([&outcome.branch]).any(|value| value.poison)
+}
+
+/// One doubtful difference may explain all the others, so it cancels them.
+pub(super) fn differences(
+    before: &State,
+    after: &State,
+    number: usize,
+    world: &World<'_>,
+) -> Result<Vec<Difference>, Doubt> {
+    let (old, new) = (&before.outcomes[number], &after.outcomes[number]);
+    let mut found = Vec::new();
+    for (index, (old, new)) in old.outputs.iter().zip(&new.outputs).enumerate() {
+        if differs(*old, *new)? {
+            found.push(Difference::Output(index));
+        }
+    }
+    if differs(old.branch, new.branch)? {
+        found.push(Difference::Branch);
+    }
+    for write in old.writes.iter().chain(&new.writes) {
+        let (was, is) = (last_write(old, write), last_write(new, write));
+        if write.on_stack && was.is_none() {
+            // A temporary of the compiler's own.
+            continue;
+        }
+        let content = |written: Option<Write>| {
+            written.map_or_else(|| Val::exact(world.byte(write.address).into()), |w| w.byte)
+        };
+        if differs(content(was), content(is))? {
+            if write.on_stack && (is.is_none() || before.tape.ends_a_lifetime) {
+                return Err(Doubt);
+            }
+            found.push(Difference::Memory(was, is));
+        }
+    }
+    Ok(found)
+}
+
+/// The last write to the byte that `like` writes, up to its time.
+fn last_write(outcome: &Outcome, like: &Write) -> Option<Write> {
+    let end = outcome
+        .writes
+        .partition_point(|write| (write.address, write.epoch) <= (like.address, like.epoch));
+    outcome.writes[..end].last().filter(|write| write.address == like.address).copied()
+}
+
+fn differs(old: Val, new: Val) -> Result<bool, Doubt> {
+    let changed = if old.poison { 0 } else { (old.bits ^ new.bits) & !old.open };
+    match changed & !old.doubt & !new.doubt {
+        0 if changed != 0 => Err(Doubt),
+        certain => Ok(certain != 0),
+    }
+}

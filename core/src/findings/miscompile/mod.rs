@@ -1,0 +1,233 @@
+//! `miscompile`: a step after which the block computes something else.
+//!
+//! The DAG is run on a fixed set of inputs at each stage's end. Where two ends do not provably
+//! agree, the run of steps between them is halved until the guilty step, or the step that cannot be
+//! judged, stands alone. Whatever is not understood is doubtful, and doubt never raises an alarm.
+
+mod compare;
+mod details;
+mod explain;
+mod run;
+mod tape;
+mod translate;
+mod value;
+mod world;
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use self::compare::Verdict;
+use self::run::Outcome;
+use self::tape::Tape;
+use self::world::{Hints, World};
+use crate::Monitor;
+use crate::trace::{
+    Checks, Evidence, Finding, Meaning, Recording, Stage, StageSpan, TargetFacts, Trace,
+};
+
+/// How many sets of inputs each DAG is run on.
+const WORLDS: u64 = 24;
+/// Work is counted in operations run on one set of inputs, some 30 ns each. Past either budget the
+/// remaining steps are not checked, so that a huge trace still opens at once.
+const WORK_PER_TRACE: usize = 60_000_000;
+const WORK_PER_DAG: usize = 8_000_000;
+/// A source may split one rewrite over a few steps; a difference must outlast that many.
+const SETTLING_STEPS: usize = 6;
+
+/// The first miscompile of each recording, by its index, and how much could be judged.
+pub(super) fn check(trace: &Trace, monitor: &Monitor) -> (Vec<Option<Finding>>, Checks) {
+    let target = Target::new(&trace.source.facts);
+    let mut checks = Checks::default();
+    let mut budget = WORK_PER_TRACE;
+    let mut findings = Vec::new();
+    for recording in &trace.recordings {
+        let allowed = if monitor.is_cancelled() { 0 } else { budget.min(WORK_PER_DAG) };
+        let mut judge = Judge::new(recording, &target, allowed);
+        judge.judge_stages();
+        budget -= allowed - judge.budget;
+
+        let rewrites = |steps: Range<usize>| steps.filter(|step| edits(recording, *step)).count();
+        let all: usize = judged_stages(recording).map(|span| rewrites(span.steps.clone())).sum();
+        let passed: usize = judge.passed.iter().cloned().map(rewrites).sum();
+        let checked = passed + usize::from(judge.finding.is_some());
+        checks.checked += checked;
+        checks.unchecked += all - checked;
+        checks.passed.push(judge.passed);
+        findings.push(judge.finding);
+    }
+    (findings, checks)
+}
+
+fn judged_stages(recording: &Recording) -> impl Iterator<Item = &StageSpan> {
+    let has_a_before = |span: &&StageSpan| span.steps.start > 0 && !span.steps.is_empty();
+    recording.stages().iter().filter(has_a_before).filter(|span| span.stage != Stage::Build)
+}
+
+fn edits(recording: &Recording, step: usize) -> bool {
+    recording.step(step).is_some_and(|step| !step.edits.is_empty())
+}
+
+/// What is known of the target.
+struct Target<'a> {
+    facts: &'a TargetFacts,
+    meanings: FxHashMap<&'a str, &'a Meaning>,
+}
+
+impl<'a> Target<'a> {
+    fn new(facts: &'a TargetFacts) -> Self {
+        let meanings = facts.meanings.iter().map(|meaning| (&*meaning.opcode, meaning)).collect();
+        Self { facts, meanings }
+    }
+
+    /// A source that explains its opcodes also prints floats in full and has no global fast-math.
+    fn is_explained(&self) -> bool {
+        !self.meanings.is_empty()
+    }
+}
+
+/// The DAG after so many steps, and what it does on each set of inputs.
+struct State {
+    applied: usize,
+    tape: Tape,
+    outcomes: Vec<Outcome>,
+}
+
+struct Judge<'a> {
+    recording: &'a Recording,
+    target: &'a Target<'a>,
+    /// Taken from the first state, so that all states get the same inputs.
+    hints: Option<Hints>,
+    big_endian: bool,
+    budget: usize,
+    passed: Vec<Range<usize>>,
+    finding: Option<Finding>,
+}
+
+impl<'a> Judge<'a> {
+    fn new(recording: &'a Recording, target: &'a Target<'a>, budget: usize) -> Self {
+        let big_endian = target.facts.big_endian.unwrap_or(false);
+        Self {
+            recording,
+            target,
+            hints: None,
+            big_endian,
+            budget,
+            passed: Vec::new(),
+            finding: None,
+        }
+    }
+
+    fn judge_stages(&mut self) -> Option<()> {
+        let mut last: Option<State> = None;
+        for span in judged_stages(self.recording) {
+            // Without their meaning, instructions leave nothing to compare.
+            if span.stage >= Stage::Select && !self.target.is_explained() {
+                break;
+            }
+            if !span.steps.clone().any(|step| edits(self.recording, step)) {
+                continue;
+            }
+            let before = match last.take() {
+                Some(state) => State { applied: span.steps.start, ..state },
+                None => self.state(span.steps.start)?,
+            };
+            let after = self.state(span.steps.end)?;
+            self.judge_run(span, &before, &after)?;
+            last = Some(after);
+        }
+        Some(())
+    }
+
+    /// `None` ends the search: the guilty step is found, or the budget is spent.
+    fn judge_run(&mut self, span: &StageSpan, before: &State, after: &State) -> Option<()> {
+        let steps = before.applied..after.applied;
+        let verdict = self.compare(before, after);
+        if verdict == Verdict::Same {
+            self.passed.push(steps);
+            return Some(());
+        }
+        let rewrites: Vec<usize> =
+            steps.clone().filter(|step| edits(self.recording, *step)).collect();
+        match (rewrites.as_slice(), verdict) {
+            (&[step], Verdict::Differs { .. }) => self.accuse(span, step, before, after),
+            ([] | [_], _) => Some(()),
+            (several, _) => {
+                let middle = self.state(several[several.len() / 2])?;
+                self.judge_run(span, before, &middle)?;
+                self.judge_run(span, &middle, after)
+            }
+        }
+    }
+
+    fn accuse(
+        &mut self,
+        span: &StageSpan,
+        step: usize,
+        before: &State,
+        after: &State,
+    ) -> Option<()> {
+        if self.target.facts.big_endian.is_none() {
+            // The step may be right for the other byte order, and then the later ones are too.
+            self.big_endian = !self.big_endian;
+            let (before, after) = (self.state(step)?, self.state(step + 1)?);
+            self.big_endian = !self.big_endian;
+            match self.compare(&before, &after) {
+                Verdict::Differs { .. } => {}
+                Verdict::Unsure => return Some(()),
+                Verdict::Same => {
+                    self.passed.push(step..step + 1);
+                    return Some(());
+                }
+            }
+        }
+        let evidence = self.recording.step(step)?.evidence;
+        if evidence == Evidence::Observed {
+            for applied in (step + 2..=span.steps.end).take(SETTLING_STEPS) {
+                let later = self.state(applied)?;
+                if self.compare(before, &later) == Verdict::Same {
+                    return Some(());
+                }
+            }
+        } else {
+            // A replayed log is sure only at the dumps, so those must differ too.
+            let (start, end) = (self.state(span.steps.start)?, self.state(span.steps.end)?);
+            if !span.complete || !matches!(self.compare(&start, &end), Verdict::Differs { .. }) {
+                return Some(());
+            }
+        }
+        let Verdict::Differs { world } = self.compare(before, after) else { return Some(()) };
+        self.finding = explain::explain(
+            self.recording,
+            step,
+            [before, after],
+            world,
+            &self.world(world as u64)?,
+        );
+        None
+    }
+
+    fn world(&self, number: u64) -> Option<World<'_>> {
+        Some(World::new(number, self.hints.as_ref()?, self.big_endian))
+    }
+
+    fn compare(&self, before: &State, after: &State) -> Verdict {
+        let worlds = (0..WORLDS).filter_map(|number| self.world(number));
+        compare::compare(before, after, worlds)
+    }
+
+    fn state(&mut self, applied: usize) -> Option<State> {
+        self.budget.checked_sub(1)?;
+        let tape = translate::translate(&self.recording.dag_before(applied), self.target)?;
+        let Some(left) = self.budget.checked_sub(tape.work() * WORLDS as usize) else {
+            self.budget = 0;
+            return None;
+        };
+        self.budget = left;
+        self.hints.get_or_insert_with(|| Hints::new(&tape));
+        let worlds = (0..WORLDS).filter_map(|number| self.world(number));
+        let mut values = Vec::new();
+        let outcomes = worlds.map(|world| run::run(&tape, &world, &mut values)).collect();
+        Some(State { applied, tape, outcomes })
+    }
+}

@@ -1,0 +1,470 @@
+//! From the text of a DAG's nodes to a tape. A node that is not understood becomes opaque.
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::Target;
+use super::details::{self, Extension, key};
+use super::tape::{AccessSet, Kind, MemoryAccess, Operation, Output, Slot, Tape};
+use crate::eval;
+use crate::isd::{CondCode, Flags, Op, Vt};
+use crate::trace::{Dag, EdgeKind, Meaning, Node, NodeClass, NodeId, Term, Value};
+
+/// Ordering them costs their number squared.
+const MAX_ACCESSES: usize = 4096;
+/// Stands in for a type that has no bits we can hold, such as a long vector.
+const UNKNOWN_TYPE: Vt = Vt::I128;
+
+type Slots = SmallVec<[Slot; 5]>;
+
+/// `None` for a DAG that cannot be run: one with no root, a cycle or a missing node.
+pub(super) fn translate(dag: &Dag, target: &Target<'_>) -> Option<Tape> {
+    let mut translator = Translator { dag, target, tape: Tape::default(), past: Past::default() };
+    // `None` marks a node whose operands are still being translated.
+    let mut pasts: FxHashMap<NodeId, Option<Past>> = FxHashMap::default();
+    let mut pending = vec![(dag.root()?.node, false)];
+    while let Some((id, operands_done)) = pending.pop() {
+        let node = dag.node(id).filter(|node| node.class() != NodeClass::Placeholder)?;
+        if operands_done {
+            for operand in node.operands() {
+                let past = pasts.get(&operand.node)?.as_ref()?;
+                translator.past.accesses.extend(&past.accesses);
+                translator.past.calls = translator.past.calls.max(past.calls);
+            }
+            translator.node(id, node)?;
+            pasts.insert(id, Some(std::mem::take(&mut translator.past)));
+        } else if let std::collections::hash_map::Entry::Vacant(entry) = pasts.entry(id) {
+            entry.insert(None);
+            pending.push((id, true));
+            pending.extend(node.operands().iter().rev().map(|operand| (operand.node, false)));
+        }
+    }
+    translator.tape.outputs.sort_by_key(|output| output.node);
+    (translator.tape.accesses.len() <= MAX_ACCESSES).then_some(translator.tape)
+}
+
+/// What must have happened before a node runs.
+#[derive(Clone, Debug, Default)]
+struct Past {
+    accesses: AccessSet,
+    calls: u32,
+}
+
+struct Translator<'a> {
+    dag: &'a Dag,
+    target: &'a Target<'a>,
+    tape: Tape,
+    past: Past,
+}
+
+/// A node with its operands sorted out.
+struct Site<'a> {
+    id: NodeId,
+    node: &'a Node,
+    /// The operands that are neither chain nor glue.
+    data: SmallVec<[Value; 5]>,
+    operands: Slots,
+    glue: Option<Slot>,
+    /// The types of the results that are neither chain nor glue; `None` where not understood.
+    types: SmallVec<[Option<Vt>; 2]>,
+}
+
+/// What a node gives: its data results, then what its glue carries.
+type Results = (Slots, Option<Slot>);
+
+fn scalar(ty: &str) -> Option<Vt> {
+    Vt::parse(ty).filter(|ty| ty.is_int() || ty.is_float())
+}
+
+impl<'a> Translator<'a> {
+    fn push(&mut self, kind: Kind, ty: Vt) -> Slot {
+        self.tape.operations.push(Operation { kind, ty });
+        self.tape.operations.len() - 1
+    }
+
+    fn type_of(&self, slot: Slot) -> Vt {
+        self.tape.operations[slot].ty
+    }
+
+    fn compute(&mut self, op: Op, ty: Vt, operands: &[Slot]) -> Slot {
+        let operands = Slots::from_slice(operands);
+        self.push(Kind::Compute { op, first: ty, result: 0, flags: Flags::NONE, operands }, ty)
+    }
+
+    fn node(&mut self, id: NodeId, node: &'a Node) -> Option<()> {
+        let is_data = |ty: &&str| EdgeKind::of_type(ty) == EdgeKind::Data;
+        let types = node.types().filter(is_data).map(scalar).collect();
+        let mut site =
+            Site { id, node, data: smallvec![], operands: smallvec![], glue: None, types };
+        for &operand in node.operands() {
+            // Conditions, types and blocks are leaves that have the type of a chain.
+            match (self.dag.edge_kind(operand), self.tape.slots.get(&operand)) {
+                (EdgeKind::Glue, slot) => site.glue = slot.copied(),
+                (_, Some(slot)) => {
+                    site.data.push(operand);
+                    site.operands.push(*slot);
+                }
+                (EdgeKind::Data, None) => return None,
+                (_, None) => {}
+            }
+        }
+        if node.operands().is_empty() && !self.target.meanings.contains_key(node.opcode()) {
+            if let Some(slot) = self.leaf(node) {
+                self.tape.slots.insert(Value::new(id, 0), slot);
+                return Some(());
+            } else if node.opcode() == "EntryToken" {
+                return Some(());
+            }
+        }
+        let (results, glue) = match self.target.meanings.get(node.opcode()) {
+            Some(meaning) => self.explained(&site, meaning),
+            None => self.generic(&site),
+        }
+        .filter(|(results, _)| results.len() == site.types.len())
+        .unwrap_or_else(|| self.opaque(&site));
+
+        let mut results = results.into_iter();
+        for (result, ty) in (0..).zip(node.types()) {
+            let slot = match EdgeKind::of_type(ty) {
+                EdgeKind::Data => results.next(),
+                EdgeKind::Glue => glue,
+                _ => None,
+            };
+            self.tape.slots.extend(slot.map(|slot| (Value::new(id, result), slot)));
+        }
+        Some(())
+    }
+
+    fn leaf(&mut self, node: &Node) -> Option<Slot> {
+        let (opcode, text) = (node.opcode(), node.details());
+        if let Some(condition) = CondCode::parse(opcode) {
+            return Some(self.push(Kind::Condition(condition), Vt::Untyped));
+        } else if opcode == "BasicBlock" {
+            return Some(self.push(Kind::Constant(key(text).into()), Vt::I64));
+        } else if opcode == "ValueType" {
+            let named = text.strip_prefix(':').and_then(|rest| scalar(rest.split(' ').next()?));
+            let unknown = || Kind::Opaque { key: key(text), operands: smallvec![] };
+            return Some(self.push(named.map_or_else(unknown, Kind::Type), Vt::Untyped));
+        }
+        let ty = scalar(node.result_type(0)?)?;
+        let kind = match opcode.trim_start_matches("Opaque").trim_start_matches("Target") {
+            "Constant" => Kind::Constant(details::integer(text)? & ty.mask()),
+            // LLVM prints only seven digits of a float.
+            "ConstantFP" if self.target.is_explained() => {
+                let text = details::bracketed(text)?;
+                let bits = match ty {
+                    Vt::F32 => {
+                        text.parse::<f32>().ok().filter(|value| !value.is_nan())?.to_bits().into()
+                    }
+                    _ => eval::from_f64(
+                        text.parse::<f64>().ok().filter(|value| !value.is_nan())?,
+                        ty,
+                    ),
+                };
+                Kind::Constant(bits)
+            }
+            "GlobalAddress" => {
+                let (name, offset) = details::global(text)?;
+                Kind::Symbol { key: key(name), offset, on_stack: false }
+            }
+            // The objects with negative numbers lie at fixed distances, which the text hides.
+            "FrameIndex" if !text.starts_with("<-") => {
+                Kind::Symbol { key: key(details::integer(text)?), offset: 0, on_stack: true }
+            }
+            "undef" => Kind::Undefined,
+            "poison" => Kind::Poison,
+            _ => return None,
+        };
+        Some(self.push(kind, ty))
+    }
+
+    /// A node that acts on the outside is an output, and may read any memory.
+    fn opaque(&mut self, site: &Site<'_>) -> Results {
+        let node = site.node;
+        let mut operands = site.operands.clone();
+        operands.extend(site.glue);
+        let identity = key((node.opcode(), node.details()));
+        let mut result = |number: usize, ty: Vt| {
+            self.push(Kind::Opaque { key: key((identity, number)), operands: operands.clone() }, ty)
+        };
+        let types = site.types.iter().enumerate();
+        let results =
+            types.map(|(number, ty)| result(number, ty.unwrap_or(UNKNOWN_TYPE))).collect();
+        let summary = result(usize::MAX, Vt::I64);
+        if node.types().any(|ty| EdgeKind::of_type(ty) == EdgeKind::Chain) {
+            self.tape.outputs.push(Output { node: site.id, value: summary });
+            // Loads and stores of vectors are no calls, and may move past others.
+            self.past.calls += u32::from(!matches!(node.opcode(), "load" | "store"));
+            return (results, None);
+        }
+        (results, Some(summary))
+    }
+
+    fn generic(&mut self, site: &Site<'_>) -> Option<Results> {
+        let none = Some((smallvec![], None));
+        let op = match site.node.opcode() {
+            "TokenFactor" | "callseq_start" | "callseq_end" | "lifetime.start" => return none,
+            "lifetime.end" => {
+                self.tape.ends_a_lifetime = true;
+                return none;
+            }
+            "merge_values" => return Some((site.operands.clone(), None)),
+            "ptradd" => Op::Add,
+            name => Op::parse(name)?,
+        };
+        match (op, site.operands.as_slice()) {
+            (Op::CopyFromReg, _) => self.register_read(site),
+            (Op::CopyToReg, &[_, value]) => {
+                if !matches!(self.tape.operations[value].kind, Kind::Undefined | Kind::Poison) {
+                    self.tape.outputs.push(Output { node: site.id, value });
+                }
+                none
+            }
+            (Op::Load, &[base, offset]) => self.load(site, base, offset),
+            (Op::Store, &[value, base, offset]) => self.store(site, value, base, offset),
+            (Op::Br, &[block]) => {
+                let always = self.push(Kind::Constant(1), Vt::I1);
+                self.branch(always, block).and(none)
+            }
+            (Op::Brcond, &[condition, block]) => self.branch(condition, block).and(none),
+            (Op::BrCc, &[condition, left, right, block]) => {
+                let taken = self.operation(
+                    Op::Setcc,
+                    Vt::I1,
+                    0,
+                    Flags::NONE,
+                    smallvec![left, right, condition],
+                );
+                self.branch(taken, block).and(none)
+            }
+            _ => self.arithmetic(site, op),
+        }
+    }
+
+    fn register_read(&mut self, site: &Site<'_>) -> Option<Results> {
+        let ty = (*site.types.first()?)?;
+        let register = self.dag.node(site.data.first()?.node)?.details();
+        let is_virtual = register
+            .trim_start_matches([' ', '%'])
+            .starts_with(|c: char| c.is_ascii_digit() || c == 'v');
+        let follows_a_call =
+            site.node.operands().iter().any(|used| self.dag.edge_kind(*used) == EdgeKind::Glue);
+        let kind = match (is_virtual, follows_a_call) {
+            (true, _) => Kind::Input(key(register)),
+            (false, true) => Kind::Input(key((register, self.past.calls))),
+            // It may be a register that always holds zero, or an aligned stack pointer.
+            (false, false) => Kind::Opaque { key: key(register), operands: smallvec![] },
+        };
+        Some((smallvec![self.push(kind, ty)], None))
+    }
+
+    fn branch(&mut self, condition: Slot, block: Slot) -> Option<()> {
+        let Kind::Constant(block) = self.tape.operations[block].kind else { return None };
+        self.tape.branches.push((condition, block as u64));
+        Some(())
+    }
+
+    fn arithmetic(&mut self, site: &Site<'_>, op: Op) -> Option<Results> {
+        let first = (*site.types.first()?)?;
+        let is_understood = |used: &Value| {
+            self.dag.type_of(*used).is_some_and(|ty| ty == "ch" || scalar(ty).is_some())
+        };
+        if !site.data.iter().all(is_understood) {
+            return None;
+        }
+        let named = site.node.flags().split(' ').filter_map(Flags::parse);
+        let flags = named.fold(Flags::NONE, |all, flag| all | flag);
+        let mut operands = site.operands.clone();
+        match op {
+            Op::Adde | Op::Sube => operands.push(site.glue?),
+            Op::FpRound => operands.truncate(1),
+            _ => {}
+        }
+        let mut results = Slots::new();
+        for (result, ty) in site.types.iter().enumerate() {
+            let is_truth = (op == Op::Setcc) || (result == 1 && op.reports_overflow());
+            let slot = self.operation(
+                op,
+                if op == Op::Setcc { Vt::I1 } else { first },
+                result,
+                flags,
+                operands.clone(),
+            );
+            let all_ones = self.target.facts.true_is_all_ones;
+            results.push(if is_truth {
+                self.push(Kind::Boolean { truth: slot, all_ones }, (*ty)?)
+            } else {
+                slot
+            });
+        }
+        let carries = matches!(op, Op::Addc | Op::Adde | Op::Subc | Op::Sube);
+        Some((results, carries.then(|| self.operation(op, first, 1, flags, operands))))
+    }
+
+    fn operation(
+        &mut self,
+        op: Op,
+        first: Vt,
+        result: usize,
+        flags: Flags,
+        operands: Slots,
+    ) -> Slot {
+        let is_wide = result == 0 || matches!(op, Op::SmulLohi | Op::UmulLohi);
+        let on_floats =
+            first.is_float() || operands.iter().any(|slot| self.type_of(*slot).is_float());
+        let kind = Kind::Compute { op, first, result, flags, operands };
+        let slot = self.push(kind, if is_wide { first } else { Vt::I1 });
+        // Fast-math allows another result, and a real compiler may have it on without saying so.
+        let is_loose = flags & Flags::FAST != Flags::NONE || !self.target.is_explained();
+        if on_floats && is_loose && op != Op::Bitcast { self.doubtful(slot) } else { slot }
+    }
+
+    fn doubtful(&mut self, slot: Slot) -> Slot {
+        self.push(Kind::Doubtful(slot), self.type_of(slot))
+    }
+
+    /// The address that is accessed, and the one that an indexed access gives back.
+    fn addresses(
+        &mut self,
+        access: details::Access,
+        base: Slot,
+        offset: Slot,
+    ) -> (Slot, Option<Slot>) {
+        let Some(indexing) = access.indexing else { return (base, None) };
+        let ty = self.type_of(base);
+        let offset = self.resized(offset, ty, Op::SignExtend);
+        let mut moved =
+            self.compute(if indexing.downwards { Op::Sub } else { Op::Add }, ty, &[base, offset]);
+        if indexing.downwards {
+            // Targets disagree on the sign of the offset here.
+            moved = self.doubtful(moved);
+        }
+        (if indexing.before_access { moved } else { base }, Some(moved))
+    }
+
+    fn resized(&mut self, slot: Slot, ty: Vt, extension: Op) -> Slot {
+        let from = self.type_of(slot);
+        let op = if from.bits() < ty.bits() { extension } else { Op::Truncate };
+        match self.tape.operations[slot].kind {
+            _ if from == ty => slot,
+            _ if from.bits() == ty.bits() => self.compute(Op::Bitcast, ty, &[slot]),
+            Kind::Constant(bits) if op == Op::SignExtend => self.push(
+                Kind::Constant(crate::isd::sign_extend(bits, from.bits()) as u128 & ty.mask()),
+                ty,
+            ),
+            _ => self.compute(op, ty, &[slot]),
+        }
+    }
+
+    fn access(&mut self, address: Slot, ty: Vt, stored: Option<Slot>) -> Slot {
+        let index = self.tape.accesses.len();
+        self.tape.accesses.push(MemoryAccess {
+            address,
+            base: self.tape.base(address),
+            bytes: ty.bytes(),
+            stored,
+            epoch: self.past.calls,
+            earlier: self.past.accesses.clone(),
+        });
+        self.past.accesses.insert(index.min(MAX_ACCESSES));
+        self.push(Kind::Access(index), ty)
+    }
+
+    fn load(&mut self, site: &Site<'_>, base: Slot, offset: Slot) -> Option<Results> {
+        let ty = (*site.types.first()?)?;
+        let access =
+            details::access(site.node.details(), ty).filter(|access| !access.ty.is_vector())?;
+        let (address, moved) = self.addresses(access, base, offset);
+        let mut value = self.access(address, access.ty, None);
+        // The compiler may rely on what a store left in the bits beyond an odd width.
+        if access.has_range || access.ty.bits() % 8 != 0 {
+            value = self.doubtful(value);
+        }
+        let extension = match access.extension {
+            _ if ty.is_float() => Op::FpExtend,
+            Extension::Any => Op::AnyExtend,
+            Extension::Sign => Op::SignExtend,
+            Extension::Zero => Op::ZeroExtend,
+        };
+        let value = self.resized(value, ty, extension);
+        Some((std::iter::once(value).chain(moved).collect(), None))
+    }
+
+    fn store(&mut self, site: &Site<'_>, value: Slot, base: Slot, offset: Slot) -> Option<Results> {
+        let ty = scalar(self.dag.type_of(site.data[0])?)?;
+        let access =
+            details::access(site.node.details(), ty).filter(|access| !access.ty.is_vector())?;
+        let (address, moved) = self.addresses(access, base, offset);
+        let mut value = match access.ty {
+            narrow if narrow == ty => value,
+            narrow => self.compute(
+                if ty.is_float() { Op::FpRound } else { Op::Truncate },
+                narrow,
+                &[value],
+            ),
+        };
+        if access.ty.bits() % 8 != 0 {
+            value = self.resized(value, Vt::Int(8 * access.ty.bytes()), Op::AnyExtend);
+        }
+        self.access(address, access.ty, Some(value));
+        Some((moved.into_iter().collect(), None))
+    }
+
+    /// A node whose meaning the source has spelled out.
+    fn explained(&mut self, site: &Site<'_>, meaning: &Meaning) -> Option<Results> {
+        let mut results = Slots::new();
+        for (term, ty) in meaning.results.iter().zip(&site.types) {
+            let value = self.term(site, term, 0)?;
+            results.push(self.resized(value, (*ty)?, Op::AnyExtend));
+        }
+        let glue = match &meaning.glue {
+            Some(term) => Some(self.term(site, term, 0)?),
+            None => None,
+        };
+        if let Some((address, value)) = &meaning.store {
+            let (address, value) = (self.term(site, address, 0)?, self.term(site, value, 0)?);
+            self.access(address, self.type_of(value), Some(value));
+        }
+        if let Some((condition, block)) = &meaning.branch {
+            let condition = self.term(site, condition, 0)?;
+            self.branch(condition, *site.operands.get(*block)?)?;
+        }
+        Some((results, glue))
+    }
+
+    fn term(&mut self, site: &Site<'_>, term: &Term, depth: usize) -> Option<Slot> {
+        /// Far beyond any real instruction; it keeps a damaged trace off the end of the stack.
+        const MAX_DEPTH: usize = 64;
+        if depth > MAX_DEPTH {
+            return None;
+        }
+        Some(match term {
+            Term::Operand(position) => *site.operands.get(*position)?,
+            Term::Glue(ty) => self.resized(site.glue?, scalar(ty)?, Op::ZeroExtend),
+            Term::Constant(bits, ty) => {
+                self.push(Kind::Constant(bits & scalar(ty)?.mask()), scalar(ty)?)
+            }
+            Term::Undefined(ty) => self.push(Kind::Undefined, scalar(ty)?),
+            Term::Word(word) => {
+                let kind =
+                    CondCode::parse(word).map(Kind::Condition).or(scalar(word).map(Kind::Type));
+                self.push(kind?, Vt::Untyped)
+            }
+            Term::Load(ty, address) => {
+                let address = self.term(site, address, depth + 1)?;
+                self.access(address, scalar(ty)?, None)
+            }
+            Term::Node { opcode, ty, result, operands } => {
+                let operands: Option<Slots> =
+                    operands.iter().map(|term| self.term(site, term, depth + 1)).collect();
+                self.operation(
+                    Op::parse(opcode)?,
+                    scalar(ty)?,
+                    (*result).min(1),
+                    Flags::NONE,
+                    operands?,
+                )
+            }
+        })
+    }
+}

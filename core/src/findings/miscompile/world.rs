@@ -1,0 +1,163 @@
+//! The sets of inputs that a block is run on: registers, addresses and memory, all from a number.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::tape::{Kind, Slot, Tape};
+use super::value::asserted;
+use crate::eval;
+use crate::isd::{Op, Vt};
+
+/// What the block itself says about its inputs.
+#[derive(Debug, Default)]
+pub(super) struct Hints {
+    /// Inputs that addresses start from. Kept apart, they make fewer runs invalid.
+    pointers: FxHashSet<u64>,
+    /// Inputs that are asserted to be extended from a type, and whether with their sign.
+    extended: FxHashMap<u64, (Vt, bool)>,
+    /// The block's constants: faults hide next to them.
+    constants: Vec<u128>,
+}
+
+impl Hints {
+    pub fn new(tape: &Tape) -> Self {
+        let mut hints = Self::default();
+        let kind = |slot: Slot| &tape.operations[slot].kind;
+        for operation in &tape.operations {
+            match &operation.kind {
+                Kind::Constant(bits) => hints.constants.push(asserted(*bits, operation.ty, true)),
+                Kind::Compute { op: op @ (Op::AssertSext | Op::AssertZext), operands, .. } => {
+                    if let &[value, narrow] = operands.as_slice()
+                        && let (Kind::Input(key), Kind::Type(narrow)) = (kind(value), kind(narrow))
+                    {
+                        hints.extended.insert(*key, (*narrow, *op == Op::AssertSext));
+                    }
+                }
+                _ => {}
+            }
+        }
+        let mut seen = FxHashSet::default();
+        for access in &tape.accesses {
+            let mut slot = access.address;
+            while let Kind::Compute { op: Op::Add, operands, .. } = kind(slot)
+                && let Some(first) = operands.first().filter(|_| seen.insert(slot))
+            {
+                slot = *first;
+            }
+            if let Kind::Input(key) = kind(slot) {
+                hints.pointers.insert(*key);
+            }
+        }
+        hints
+    }
+}
+
+/// How the values of one set of inputs are drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Style {
+    /// Gives counterexamples that are easy to read, and breaks no `nsw`.
+    Small,
+    Random,
+    Edges,
+    /// Makes compares between inputs come out equal.
+    Alike,
+    /// Each input in a style of its own.
+    Mixed,
+}
+
+const STYLES: [Style; 8] = {
+    use Style::{Alike, Edges, Mixed, Random, Small};
+    [Small, Edges, Random, Mixed, Alike, Edges, Mixed, Edges]
+};
+
+pub(super) struct World<'a> {
+    seed: u64,
+    style: Style,
+    hints: &'a Hints,
+    pub big_endian: bool,
+    /// What stands in bits that are left open.
+    pub garbage: u128,
+}
+
+/// A hash whose every bit depends on every bit of both arguments.
+pub(super) fn mix(a: u64, b: u64) -> u64 {
+    fastrand::Rng::with_seed(a.rotate_left(23) ^ b.wrapping_mul(0x9e37_79b9_7f4a_7c15)).u64(..)
+}
+
+pub(super) fn widen(seed: u64) -> u128 {
+    u128::from(mix(seed, 1)) << 64 | u128::from(mix(seed, 2))
+}
+
+impl<'a> World<'a> {
+    pub fn new(number: u64, hints: &'a Hints, big_endian: bool) -> Self {
+        let seed = mix(number, 0);
+        let garbage = if number.is_multiple_of(2) { u128::MAX } else { widen(seed) };
+        Self { seed, style: STYLES[number as usize % STYLES.len()], hints, big_endian, garbage }
+    }
+
+    pub fn input(&self, key: u64, ty: Vt) -> u128 {
+        let draw = mix(self.seed, key);
+        let bits = match self.hints.extended.get(&key) {
+            Some(&(narrow, signed)) => asserted(self.number(draw, narrow), narrow, signed),
+            None if self.hints.pointers.contains(&key) && self.style != Style::Mixed => {
+                self.address(key, ty)
+            }
+            None if ty.is_float() => self.float(draw, ty),
+            None => self.number(draw, ty),
+        };
+        bits & ty.mask()
+    }
+
+    /// Never null, far from wrapping, and aligned as well as the compiler can have assumed.
+    pub fn address(&self, key: u64, ty: Vt) -> u128 {
+        let alignment = ty.bits().min(32) / 2;
+        (widen(mix(self.seed, key)) & ty.mask() >> 2 | ty.sign_bit() >> 1) >> alignment << alignment
+    }
+
+    /// What memory holds before the block runs.
+    pub fn byte(&self, address: u128) -> u8 {
+        let draw = |at: u128| mix(self.seed, at as u64);
+        match self.style {
+            Style::Small if address % 4 == if self.big_endian { 3 } else { 0 } => {
+                draw(address) as u8 % 16
+            }
+            Style::Small => 0,
+            Style::Alike => [0, 0xff, 0x80][(self.seed % 3) as usize],
+            Style::Edges => [0, 0, 0xff, 0xff, 0x80, 0x7f, 1][(draw(address) % 7) as usize],
+            Style::Random | Style::Mixed => draw(address) as u8,
+        }
+    }
+
+    fn number(&self, draw: u64, ty: Vt) -> u128 {
+        let (style, pick) = match self.style {
+            Style::Mixed => (STYLES[(draw % 3) as usize], draw >> 8),
+            Style::Alike => (Style::Edges, self.seed),
+            style => (style, draw),
+        };
+        let constants = &self.hints.constants;
+        match style {
+            Style::Small => u128::from(pick % 13 + 2),
+            Style::Edges if pick % 2 == 0 && !constants.is_empty() => {
+                let constant = constants[(pick >> 8) as usize % constants.len()];
+                constant.wrapping_add([0, 0, 1, u128::MAX][(pick >> 4) as usize % 4])
+            }
+            Style::Edges => {
+                let power = 1 << ((pick >> 16) % u64::from(ty.bits().max(1)));
+                let edges =
+                    [0, 1, u128::MAX, ty.sign_bit(), ty.mask() >> 1, power, power - 1, !power];
+                edges[(pick >> 8) as usize % edges.len()]
+            }
+            _ => widen(pick),
+        }
+    }
+
+    fn float(&self, draw: u64, ty: Vt) -> u128 {
+        let edges = [0.0, -0.0, 1.0, -1.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN, 0.1];
+        let value = match self.style {
+            Style::Small => (draw % 13) as f64 + 1.5,
+            Style::Alike => edges[self.seed as usize % edges.len()],
+            Style::Edges => edges[draw as usize % edges.len()],
+            Style::Random | Style::Mixed => draw as i64 as f64 / (1u64 << 55) as f64,
+        };
+        eval::from_f64(value, ty)
+    }
+}
