@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use dagscope_core::{EngineChoice, Input, Options};
 
-use super::{check, dump, record, steps};
+use super::{check, diff, dump, history, record, steps};
 use crate::launch::Launch;
 use crate::position::PositionRequest;
 
@@ -36,6 +36,10 @@ pub enum Command {
     Dump(dump::Dump),
     /// Save the whole trace, to open later or elsewhere
     Record(record::Record),
+    /// Find where two runs first part
+    Diff(diff::Diff),
+    /// Tell where a node came from and what became of it
+    History(history::History),
 }
 
 #[derive(Debug, Args)]
@@ -180,7 +184,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     }
 }
 
-fn switch(text: &str) -> Result<(String, String), &'static str> {
+pub fn switch(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
 }

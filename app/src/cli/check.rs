@@ -77,7 +77,13 @@ fn print(trace: &Trace, findings: &[&Finding], out: &mut dyn Write) -> io::Resul
         counted(trace.recordings.len(), "DAG"),
         counted(steps, "step"),
         printable(&trace.source.to_string()),
-    )
+    )?;
+    let (checked, unchecked) = (trace.checks.checked, trace.checks.unchecked);
+    if checked + unchecked > 0 {
+        let rewrites = counted(checked + unchecked, "rewrite");
+        writeln!(out, "meaning checked for {checked} of {rewrites}; {unchecked} not checked")?;
+    }
+    Ok(())
 }
 
 /// The IR instruction that the culprit came from.
@@ -100,6 +106,7 @@ fn report(trace: &Trace, findings: &[&Finding]) -> Value {
         "target": trace.source.target,
         "dags": trace.recordings.iter().map(|recording| dag_json(recording)).collect::<Value>(),
         "findings": findings.iter().map(|finding| finding_json(trace, finding)).collect::<Value>(),
+        "checks": { "checked": trace.checks.checked, "unchecked": trace.checks.unchecked },
         "diagnostics": trace.diagnostics.iter().map(diagnostic_json).collect::<Value>(),
     })
 }

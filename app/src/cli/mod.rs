@@ -2,7 +2,9 @@
 
 mod arguments;
 mod check;
+mod diff;
 mod dump;
+mod history;
 mod interrupt;
 mod load;
 mod messages;
@@ -74,6 +76,8 @@ fn run(arguments: Arguments, out: &mut dyn Write) -> Outcome {
         Command::Check(command) => command.run(out),
         Command::Steps(command) => command.run(out),
         Command::Dump(command) => command.run(out),
+        Command::Diff(command) => command.run(out),
+        Command::History(command) => command.run(out),
         Command::Record(command) => command.run(),
     }
 }

@@ -33,7 +33,9 @@ pub(super) fn compute(op: Op, ty: Vt, from: Vt, bits: [u128; 3]) -> Result<[u128
         Addc | Uaddo | Adde => {
             return with_flag(sum(carry), sum(carry) < a || (carry == 1 && sum(carry) == a));
         }
-        Subc | Usubo | Sube => return with_flag(difference(carry), a < b || (carry == 1 && a == b)),
+        Subc | Usubo | Sube => {
+            return with_flag(difference(carry), a < b || (carry == 1 && a == b));
+        }
         Saddo => return with_flag(sum(0), sum_overflows),
         Ssubo => return with_flag(difference(0), difference_overflows),
         Umulo => return with_flag(low, unsigned_high() != 0),

@@ -40,10 +40,18 @@ pub(crate) fn compute(op: Op, ty: Vt, operands: &[Operand]) -> Result<[u128; 2],
     let first = match (op, operands) {
         (Op::Setcc, &[Bits(a, of), Bits(b, _), Condition(cc)]) => compare(cc, of, a, b).into(),
         (Op::Select, &[Bits(condition, _), Bits(yes, _), Bits(no, _)]) => {
-            if condition & 1 == 1 { yes } else { no }
+            if condition & 1 == 1 {
+                yes
+            } else {
+                no
+            }
         }
         (Op::SelectCc, &[Bits(a, of), Bits(b, _), Bits(yes, _), Bits(no, _), Condition(cc)]) => {
-            if compare(cc, of, a, b) { yes } else { no }
+            if compare(cc, of, a, b) {
+                yes
+            } else {
+                no
+            }
         }
         (Op::SignExtendInreg, &[Bits(a, _), Type(from)]) => sign_extend(a, from.bits()) as u128,
         (Op::AssertSext | Op::AssertZext, &[Bits(a, _), Type(_)])

@@ -1,12 +1,15 @@
 //! A debugger's questions about a trace, whatever its source.
 
 mod count;
+mod diff;
 mod history;
 mod names;
 mod search;
+mod spelling;
 mod summary;
 
 pub use count::{Grouping, count};
+pub use diff::{Divergence, Side, first_divergence, matching_nodes};
 pub use history::{Event, EventKind, History, follow, history};
 pub use names::demangled;
 pub use search::StepQuery;

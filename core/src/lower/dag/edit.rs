@@ -149,7 +149,10 @@ impl Dag {
         let mut any = false;
         while let Some(id) = self.suspects.pop() {
             let node = &self[id];
-            if node.removed || !node.uses.is_empty() || [self.root.node, Self::ENTRY.node].contains(&id) {
+            if node.removed
+                || !node.uses.is_empty()
+                || [self.root.node, Self::ENTRY.node].contains(&id)
+            {
                 continue;
             }
             any |= !node.is_leaf();

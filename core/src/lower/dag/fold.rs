@@ -47,14 +47,18 @@ impl Dag {
             Payload::Type(ty) => Ok(Operand::Type(ty)),
             _ => Err(NoValue::NotComputable),
         };
-        let operands: SmallVec<[Operand; 3]> = operands.iter().map(operand).collect::<Result<_, _>>()?;
+        let operands: SmallVec<[Operand; 3]> =
+            operands.iter().map(operand).collect::<Result<_, _>>()?;
         eval::compute(op, ty, &operands)
     }
 
     fn fold_token_factor(&mut self, chains: &[Value]) -> Option<Value> {
         let mut seen = FxHashSet::default();
-        let needed: Operands =
-            chains.iter().copied().filter(|chain| *chain != Self::ENTRY && seen.insert(*chain)).collect();
+        let needed: Operands = chains
+            .iter()
+            .copied()
+            .filter(|chain| *chain != Self::ENTRY && seen.insert(*chain))
+            .collect();
         match needed[..] {
             [] => Some(Self::ENTRY),
             [only] => Some(only),

@@ -108,8 +108,12 @@ impl Dag {
             }
             Shl | Srl | Sra => match (node.op, self.constant_shift(value), of(0)) {
                 (Shl, Some(by), a) => Known { zero: a.zero << by | mask(by), one: a.one << by },
-                (Srl, Some(by), a) => a.map(|bits| bits >> by).extended(ty.bits() - by, Extension::Zero),
-                (_, Some(by), a) => a.map(|bits| bits >> by).extended(ty.bits() - by, Extension::Sign),
+                (Srl, Some(by), a) => {
+                    a.map(|bits| bits >> by).extended(ty.bits() - by, Extension::Zero)
+                }
+                (_, Some(by), a) => {
+                    a.map(|bits| bits >> by).extended(ty.bits() - by, Extension::Sign)
+                }
                 // An amount that is too large may give anything, but is then never used.
                 (Shl, None, a) => Known { zero: mask(a.zero.trailing_ones()), one: 0 },
                 (Srl, None, a) => Known::below(a.active_bits(ty)),
@@ -130,7 +134,9 @@ impl Dag {
                 let (low, high) = (of(0), of(1).map(|bits| bits << width_of(0)));
                 Known { zero: low.zero | high.zero, one: low.one | high.one }
             }
-            Ctpop | Ctlz | Cttz | CtlzZeroUndef | CttzZeroUndef => Known::below(ty.bits().ilog2() + 1),
+            Ctpop | Ctlz | Cttz | CtlzZeroUndef | CttzZeroUndef => {
+                Known::below(ty.bits().ilog2() + 1)
+            }
             Load => node.memory().map_or(Known::default(), |memory| {
                 Known::default().extended(memory.ty.bits(), memory.extension)
             }),
@@ -174,7 +180,9 @@ fn known_of_pair(op: Op, a: Known, b: Known, ty: Vt) -> Known {
     match op {
         Op::And => Known { zero: a.zero | b.zero, one: a.one & b.one },
         Op::Or => Known { zero: a.zero & b.zero, one: a.one | b.one },
-        Op::Xor => Known { zero: a.zero & b.zero | a.one & b.one, one: a.zero & b.one | a.one & b.zero },
+        Op::Xor => {
+            Known { zero: a.zero & b.zero | a.one & b.one, one: a.zero & b.one | a.one & b.zero }
+        }
         Op::Add | Op::Addc | Op::Uaddo => a.plus(b, 0),
         Op::Sub | Op::Subc | Op::Usubo => a.plus(b.inverted(), 1),
         Op::Mul => {

@@ -136,7 +136,8 @@ impl Dag {
 
     /// The chain after writing `value` at `pointer`.
     pub fn store(&mut self, chain: Value, value: Value, pointer: Value, memory: Memory) -> Value {
-        let payload = Payload::Memory(Memory { is_store: true, extension: Extension::Any, ..memory });
+        let payload =
+            Payload::Memory(Memory { is_store: true, extension: Extension::Any, ..memory });
         let operands = [chain, value, pointer, self.undef(self.ty(pointer))];
         Value::new(self.node_with(Op::Store, &[Vt::Chain], &operands, payload, Flags::NONE), 0)
     }

@@ -19,9 +19,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub(crate) use known::MAX_DEPTH;
-pub(crate) use node::{
-    Extension, Indexing, Memory, Node, Operands, Payload, Register, Types, Use,
-};
+pub(crate) use node::{Extension, Indexing, Memory, Node, Operands, Payload, Register, Types, Use};
 pub(crate) use print::Printer;
 
 use crate::isd::{Op, Vt};
@@ -153,7 +151,8 @@ impl Dag {
     }
 
     fn recorded_form(&mut self, id: NodeId) -> Option<trace::Node> {
-        let stored = self.operands_if(Value::new(id, 0), Op::Store).map(|[_, value]| self.ty(value));
+        let stored =
+            self.operands_if(Value::new(id, 0), Op::Store).map(|[_, value]| self.ty(value));
         let node = &mut self.nodes[id.index()];
         let is_spare = node.is_leaf() && node.uses.is_empty() && self.root.node != id;
         if node.removed || is_spare {

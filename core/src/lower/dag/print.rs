@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Extension, Indexing, Memory, Node, Payload, Register, Types, Vocabulary};
 use crate::eval::to_f64;
 use crate::isd::{Flags, Op, Vt, sign_extend};
-use crate::trace::{NodeClass, NodeText, Interner, Shape};
+use crate::trace::{Interner, NodeClass, NodeText, Shape};
 
 /// Gives nodes their text. One serves a whole run, so that its DAGs share what reads alike.
 #[derive(Debug)]
@@ -145,7 +145,10 @@ fn constant_text(bits: u128, ty: Vt) -> String {
         return sign_extend(bits, ty.bits()).to_string();
     }
     let text = format!("{:.6e}", to_f64(bits, ty));
-    match text.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
+    match text
+        .split_once('e')
+        .and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)))
+    {
         Some((digits, power)) => format!("{digits}e{power:+03}"),
         None => text.replace("NaN", "nan").replace("inf", "INF"),
     }

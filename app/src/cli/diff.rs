@@ -1,0 +1,105 @@
+//! `dagscope diff`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use dagscope_core::query::{self, Side};
+use dagscope_core::trace::Trace;
+use serde_json::{Value, json};
+
+use super::arguments::{EngineArguments, input};
+use super::load::load;
+use super::messages::printable;
+use super::{Outcome, Verdict, check};
+
+#[derive(Debug, clap::Args)]
+pub struct Diff {
+    /// The first input or trace
+    a: PathBuf,
+    /// The second; it may be the same file, with --llc-b or --option-b
+    b: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// The llc for B, if not the same as for A
+    #[arg(long, value_name = "PATH")]
+    llc_b: Option<PathBuf>,
+    /// A further flag for B's llc
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
+    flag_b: Vec<String>,
+    /// A further switch of the built-in engine for B
+    #[arg(long, value_name = "NAME=VALUE", value_parser = super::arguments::switch)]
+    option_b: Vec<(String, String)>,
+    #[command(flatten)]
+    engine: EngineArguments,
+}
+
+impl Diff {
+    pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
+        let mut options = self.engine.options();
+        if !self.option_b.is_empty() {
+            options.engine = dagscope_core::EngineChoice::Builtin;
+        }
+        let a = load(&input(&self.a), &options)?;
+        options.llc.path = self.llc_b.or(options.llc.path);
+        options.llc.flags.extend(self.flag_b);
+        options.builtin.switches.extend(self.option_b);
+        let b = load(&input(&self.b), &options)?;
+
+        let divergence = query::first_divergence(&a, &b);
+        match &divergence {
+            _ if self.json => {
+                let found = divergence.as_ref().map(|found| {
+                    json!({
+                        "stage": found.stage.map(|stage| stage.name()),
+                        "message": found.message,
+                        "a": found.a.as_ref().map(|side| side_json(&a, side)),
+                        "b": found.b.as_ref().map(|side| side_json(&b, side)),
+                    })
+                });
+                writeln!(out, "{:#}", json!({ "divergence": found }))?;
+            }
+            None => writeln!(out, "The runs agree at the end of every stage.")?,
+            Some(found) => {
+                writeln!(out, "{}", printable(&found.message))?;
+                for (name, trace, side) in [("A", &a, &found.a), ("B", &b, &found.b)] {
+                    side.iter().try_for_each(|side| print_side(name, trace, side, out))?;
+                }
+            }
+        }
+        Ok(if divergence.is_some() { Verdict::Found } else { Verdict::Done })
+    }
+}
+
+fn print_side(name: &str, trace: &Trace, side: &Side, out: &mut dyn Write) -> io::Result<()> {
+    let recording = &trace.recordings[side.dag];
+    let source = trace.source.to_string();
+    writeln!(out, "\n{name}: {} (--dag {} --at {})", printable(&source), side.dag, side.step)?;
+    let after = recording.dag_after(side.step);
+    let lines: Vec<String> =
+        match recording.step(side.step).filter(|step| side.acted && !step.edits.is_empty()) {
+            Some(step) => {
+                let text = query::step_text(step, &recording.dag_before(side.step), &after);
+                let taken = text.before.iter().map(|(_, line)| format!("- {line}"));
+                taken.chain(text.after.iter().map(|(_, line)| format!("+ {line}"))).collect()
+            }
+            None => side
+                .nodes
+                .iter()
+                .filter_map(|id| after.line(*id))
+                .map(|line| format!("  {line}"))
+                .collect(),
+        };
+    lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))
+}
+
+fn side_json(trace: &Trace, side: &Side) -> Value {
+    let recording = &trace.recordings[side.dag];
+    let after = recording.dag_after(side.step);
+    json!({
+        "dag": side.dag,
+        "step": side.step,
+        "cause": recording.step(side.step).filter(|_| side.acted).map(|step| &step.cause.name),
+        "nodes": side.nodes.iter().map(|id| check::label(&after, *id)).collect::<Value>(),
+    })
+}
