@@ -1,6 +1,10 @@
 //! The built-in pipeline.
 
 mod dag;
+mod rules;
+mod target;
+
+pub use target::{BuiltinTarget, builtin_targets};
 
 use crate::trace::{SourceFile, Trace};
 use crate::{BuiltinOptions, Error, Monitor};
