@@ -23,8 +23,6 @@ pub(crate) struct Function {
 pub(crate) struct Signature {
     pub result: Passing,
     pub parameters: Vec<Passing>,
-    /// How many parameters come before the `...`, if there is one.
-    pub fixed_parameters: Option<usize>,
 }
 
 /// The type of a parameter or result, with the attributes that decide how it travels.
@@ -34,8 +32,6 @@ pub(crate) struct Passing {
     pub extension: Extension,
     /// `byval(T)`: the callee gets its own copy of the `T` that the pointer points to.
     pub by_value: Option<TypeId>,
-    /// `sret`: the pointer says where the result goes.
-    pub is_struct_return: bool,
     pub align: Option<u64>,
 }
 

@@ -49,7 +49,6 @@ impl Parser<'_> {
             ty,
             extension: Extension::Any,
             by_value: None,
-            is_struct_return: false,
             align: None,
         };
         while self.at_attribute() {
@@ -57,7 +56,6 @@ impl Parser<'_> {
             match word.text {
                 "zeroext" => passing.extension = Extension::Zero,
                 "signext" => passing.extension = Extension::Sign,
-                "sret" => passing.is_struct_return = true,
                 "align" => passing.align = Some(self.alignment()?),
                 "cc" => drop(self.number::<u32>("a calling convention's number")?),
                 "byval" if self.eat("(") => {

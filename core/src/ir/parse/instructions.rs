@@ -303,10 +303,8 @@ impl Parser<'_> {
 
     fn call(&mut self) -> Parsed<Operation> {
         let mut result = self.result()?;
-        let mut fixed_parameters = None;
-        if let Type::Function { result: ty, parameters, variadic } = self.types.get(result.ty) {
+        if let Type::Function { result: ty, .. } = self.types.get(result.ty) {
             result.ty = *ty;
-            fixed_parameters = variadic.then_some(parameters.len());
         }
         if let Type::Other(name) = self.types.get(result.ty) {
             return unsupported(self.previous, format!("the type {name}"));
@@ -328,7 +326,7 @@ impl Parser<'_> {
         })?;
         self.skip_call_attributes()?;
         let (parameters, operands) = arguments.into_iter().flatten().unzip();
-        let signature = Signature { result, parameters, fixed_parameters };
+        let signature = Signature { result, parameters };
         Ok((Opcode::Call(Call { callee, signature }.into()), result.ty, operands))
     }
 

@@ -177,9 +177,8 @@ impl<'a> Parser<'a> {
             let name = (parser.token.kind == Kind::Local).then(|| parser.bump());
             each(parser, name, passing.ty).map(|()| Some(passing))
         })?;
-        let fixed_parameters = parameters.iter().position(Option::is_none);
         let parameters = parameters.into_iter().flatten().collect();
-        Ok(Signature { result, parameters, fixed_parameters })
+        Ok(Signature { result, parameters })
     }
 
     /// Reads a function, or skips it and says what it holds that is not supported.
