@@ -1,6 +1,9 @@
 //! The built-in pipeline.
 
+mod build;
+mod calls;
 mod dag;
+mod function;
 mod rules;
 mod target;
 

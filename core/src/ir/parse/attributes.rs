@@ -45,12 +45,7 @@ impl Parser<'_> {
 
     /// Reads words up to the next type or value.
     fn attributes(&mut self, ty: TypeId) -> Parsed<Passing> {
-        let mut passing = Passing {
-            ty,
-            extension: Extension::Any,
-            by_value: None,
-            align: None,
-        };
+        let mut passing = Passing { ty, extension: Extension::Any, by_value: None, align: None };
         while self.at_attribute() {
             let word = self.bump();
             match word.text {

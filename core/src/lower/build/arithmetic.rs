@@ -72,7 +72,12 @@ impl Builder<'_> {
         self.one_node(&format!("build-{}", op.name()), op, instruction, &operands)
     }
 
-    pub(super) fn compare(&mut self, instruction: &Instruction, predicate: &str, float: bool) -> Built {
+    pub(super) fn compare(
+        &mut self,
+        instruction: &Instruction,
+        predicate: &str,
+        float: bool,
+    ) -> Built {
         let name = match (predicate, float) {
             ("ord", _) => "o",
             ("uno", _) => "uo",
@@ -83,9 +88,14 @@ impl Builder<'_> {
         if matches!(condition, CondCode::False | CondCode::True) {
             let result = u128::from(condition == CondCode::True);
             let value = self.dag.constant(result, self.vt(instruction.ty));
-            return (smallvec![value], cause("build-setcc", "is a constant, whatever it compares."));
+            return (
+                smallvec![value],
+                cause("build-setcc", "is a constant, whatever it compares."),
+            );
         }
-        if flags(instruction).contains(Flags::NNAN) && !matches!(condition, CondCode::O | CondCode::Uo) {
+        if flags(instruction).contains(Flags::NNAN)
+            && !matches!(condition, CondCode::O | CondCode::Uo)
+        {
             condition = condition.plain();
         }
         let mut operands = self.all_values(&instruction.operands);
@@ -132,17 +142,25 @@ impl Builder<'_> {
     pub(super) fn lane_access(&mut self, instruction: &Instruction) -> Built {
         let mut operands = self.all_values(&instruction.operands);
         let index = operands.len() - 1;
-        operands[index] = self.dag.resize(operands[index], self.shared.target.pointer, Extension::Zero);
+        operands[index] =
+            self.dag.resize(operands[index], self.shared.target.pointer, Extension::Zero);
         let lanes = self.dag.ty(operands[0]).lanes();
         if self.dag.as_constant(operands[index]).is_some_and(|lane| lane >= lanes.into()) {
             let undefined = self.dag.undef(self.vt(instruction.ty));
-            return (smallvec![undefined], cause("build-lane", "names no lane, so it is undefined."));
+            return (
+                smallvec![undefined],
+                cause("build-lane", "names no lane, so it is undefined."),
+            );
         }
         let op = if index == 1 { Op::ExtractVectorElt } else { Op::InsertVectorElt };
         self.one_node("build-lane", op, instruction, &operands)
     }
 
-    pub(super) fn shuffle_vector(&mut self, instruction: &Instruction, mask: &[Option<u32>]) -> Built {
+    pub(super) fn shuffle_vector(
+        &mut self,
+        instruction: &Instruction,
+        mask: &[Option<u32>],
+    ) -> Built {
         let operands = self.all_values(&instruction.operands);
         let (ty, source) = (self.vt(instruction.ty), self.dag.ty(operands[0]));
         if ty == source {
@@ -152,11 +170,14 @@ impl Builder<'_> {
             return (smallvec![Value::new(id, 0)], cause);
         }
         let lanes = mask.iter().map(|pick| match pick {
-            Some(pick) => self.lane(operands[(pick / source.lanes()) as usize], pick % source.lanes()),
+            Some(pick) => {
+                self.lane(operands[(pick / source.lanes()) as usize], pick % source.lanes())
+            }
             None => self.dag.undef(ty.element()),
         });
         let lanes: Operands = lanes.collect();
-        let reason = "changes the length, which vector_shuffle cannot, so it is built lane by lane.";
+        let reason =
+            "changes the length, which vector_shuffle cannot, so it is built lane by lane.";
         (smallvec![self.dag.get(Op::BuildVector, ty, &lanes)], cause("build-shuffle", reason))
     }
 
@@ -186,7 +207,9 @@ impl Builder<'_> {
         for &index in path {
             let member = types.member(ty, index).unwrap_or(TypeId::VOID);
             start += match types.get(ty) {
-                Type::Struct { fields, .. } => fields[..index as usize].iter().copied().map(count).sum(),
+                Type::Struct { fields, .. } => {
+                    fields[..index as usize].iter().copied().map(count).sum()
+                }
                 _ => count(member) * index as usize,
             };
             ty = member;

@@ -139,7 +139,10 @@ impl<'a> FunctionBuilder<'a> {
         };
         let mut edges: Vec<(u32, u32)> = match &tests[..] {
             [] => block.successors().iter().map(|to| (to.0, id.0)).collect(),
-            tests => tests.iter().flat_map(|(from, test)| [(test.yes, *from), (test.no, *from)]).collect(),
+            tests => tests
+                .iter()
+                .flat_map(|(from, test)| [(test.yes, *from), (test.no, *from)])
+                .collect(),
         };
         edges.sort_unstable();
         edges.dedup();
@@ -174,7 +177,8 @@ impl<'a> FunctionBuilder<'a> {
                     inputs.push((operand, first));
                     first
                 };
-                let first = match (operand.local().map(|id| self.homes[id.index()]), operand.bits()) {
+                let first = match (operand.local().map(|id| self.homes[id.index()]), operand.bits())
+                {
                     (Some(Home::Registers(first)), _) => first,
                     (_, Some(bits)) => *numbers.entry((operand.ty, bits)).or_insert_with(copy),
                     _ => copy(),

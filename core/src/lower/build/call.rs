@@ -54,7 +54,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn call(&mut self, instruction: &Instruction, call: &Call) -> Built {
-        if let Some(intrinsic) = intrinsic_name(self.shared.module, call).and_then(Intrinsic::named) {
+        if let Some(intrinsic) = intrinsic_name(self.shared.module, call).and_then(Intrinsic::named)
+        {
             return self.intrinsic(intrinsic, instruction, call);
         }
         let declared = self.declaration(&call.callee);
@@ -68,7 +69,8 @@ impl Builder<'_> {
                 values[0] = self.private_copy(operand, values[0], ty, passing.align);
                 note = " A byval argument is first copied to the frame, and the copy is passed.";
             }
-            arguments.extend(values.into_iter().zip(self.shared.passed(&passing).map(|leaf| leaf.1)));
+            arguments
+                .extend(values.into_iter().zip(self.shared.passed(&passing).map(|leaf| leaf.1)));
         }
         let result = merged(&call.signature.result, declared.map(|signature| &signature.result));
         let results: Vec<_> = self.shared.passed(&result).collect();
@@ -99,7 +101,13 @@ impl Builder<'_> {
     }
 
     /// The address of a copy, in this function's frame, of the `ty` at `pointer`.
-    fn private_copy(&mut self, operand: &Operand, pointer: Value, ty: ir::TypeId, align: Option<u64>) -> Value {
+    fn private_copy(
+        &mut self,
+        operand: &Operand,
+        pointer: Value,
+        ty: ir::TypeId,
+        align: Option<u64>,
+    ) -> Value {
         let types = &self.shared.module.types;
         let from = self.memory_at(operand, align.unwrap_or(types.align(ty)), false);
         let index = self.info.stack_temporary(types.size(ty).max(1), from.align.into());

@@ -21,7 +21,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn ret(&mut self, instruction: &Instruction) -> Built {
-        let values = instruction.operands.first().map(|value| self.values(value)).unwrap_or_default();
+        let values =
+            instruction.operands.first().map(|value| self.values(value)).unwrap_or_default();
         let pointer = self.shared.target.pointer;
         let room = self.shared.result_pointer.map(|vreg| {
             Value::new(copy_from(self.dag, Dag::ENTRY, Register::Virtual(vreg), pointer), 0)

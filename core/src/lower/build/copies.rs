@@ -13,7 +13,12 @@ pub(super) type Region = (Value, Memory);
 
 impl Builder<'_> {
     /// A call of the intrinsic for `routine`, which is `memcpy`, `memmove` or `memset`.
-    pub(super) fn bulk_memory(&mut self, instruction: &Instruction, call: &Call, routine: &str) -> Built {
+    pub(super) fn bulk_memory(
+        &mut self,
+        instruction: &Instruction,
+        call: &Call,
+        routine: &str,
+    ) -> Built {
         let operands = self.all_values(&instruction.operands);
         let volatile = instruction.operands.last().is_some_and(|flag| flag.bits() != Some(0));
         let region = |index: usize| {
@@ -40,7 +45,13 @@ impl Builder<'_> {
     }
 
     /// Copies `length` bytes. Tells how many stores it took, unless it called `routine`.
-    pub(super) fn copy(&mut self, routine: &str, to: &Region, from: &Region, length: Value) -> Option<usize> {
+    pub(super) fn copy(
+        &mut self,
+        routine: &str,
+        to: &Region,
+        from: &Region,
+        length: Value,
+    ) -> Option<usize> {
         let Some(pieces) = self.pieces(length, to.1.align.min(from.1.align)) else {
             self.call_routine(routine, [to.0, from.0, length]);
             return None;

@@ -48,7 +48,9 @@ pub(super) fn intrinsic_name<'a>(module: &'a Module, call: &Call) -> Option<&'a 
 /// `uadd.sat` for `llvm.uadd.sat.v4i32`.
 fn stem(name: &str) -> &str {
     let name = name.trim_start_matches("llvm.");
-    let starts_type = |at: &usize| matches!(name.as_bytes()[at + 1..], [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..]);
+    let starts_type = |at: &usize| {
+        matches!(name.as_bytes()[at + 1..], [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..])
+    };
     &name[..name.match_indices('.').map(|(at, _)| at).find(starts_type).unwrap_or(name.len())]
 }
 
@@ -93,9 +95,11 @@ impl Intrinsic {
         Some(match stem {
             "fma" => Self::Float(Op::Fma),
             "fabs" => Self::Float(Op::Fabs),
-            "copysign" | "sqrt" | "minnum" | "maxnum" | "minimum" | "maximum" | "floor" | "ceil"
-            | "trunc" | "round" | "roundeven" | "rint" | "nearbyint" | "sin" | "cos" | "exp"
-            | "exp2" | "log" | "log2" | "log10" | "pow" => Self::Float(Op::parse(&format!("f{stem}"))?),
+            "copysign" | "sqrt" | "minnum" | "maxnum" | "minimum" | "maximum" | "floor"
+            | "ceil" | "trunc" | "round" | "roundeven" | "rint" | "nearbyint" | "sin" | "cos"
+            | "exp" | "exp2" | "log" | "log2" | "log10" | "pow" => {
+                Self::Float(Op::parse(&format!("f{stem}"))?)
+            }
             "minimumnum" => Self::Number(Op::Fminnum, Op::Fminimum),
             "maximumnum" => Self::Number(Op::Fmaxnum, Op::Fmaximum),
             "fmuladd" => Self::MultiplyAdd,
@@ -109,7 +113,8 @@ impl Intrinsic {
 
     fn reduction(stem: &str) -> Option<Self> {
         let operation = stem.trim_start_matches("experimental.").strip_prefix("vector.reduce.")?;
-        let node = |prefix: &str| Op::parse(&format!("{prefix}{}", operation.trim_start_matches("v2.")));
+        let node =
+            |prefix: &str| Op::parse(&format!("{prefix}{}", operation.trim_start_matches("v2.")));
         Some(Self::Reduce(node("vecreduce_")?, node("vecreduce_seq_")))
     }
 
@@ -120,15 +125,34 @@ impl Intrinsic {
             "memset" | "memset.inline" => Self::Memory("memset"),
             "ptrmask" => Self::PointerMask,
             "load.relative" => Self::LoadRelative,
-            "expect" | "expect.with.probability" | "annotation" | "ptr.annotation" | "ssa.copy"
-            | "launder.invariant.group" | "strip.invariant.group" | "threadlocal.address"
+            "expect"
+            | "expect.with.probability"
+            | "annotation"
+            | "ptr.annotation"
+            | "ssa.copy"
+            | "launder.invariant.group"
+            | "strip.invariant.group"
+            | "threadlocal.address"
             | "arithmetic.fence" => Self::Identity,
             "is.constant" => Self::IsConstant,
             "objectsize" => Self::ObjectSize,
             "trap" | "debugtrap" | "ubsantrap" => Self::Trap,
-            "lifetime.start" | "lifetime.end" | "invariant.start" | "invariant.end" | "assume"
-            | "dbg.declare" | "dbg.value" | "dbg.label" | "dbg.assign" | "dbg.addr" | "donothing"
-            | "sideeffect" | "var.annotation" | "prefetch" | "fake.use" | "pseudoprobe"
+            "lifetime.start"
+            | "lifetime.end"
+            | "invariant.start"
+            | "invariant.end"
+            | "assume"
+            | "dbg.declare"
+            | "dbg.value"
+            | "dbg.label"
+            | "dbg.assign"
+            | "dbg.addr"
+            | "donothing"
+            | "sideeffect"
+            | "var.annotation"
+            | "prefetch"
+            | "fake.use"
+            | "pseudoprobe"
             | "experimental.noalias.scope.decl" => Self::Marker,
             _ => return None,
         })
@@ -143,7 +167,9 @@ impl Intrinsic {
             Some(arguments.len()) == count && arguments.iter().all(|argument| *argument == ty)
         };
         match (self, results, arguments) {
-            (Self::Integer(Op::Bswap), &[r], _) => int(r) && all(r, Some(1)) && r.element().bits() % 16 == 0,
+            (Self::Integer(Op::Bswap), &[r], _) => {
+                int(r) && all(r, Some(1)) && r.element().bits() % 16 == 0
+            }
             (Self::Integer(op) | Self::Funnel(op, _) | Self::SaturatingShift(op), &[r], _) => {
                 int(r) && all(r, op.arity())
             }
@@ -169,7 +195,9 @@ impl Intrinsic {
             (Self::Memory(routine), [], &[to, from, Vt::Int(_), Vt::I1]) => {
                 to == pointer && from == if routine == "memset" { Vt::I8 } else { pointer }
             }
-            (Self::PointerMask | Self::LoadRelative, &[r], &[a, Vt::Int(_)]) => r == pointer && a == r,
+            (Self::PointerMask | Self::LoadRelative, &[r], &[a, Vt::Int(_)]) => {
+                r == pointer && a == r
+            }
             (Self::Identity, &[r], &[a, ..]) => r == a,
             (Self::IsConstant, [Vt::I1], [_])
             | (Self::ObjectSize, [Vt::Int(_)], [_, Vt::I1, ..])

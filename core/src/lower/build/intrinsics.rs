@@ -17,12 +17,20 @@ const STEP: &str = "build-intrinsic";
 type Expanded = (Value, &'static str);
 
 impl Builder<'_> {
-    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, instruction: &Instruction, call: &Call) -> Built {
+    pub(super) fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        instruction: &Instruction,
+        call: &Call,
+    ) -> Built {
         match intrinsic {
             Intrinsic::Marker => {
                 let leaves = self.shared.leaves.of(instruction.ty);
                 let values = leaves.iter().map(|leaf| self.dag.undef(leaf.ty)).collect();
-                (values, cause(STEP, "only informs the optimizer or a debugger, and makes no node."))
+                (
+                    values,
+                    cause(STEP, "only informs the optimizer or a debugger, and makes no node."),
+                )
             }
             Intrinsic::Memory(routine) => self.bulk_memory(instruction, call, routine),
             Intrinsic::Trap => {
@@ -35,7 +43,8 @@ impl Builder<'_> {
                 let operands = self.all_values(&instruction.operands);
                 let ty = self.dag.ty(operands[0]);
                 let id = self.dag.node(op, &[ty, ty.with_element(Vt::I1)], &operands);
-                let reason = format!("becomes {}, whose second result tells of overflow.", op.name());
+                let reason =
+                    format!("becomes {}, whose second result tells of overflow.", op.name());
                 (self.dag.results(id), cause(STEP, reason))
             }
             _ => self.computing_intrinsic(intrinsic, instruction),
@@ -49,7 +58,12 @@ impl Builder<'_> {
         let b_is_set = self.dag.as_constant(b).is_some_and(|bits| bits != 0);
         let (value, reason) = match intrinsic {
             Intrinsic::Flagged(plain, relaxed) => {
-                return self.one_node(STEP, if b_is_set { relaxed } else { plain }, instruction, &[a]);
+                return self.one_node(
+                    STEP,
+                    if b_is_set { relaxed } else { plain },
+                    instruction,
+                    &[a],
+                );
             }
             Intrinsic::Funnel(_, rotation) if a == b => {
                 return self.one_node(STEP, rotation, instruction, &operands[1..]);
@@ -60,13 +74,17 @@ impl Builder<'_> {
             }
             Intrinsic::Reduce(op, Some(_)) if instruction.flags.has("reassoc") => {
                 let lanes = self.dag.get_flagged(op, ty, &[b], flags);
-                let value = self.dag.get_flagged(op.reduced_with().unwrap_or(op), ty, &[a, lanes], flags);
+                let value =
+                    self.dag.get_flagged(op.reduced_with().unwrap_or(op), ty, &[a, lanes], flags);
                 (value, "may reassociate, so the lanes are reduced first and the start joins last.")
             }
             Intrinsic::Number(op, ordering) if !flags.contains(Flags::NSZ) => {
                 let equal = self.dag.setcc(ty.with_element(Vt::I1), a, b, CondCode::Oeq);
                 let [zeros, others] = [ordering, op].map(|op| self.dag.binary(op, a, b));
-                (self.dag.select(equal, zeros, others), "orders zeros and ignores NaNs: a node for each.")
+                (
+                    self.dag.select(equal, zeros, others),
+                    "orders zeros and ignores NaNs: a node for each.",
+                )
             }
             Intrinsic::Integer(op)
             | Intrinsic::Float(op)
@@ -74,7 +92,9 @@ impl Builder<'_> {
             | Intrinsic::ThreeWay(op)
             | Intrinsic::Number(op, _)
             | Intrinsic::Reduce(op, None)
-            | Intrinsic::Reduce(_, Some(op)) => return self.one_node(STEP, op, instruction, &operands),
+            | Intrinsic::Reduce(_, Some(op)) => {
+                return self.one_node(STEP, op, instruction, &operands);
+            }
             Intrinsic::MultiplyAdd => self.multiply_add(&operands, flags),
             Intrinsic::SaturatingShift(back) => self.saturating_shift(a, b, back),
             Intrinsic::IntegerPower => self.integer_power(a, b),
@@ -132,13 +152,16 @@ impl Builder<'_> {
                 libcall(self.dag, self.info, self.shared.target, routine, &arguments, ty.element())
             });
             let lanes: Operands = lanes.collect();
-            let value = if ty.is_vector() { self.dag.get(Op::BuildVector, ty, &lanes) } else { lanes[0] };
+            let value =
+                if ty.is_vector() { self.dag.get(Op::BuildVector, ty, &lanes) } else { lanes[0] };
             return (value, "calls the runtime, since its exponent is not known.");
         };
         let (mut product, mut square, mut rest) = (None, base, exponent.unsigned_abs());
         while rest != 0 {
             if rest & 1 == 1 {
-                product = Some(product.map_or(square, |so_far| self.dag.binary(Op::Fmul, so_far, square)));
+                product = Some(
+                    product.map_or(square, |so_far| self.dag.binary(Op::Fmul, so_far, square)),
+                );
             }
             rest >>= 1;
             if rest != 0 {
@@ -197,7 +220,8 @@ impl Builder<'_> {
         let pointer = self.shared.target.pointer;
         let offset = self.dag.resize(offset, pointer, Extension::Sign);
         let entry = self.dag.binary(Op::Add, table, offset);
-        let (distance, chain) = self.dag.load(Vt::I32, self.dag.root(), entry, Memory::new(Vt::I32, 4, ""));
+        let (distance, chain) =
+            self.dag.load(Vt::I32, self.dag.root(), entry, Memory::new(Vt::I32, 4, ""));
         self.pending_loads.push(chain);
         let distance = self.dag.resize(distance, pointer, Extension::Sign);
         (self.dag.binary(Op::Add, table, distance), "loads a distance and adds it to the table.")

@@ -53,7 +53,9 @@ impl Builder<'_> {
         let index = self.splat(index, ty);
         let index = self.dag.resize(index, ty, Extension::Sign);
         match u128::from(scale) & ty.element().mask() {
-            scale if scale.is_power_of_two() => self.dag.with_constant(Op::Shl, index, scale.ilog2()),
+            scale if scale.is_power_of_two() => {
+                self.dag.with_constant(Op::Shl, index, scale.ilog2())
+            }
             scale => self.dag.with_constant(Op::Mul, index, scale),
         }
     }
@@ -100,7 +102,13 @@ impl Builder<'_> {
         }
     }
 
-    fn access(&self, instruction: &Instruction, pointer: &Operand, ty: TypeId, align: Option<u64>) -> Memory {
+    fn access(
+        &self,
+        instruction: &Instruction,
+        pointer: &Operand,
+        ty: TypeId,
+        align: Option<u64>,
+    ) -> Memory {
         let align = align.unwrap_or_else(|| self.shared.module.types.align(ty));
         self.memory_at(pointer, align, instruction.flags.has("volatile"))
     }

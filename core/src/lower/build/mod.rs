@@ -55,7 +55,8 @@ impl<'a> FunctionBuilder<'a> {
         let leaves = support::check(module, function, target.pointer)
             .map_err(|(span, construct)| module.unsupported(&function.name, span, &construct))?;
         let (homes, jobs) = (Vec::new(), Vec::new());
-        let mut builder = Self { module, function, target, leaves, homes, result_pointer: None, jobs };
+        let mut builder =
+            Self { module, function, target, leaves, homes, result_pointer: None, jobs };
         let info = builder.plan();
         Ok((builder, info))
     }
@@ -137,7 +138,9 @@ impl Builder<'_> {
             Opcode::Freeze => self.freeze(instruction),
             Opcode::ExtractElement | Opcode::InsertElement => self.lane_access(instruction),
             Opcode::ShuffleVector(mask) => self.shuffle_vector(instruction, mask),
-            Opcode::ExtractValue(path) | Opcode::InsertValue(path) => self.member(instruction, path),
+            Opcode::ExtractValue(path) | Opcode::InsertValue(path) => {
+                self.member(instruction, path)
+            }
             Opcode::Alloca { .. } => self.alloca(instruction),
             Opcode::GetElementPtr { source } => self.address(instruction, *source),
             Opcode::Load { align } => self.load(instruction, *align),

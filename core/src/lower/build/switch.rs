@@ -35,7 +35,12 @@ struct Range {
 /// The tests of a switch over `bits`, each with the number of its block. The first is in block
 /// `number`, and the others are numbered from `first_free` on. There is none when every case goes
 /// to the default.
-pub(super) fn tests(switch: &Instruction, bits: u32, number: u32, first_free: u32) -> Vec<(u32, Test)> {
+pub(super) fn tests(
+    switch: &Instruction,
+    bits: u32,
+    number: u32,
+    first_free: u32,
+) -> Vec<(u32, Test)> {
     let default = switch.blocks[0].0;
     let ranges = ranges(switch, bits);
     let mut subtrees = Vec::new();
@@ -99,7 +104,8 @@ impl Builder<'_> {
         let bound = self.dag.constant(bound.cast_unsigned(), self.dag.ty(value));
         let holds = self.dag.setcc(Vt::I1, value, bound, condition);
         self.branch_on(holds, yes, no);
-        let reason = format!("becomes compares, one a block. This one asks if the value is {words}.");
+        let reason =
+            format!("becomes compares, one a block. This one asks if the value is {words}.");
         (smallvec![], cause("build-switch", reason))
     }
 }

@@ -80,7 +80,9 @@ impl Builder<'_> {
         }
         let values = match self.shared.homes[id.index()] {
             Home::Frame(index) => smallvec![self.dag.frame_index(index)],
-            Home::Registers(first) => self.import(self.shared.function.locals[id.index()].ty, first),
+            Home::Registers(first) => {
+                self.import(self.shared.function.locals[id.index()].ty, first)
+            }
             Home::None => unreachable!("a local without a home is used only after its definition"),
         };
         self.values.insert(id, values.clone());
@@ -105,8 +107,10 @@ impl Builder<'_> {
     /// Copies values to the virtual registers from `first` on, and tells how many they take.
     pub(super) fn export(&mut self, values: &[Value], first: u32) -> u32 {
         let target = self.shared.target;
-        let parts: Operands =
-            values.iter().flat_map(|value| split(self.dag, target, *value, Extension::Any)).collect();
+        let parts: Operands = values
+            .iter()
+            .flat_map(|value| split(self.dag, target, *value, Extension::Any))
+            .collect();
         for (vreg, &part) in (first..).zip(&parts) {
             let register = self.dag.register(Register::Virtual(vreg), self.dag.ty(part));
             let copy = self.dag.get(Op::CopyToReg, Vt::Chain, &[Dag::ENTRY, register, part]);

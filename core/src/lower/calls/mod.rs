@@ -101,7 +101,8 @@ impl Calls<'_> {
         results: &[(Vt, Extension)],
     ) -> (Operands, Value) {
         let target = self.target;
-        let types: Vec<_> = arguments.iter().map(|&(value, how)| (self.dag.ty(value), how)).collect();
+        let types: Vec<_> =
+            arguments.iter().map(|&(value, how)| (self.dag.ty(value), how)).collect();
         let plan = CallPlan::new(target, &types, results);
         let room = plan.result_pointer.map(|_| {
             let index = self.info.stack_temporary(plan.result_size, target.convention.stack_align);
@@ -110,7 +111,8 @@ impl Calls<'_> {
         let mut parts: Vec<(Part, Value)> = plan.result_pointer.zip(room).into_iter().collect();
         parts.extend(self.split_all(arguments.iter().map(|pair| pair.0).zip(&plan.arguments)));
 
-        let sizes = [plan.stack_size, 0].map(|n| self.dag.target_constant(n.into(), target.pointer));
+        let sizes =
+            [plan.stack_size, 0].map(|n| self.dag.target_constant(n.into(), target.pointer));
         let mut chain = self.glued(Sequence { chain, glue: None }, Op::CallseqStart, &sizes).chain;
         if plan.stack_size > 0 {
             let stack_pointer = Register::Physical(target.convention.stack_pointer);
@@ -154,7 +156,10 @@ impl Calls<'_> {
         (values, if loads.is_empty() { sequence.chain } else { self.dag.token_factor(&loads) })
     }
 
-    fn split_all<'s>(&mut self, values: impl Iterator<Item = (Value, &'s Slot)>) -> Vec<(Part, Value)> {
+    fn split_all<'s>(
+        &mut self,
+        values: impl Iterator<Item = (Value, &'s Slot)>,
+    ) -> Vec<(Part, Value)> {
         let mut parts = Vec::new();
         for (value, slot) in values {
             let pieces = split(self.dag, self.target, value, slot.extension);
@@ -164,7 +169,13 @@ impl Calls<'_> {
     }
 
     /// Stores those of the parts that go in memory, and gives the chain after that.
-    fn store_parts(&mut self, chain: Value, parts: &[(Part, Value)], base: Value, name: &str) -> Value {
+    fn store_parts(
+        &mut self,
+        chain: Value,
+        parts: &[(Part, Value)],
+        base: Value,
+        name: &str,
+    ) -> Value {
         let mut stores = Vec::new();
         for &(part, value) in parts {
             if let Place::Memory(offset) = part.place {

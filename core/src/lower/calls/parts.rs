@@ -26,7 +26,12 @@ pub(crate) fn breakdown(target: &Target, ty: Vt) -> (Vt, u32) {
 }
 
 /// The parts of `value`. `extension` fills what is left over in the last.
-pub(crate) fn split(dag: &mut Dag, target: &Target, value: Value, extension: Extension) -> Operands {
+pub(crate) fn split(
+    dag: &mut Dag,
+    target: &Target,
+    value: Value,
+    extension: Extension,
+) -> Operands {
     let ty = dag.ty(value);
     let (part, count) = breakdown(target, ty);
     if part == ty {
@@ -66,7 +71,8 @@ pub(crate) fn join(dag: &mut Dag, parts: &[Value], ty: Vt, extension: Extension)
     }
     if ty.is_vector() {
         let lanes = parts.chunks(parts.len() / ty.lanes() as usize);
-        let lanes: Operands = lanes.map(|lane| join(dag, lane, ty.element(), Extension::Any)).collect();
+        let lanes: Operands =
+            lanes.map(|lane| join(dag, lane, ty.element(), Extension::Any)).collect();
         return dag.get(Op::BuildVector, ty, &lanes);
     }
     let mut level = Operands::from_slice(parts);

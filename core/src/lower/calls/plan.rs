@@ -48,7 +48,11 @@ pub(crate) enum Place {
 }
 
 impl CallPlan {
-    pub fn new(target: &Target, arguments: &[(Vt, Extension)], results: &[(Vt, Extension)]) -> Self {
+    pub fn new(
+        target: &Target,
+        arguments: &[(Vt, Extension)],
+        results: &[(Vt, Extension)],
+    ) -> Self {
         let mut returned = Allocator::new(target, &target.convention.returns);
         let mut result_slots = returned.slots(results);
         let mut passed = Allocator::new(target, &target.convention.arguments);
@@ -88,7 +92,10 @@ impl<'a> Allocator<'a> {
     }
 
     fn slots(&mut self, values: &[(Vt, Extension)]) -> Vec<Slot> {
-        values.iter().map(|&(ty, extension)| Slot { ty, extension, parts: self.parts(ty) }).collect()
+        values
+            .iter()
+            .map(|&(ty, extension)| Slot { ty, extension, parts: self.parts(ty) })
+            .collect()
     }
 
     fn parts(&mut self, ty: Vt) -> SmallVec<[Part; 2]> {
@@ -111,11 +118,13 @@ impl<'a> Allocator<'a> {
     fn registers(&mut self, part: Vt, count: usize) -> SmallVec<[Place; 2]> {
         let convention = &self.target.convention;
         let mut banks = self.banks.iter().zip(&mut self.taken);
-        let Some((registers, taken)) = banks.find_map(|(bank, at)| Some((bank.registers(part)?, at)))
+        let Some((registers, taken)) =
+            banks.find_map(|(bank, at)| Some((bank.registers(part)?, at)))
         else {
             return SmallVec::new();
         };
-        let first = if count > 1 && convention.even_pairs { taken.next_multiple_of(2) } else { *taken };
+        let first =
+            if count > 1 && convention.even_pairs { taken.next_multiple_of(2) } else { *taken };
         *taken = first + count;
         match registers.get(first..).unwrap_or_default() {
             free if free.len() < count && convention.whole_arguments => SmallVec::new(),
