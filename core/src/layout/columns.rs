@@ -1,0 +1,202 @@
+//! Gives the vertices of ordered rows their `x`.
+//!
+//! The waypoints of a long link, and the ends of a rigid one, are first locked into columns that
+//! move as one, so those links come out straight. Columns are then drawn towards their neighbours
+//! and pushed apart in turn.
+
+use super::grid::{Grid, Lists, Segment};
+
+const BOX_GAP: f32 = 28.0;
+const BOX_TO_LINK_GAP: f32 = 16.0;
+pub(super) const LINK_GAP: f32 = 10.0;
+const RELAXING_ROUNDS: usize = 24;
+const SNAPPING_ROUNDS: usize = 4;
+
+/// Column `other` would like to be, or must at least be, `distance` away.
+#[derive(Clone, Copy, Default)]
+struct Bond {
+    other: usize,
+    distance: f32,
+    pull: f32,
+}
+
+struct Columns {
+    x: Vec<f32>,
+    /// Each column comes after those to its left.
+    sorted: Vec<usize>,
+    left: Lists<Bond>,
+    right: Lists<Bond>,
+    springs: Lists<Bond>,
+}
+
+pub(super) fn assign(grid: &mut Grid) {
+    let (members, count) = lock(grid);
+    let mut columns = Columns::new(grid, &members, count);
+    columns.separate();
+    for round in 0..RELAXING_ROUNDS {
+        columns.relax(round);
+        columns.separate();
+    }
+    columns.x.iter_mut().for_each(|x| *x = (*x + 0.5).floor());
+    (0..SNAPPING_ROUNDS).for_each(|round| columns.snap(round));
+
+    for (vertex, (column, shift)) in grid.vertices.iter_mut().zip(members) {
+        vertex.x = columns.x[column] + shift;
+    }
+    let left = grid.vertices.iter().map(|it| it.x - it.half_width).fold(f32::INFINITY, f32::min);
+    grid.vertices.iter_mut().for_each(|vertex| vertex.x -= left);
+}
+
+/// Each vertex's column and its distance from that column's `x`, and the number of columns.
+/// No two locked segments cross, so the columns can be sorted from left to right.
+fn lock(grid: &Grid) -> (Vec<(usize, f32)>, usize) {
+    let mut position = vec![0; grid.vertices.len()];
+    for row in &grid.rows {
+        row.iter().enumerate().for_each(|(at, vertex)| position[*vertex] = at);
+    }
+    let is_inner = |it: &&Segment| !grid.is_block(it.upper.block) && !grid.is_block(it.lower.block);
+    let is_short = |it: &&Segment| grid.is_block(it.upper.block) && grid.is_block(it.lower.block);
+    let rigid = grid.segments.iter().filter(|it| it.rigid).filter(is_short);
+    let mut locked: Vec<Vec<(usize, usize)>> = vec![Vec::new(); grid.rows.len()];
+    let mut hangs_from: Vec<Option<&Segment>> = vec![None; grid.vertices.len()];
+    for segment in rigid.chain(grid.segments.iter().filter(is_inner)) {
+        let (upper, lower) = (position[segment.upper.block], position[segment.lower.block]);
+        let others = &mut locked[grid.row_of(segment.upper)];
+        let at = others.partition_point(|other| other.0 < upper);
+        if (at == 0 || others[at - 1].1 < lower)
+            && others.get(at).is_none_or(|next| next.0 > upper && next.1 > lower)
+        {
+            others.insert(at, (upper, lower));
+            hangs_from[segment.lower.block] = Some(segment);
+        }
+    }
+    let mut members = vec![(0, 0.0); grid.vertices.len()];
+    let mut count = 0;
+    for &vertex in grid.rows.iter().flatten() {
+        members[vertex] = if let Some(segment) = hangs_from[vertex] {
+            let (column, shift) = members[segment.upper.block];
+            (column, shift + segment.upper.offset - segment.lower.offset)
+        } else {
+            count += 1;
+            (count - 1, 0.0)
+        };
+    }
+    (members, count)
+}
+
+impl Columns {
+    fn new(grid: &Grid, members: &[(usize, f32)], count: usize) -> Self {
+        let mut gaps = Vec::new();
+        for pair in grid.rows.iter().flat_map(|row| row.windows(2)) {
+            let gap = match (grid.is_block(pair[0]), grid.is_block(pair[1])) {
+                (true, true) => BOX_GAP,
+                (false, false) => LINK_GAP,
+                _ => BOX_TO_LINK_GAP,
+            };
+            let widths = grid.vertices[pair[0]].half_width + grid.vertices[pair[1]].half_width;
+            let (left, right) = (members[pair[0]], members[pair[1]]);
+            gaps.push((left.0, right.0, gap + widths + left.1 - right.1));
+        }
+        let bond = |other, distance| Bond { other, distance, pull: 0.0 };
+        let left = Lists::new(count, gaps.iter().map(|&(a, b, gap)| (b, bond(a, gap))));
+        let right = Lists::new(count, gaps.iter().map(|&(a, b, gap)| (a, bond(b, gap))));
+
+        let mut springs = Vec::new();
+        for segment in &grid.segments {
+            let (upper, lower) = (members[segment.upper.block], members[segment.lower.block]);
+            let distance = upper.1 + segment.upper.offset - lower.1 - segment.lower.offset;
+            if upper.0 != lower.0 {
+                let pull = segment.pull;
+                springs.push((lower.0, Bond { other: upper.0, distance, pull }));
+                springs.push((upper.0, Bond { other: lower.0, distance: -distance, pull }));
+            }
+        }
+
+        let mut waiting: Vec<usize> = (0..count).map(|column| left.of(column).len()).collect();
+        let mut sorted: Vec<usize> = (0..count).filter(|column| waiting[*column] == 0).collect();
+        let mut next = 0;
+        while let Some(&column) = sorted.get(next) {
+            next += 1;
+            for bond in right.of(column) {
+                waiting[bond.other] -= 1;
+                if waiting[bond.other] == 0 {
+                    sorted.push(bond.other);
+                }
+            }
+        }
+        let springs = Lists::new(count, springs.iter().copied());
+        Self { x: vec![0.0; count], sorted, left, right, springs }
+    }
+
+    /// Columns are numbered from the top, so this goes down in even rounds and up in odd ones.
+    fn in_turn(&self, round: usize) -> impl Iterator<Item = usize> + use<> {
+        let count = self.x.len();
+        (0..count).map(move |at| if round.is_multiple_of(2) { at } else { count - 1 - at })
+    }
+
+    /// Far neighbours count for less, so that a column joins one side rather than hangs between.
+    fn relax(&mut self, round: usize) {
+        let softness = 400.0 / (1.0 + round as f32);
+        for column in self.in_turn(round) {
+            let (mut sum, mut total) = (0.0, 0.0);
+            for spring in self.springs.of(column) {
+                let stretch = self.x[spring.other] + spring.distance - self.x[column];
+                let weight = spring.pull / (stretch.abs() + softness);
+                sum += weight * stretch;
+                total += weight;
+            }
+            if total > 0.0 {
+                self.x[column] += sum / total;
+            }
+        }
+    }
+
+    /// Pushing overlaps to the right leaves none, nor does pushing them left, so nor does the mean.
+    fn separate(&mut self) {
+        let mut rightwards = self.x.clone();
+        for &column in &self.sorted {
+            rightwards[column] = self.leftmost(column, &rightwards).max(rightwards[column]);
+        }
+        for &column in self.sorted.iter().rev() {
+            self.x[column] = self.rightmost(column, &self.x).min(self.x[column]);
+        }
+        self.x.iter_mut().zip(rightwards).for_each(|(x, other)| *x = (*x + other) / 2.0);
+    }
+
+    fn leftmost(&self, column: usize, x: &[f32]) -> f32 {
+        let limits = self.left.of(column).iter().map(|bond| x[bond.other] + bond.distance);
+        limits.fold(f32::NEG_INFINITY, f32::max)
+    }
+
+    fn rightmost(&self, column: usize, x: &[f32]) -> f32 {
+        let limits = self.right.of(column).iter().map(|bond| x[bond.other] - bond.distance);
+        limits.fold(f32::INFINITY, f32::min)
+    }
+
+    /// Moves each column, as far as there is room, to where one of its links is exactly vertical.
+    fn snap(&mut self, round: usize) {
+        let mut wishes: Vec<(f32, f32)> = Vec::new();
+        for column in self.in_turn(round) {
+            let springs = self.springs.of(column).iter();
+            wishes.clear();
+            wishes.extend(springs.map(|it| (self.x[it.other] + it.distance, it.pull)));
+            if let Some(wanted) = nearest_median(&mut wishes, self.x[column]) {
+                let (low, high) = (self.leftmost(column, &self.x), self.rightmost(column, &self.x));
+                self.x[column] = wanted.min(high).max(low);
+            }
+        }
+    }
+}
+
+/// The weighted median of some places; of two, the one nearer to `now`.
+fn nearest_median(wishes: &mut [(f32, f32)], now: f32) -> Option<f32> {
+    wishes.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let mut excess = wishes.iter().map(|(_, weight)| weight).sum::<f32>() / 2.0;
+    let at = wishes.iter().position(|(_, weight)| {
+        excess -= weight;
+        excess <= 0.001
+    })?;
+    let low = wishes[at].0;
+    let high = wishes.get(at + 1).filter(|_| excess > -0.001).map_or(low, |wish| wish.0);
+    Some(if now - low <= high - now { low } else { high })
+}

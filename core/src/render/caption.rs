@@ -1,0 +1,76 @@
+//! The words that let an exported picture stand alone.
+
+use std::ops::Range;
+
+use super::wording::elide;
+use crate::trace::{Evidence, Finding, Recording, Trace};
+
+const MAX_LINE_CHARS: usize = 160;
+const MAX_PARAGRAPH_CHARS: usize = 900;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Caption {
+    /// The function and block.
+    pub title: String,
+    /// The stage and step.
+    pub moment: String,
+    /// Why the step was taken; may be empty.
+    pub reason: String,
+    /// A heading and a message.
+    pub finding: Option<(String, String)>,
+    /// What the picture leaves out; may be empty.
+    pub omissions: String,
+    /// What made the trace, and what drew it.
+    pub source: String,
+}
+
+impl Caption {
+    pub fn new(
+        trace: &Trace,
+        recording: &Recording,
+        steps: Range<usize>,
+        finding: Option<&Finding>,
+        omissions: &[String],
+    ) -> Self {
+        let only_step = recording.step(steps.start).filter(|_| steps.len() == 1);
+        let drawn_by = concat!("dagscope ", env!("CARGO_PKG_VERSION"));
+        let source = elide(&trace.source.to_string(), MAX_LINE_CHARS);
+        Self {
+            title: elide(&recording.title(), MAX_LINE_CHARS),
+            moment: elide(&moment(recording, steps), MAX_LINE_CHARS),
+            reason: elide(only_step.map_or("", |step| &step.cause.reason), MAX_PARAGRAPH_CHARS),
+            finding: finding.map(|finding| {
+                let heading = format!("{}: {}", finding.severity.name(), finding.kind.name());
+                (heading, elide(&finding.message, MAX_PARAGRAPH_CHARS))
+            }),
+            omissions: elide(&omissions.join(" · "), MAX_PARAGRAPH_CHARS),
+            source: format!("Source: {source} · drawn by {drawn_by}"),
+        }
+    }
+}
+
+fn moment(recording: &Recording, steps: Range<usize>) -> String {
+    let Some(last) = steps.end.checked_sub(1).and_then(|index| recording.step(index)) else {
+        return "before the first step".to_owned();
+    };
+    let (stage, index) = (last.stage, steps.end - 1);
+    match recording.step(steps.start) {
+        Some(_) if steps.len() == 1 => {
+            let name = if last.cause.name.is_empty() { "" } else { ": " };
+            let evidence = match last.evidence {
+                Evidence::Observed | Evidence::Logged => "",
+                Evidence::Inferred => " (inferred)",
+                Evidence::Dump => " (from a dump)",
+            };
+            format!("{stage} · step {index}{name}{}{evidence}", last.cause.name)
+        }
+        Some(first) if !steps.is_empty() && first.stage != stage => {
+            format!("{} to {stage} · steps {} to {index}", first.stage, steps.start)
+        }
+        Some(_) if !steps.is_empty() => format!("{stage} · steps {} to {index}", steps.start),
+        _ if recording.stage(stage).is_some_and(|it| it.complete && it.steps.end == steps.end) => {
+            format!("end of {stage} · after step {index}")
+        }
+        _ => format!("{stage} · after step {index}"),
+    }
+}

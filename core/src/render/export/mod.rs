@@ -1,0 +1,44 @@
+//! Scenes as files.
+
+mod dot;
+mod json;
+mod page;
+mod png;
+mod svg;
+
+use super::{Scene, Theme};
+use crate::Error;
+pub use png::{Image, rasterize};
+
+/// The kinds of file that a scene can become.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// A drawing with a caption and a legend.
+    Svg,
+    /// The same as pixels.
+    Png,
+    /// The graph for Graphviz, which lays it out anew.
+    Dot,
+    /// The places of the boxes and edges.
+    Json,
+}
+
+impl Format {
+    /// The format of files that end in `svg`, `png`, `dot` or `json`, in either case.
+    pub fn from_extension(extension: &str) -> Option<Self> {
+        let all =
+            [("svg", Self::Svg), ("png", Self::Png), ("dot", Self::Dot), ("json", Self::Json)];
+        all.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(extension)).map(|it| it.1)
+    }
+}
+
+/// The contents of a file that shows a scene. Only a PNG can fail, by being too large.
+pub fn export(scene: &Scene, format: Format, theme: Theme) -> Result<Vec<u8>, Error> {
+    Ok(match format {
+        Format::Svg => svg::document(&page::Page::new(scene, theme)).into_bytes(),
+        Format::Png => png::encode(scene, theme)?,
+        Format::Dot => dot::document(scene, theme).into_bytes(),
+        Format::Json => json::document(scene).into_bytes(),
+    })
+}
