@@ -115,6 +115,26 @@ fn an_unsupported_construct_costs_only_its_function() {
 }
 
 #[test]
+fn an_invoke_is_a_call_that_never_unwinds() {
+    let module = read(
+        "define i8 @f() personality ptr @f {
+           %x = invoke i8 @f() #0
+             to label %ok unwind label %pad, !dbg !1
+         pad:
+           %e = landingpad { ptr, i32 } cleanup catch ptr null filter [0 x ptr] zeroinitializer
+           br i1 true, label %ok, label %again
+         again: resume { ptr, i32 } %e
+         ok:
+           %r = phi i8 [ %x, %0 ], [ 0, %pad ]
+           ret i8 %r
+         }",
+    )
+    .unwrap();
+    let [entry, ok] = &module.functions[0].blocks[..] else { panic!("the pad is still there") };
+    assert_eq!((entry.successors(), &*ok.name), (&[BlockId(1)][..], "ok"));
+}
+
+#[test]
 fn initializers_follow_the_layout() {
     let mut module = read(
         "@a = global { i8, i32, [2 x i8] } { i8 -1, i32 258, [2 x i8] c\"\\41b\" }

@@ -6,7 +6,9 @@ use super::lexer::{Kind, Name, Token};
 use super::symbols::Symbols;
 use super::{Parsed, Parser, mistake};
 use crate::ir::flow::reverse_post_order;
-use crate::ir::{Block, BlockId, Instruction, Local, LocalId, Opcode, Operand, Span, TypeId};
+use crate::ir::{
+    Block, BlockId, Flags, Instruction, Local, LocalId, Opcode, Operand, Span, TypeId,
+};
 
 /// The names of one function.
 #[derive(Default)]
@@ -128,7 +130,11 @@ impl<'a> Parser<'a> {
             if is_phi(&instruction) && !instructions.last().is_none_or(is_phi) {
                 return mistake(instruction.span, "phis have to come first in their block");
             }
+            let is_call = matches!(instruction.opcode, Opcode::Call(_));
             instructions.push(instruction);
+            if is_call && self.at("to") {
+                instructions.push(self.normal_return()?);
+            }
         }
         self.scope().blocks.symbols[id.index()].item.instructions = instructions;
         Ok(id)
@@ -148,12 +154,32 @@ impl<'a> Parser<'a> {
         } else if name.is_some() {
             return mistake(start, "this instruction has no result to name");
         }
+        self.skip_attachments()?;
+        Ok(instruction)
+    }
+
+    fn skip_attachments(&mut self) -> Parsed<()> {
         while self.eat(",") {
             self.expect_kind(Kind::Metadata, "metadata")?;
             self.eat("distinct");
             self.skip_metadata()?;
         }
-        Ok(instruction)
+        Ok(())
+    }
+
+    /// Reads the labels of an `invoke` as a branch to the first. Nothing unwinds, as on an LLVM
+    /// target without exceptions.
+    fn normal_return(&mut self) -> Parsed<Instruction> {
+        let start = self.bump().span;
+        self.expect("label")?;
+        let blocks = vec![self.block_name()?];
+        let span = self.since(start);
+        self.expect("unwind")?;
+        self.expect("label")?;
+        self.block_name()?;
+        self.skip_attachments()?;
+        let (opcode, ty, flags) = (Opcode::Br, TypeId::VOID, Flags::default());
+        Ok(Instruction { opcode, ty, operands: Vec::new(), blocks, flags, result: None, span })
     }
 
     fn block_name(&mut self) -> Parsed<BlockId> {

@@ -4,13 +4,14 @@ use super::lexer::Kind;
 use super::typing::{Class, shuffle_mask};
 use super::{Parsed, Parser, mistake, unsupported};
 use crate::ir::{
-    BinaryOp, Call, CastOp, Flags, Instruction, MAX_LANES, Opcode, Operand, Signature, Type, TypeId,
+    BinaryOp, Call, CastOp, Flags, Instruction, MAX_LANES, Opcode, Operand, Signature, Type,
+    TypeId, Value,
 };
 
 const INTEGER_PREDICATES: &str = "eq ne ugt uge ult ule sgt sge slt sle";
 const FLOAT_PREDICATES: &str = "oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true false";
-const UNSUPPORTED: &str = "invoke resume landingpad catchswitch catchpad catchret cleanuppad \
-    cleanupret indirectbr callbr atomicrmw cmpxchg fence va_arg";
+const UNSUPPORTED: &str = "catchswitch catchpad catchret cleanuppad cleanupret indirectbr callbr \
+    atomicrmw cmpxchg fence va_arg";
 
 /// What an opcode's word stands for, where the word alone does not drive the parse.
 #[derive(Clone, Copy)]
@@ -98,7 +99,9 @@ impl Parser<'_> {
                 (Opcode::Store { align: self.trailing_alignment()? }, TypeId::VOID, operands)
             }
             "alloca" => self.alloca()?,
-            "call" => self.call()?,
+            "call" | "invoke" => self.call()?,
+            "landingpad" => self.landing_pad()?,
+            "resume" => self.operand().map(|_| (Opcode::Unreachable, TypeId::VOID, Vec::new()))?,
             "freeze" => self.operand().map(|value| (Opcode::Freeze, value.ty, vec![value]))?,
             "phi" => self.phi(&mut blocks)?,
             "ret" => (Opcode::Ret, TypeId::VOID, self.returned()?),
@@ -330,11 +333,23 @@ impl Parser<'_> {
         Ok((Opcode::Call(Call { callee, signature }.into()), result.ty, operands))
     }
 
+    /// Only unwinding leads here, so the block is dropped and any instruction will do.
+    fn landing_pad(&mut self) -> Parsed<Operation> {
+        let ty = self.value_type()?;
+        self.eat("cleanup");
+        while self.eat("catch") || self.eat("filter") {
+            self.operand()?;
+        }
+        Ok((Opcode::Freeze, ty, vec![Operand { ty, value: Value::Poison }]))
+    }
+
     /// Skips function attributes and operand bundles.
     fn skip_call_attributes(&mut self) -> Parsed<()> {
         while !self.at_new_line() {
             match (self.token.kind, self.token.text) {
-                (_, "br" | "ret" | "switch" | "unreachable" | "store" | "call" | "tail") => break,
+                (_, "to" | "br" | "ret" | "switch" | "unreachable" | "store" | "call" | "tail") => {
+                    break;
+                }
                 (Kind::Word | Kind::Hash | Kind::String, _) | (_, "(" | "[" | "=") => {
                     self.skip_group()?;
                 }

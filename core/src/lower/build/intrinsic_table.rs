@@ -3,6 +3,9 @@
 use crate::ir::{Call, Module, Value};
 use crate::isd::{Op, Vt};
 
+const LIBRARY: &str =
+    "tan asin acos atan atan2 sinh cosh tanh exp10 ldexp lround llround lrint llrint";
+
 /// How an intrinsic is lowered.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Intrinsic {
@@ -23,6 +26,8 @@ pub(super) enum Intrinsic {
     Reduce(Op, Option<Op>),
     /// `minimumnum` or `maximumnum`: the node that ignores NaNs, and the one that orders zeros.
     Number(Op, Op),
+    /// A function of the C library that has no node here, by its name for `double`.
+    Library(&'static str),
     MultiplyAdd,
     IntegerPower,
     FloatClass,
@@ -107,7 +112,7 @@ impl Intrinsic {
             "is.fpclass" => Self::FloatClass,
             "fptosi.sat" => Self::SaturatingConversion(Op::FpToSintSat),
             "fptoui.sat" => Self::SaturatingConversion(Op::FpToUintSat),
-            _ => return None,
+            _ => Self::Library(LIBRARY.split(' ').find(|name| *name == stem)?),
         })
     }
 
@@ -191,6 +196,9 @@ impl Intrinsic {
                 r.is_float() && start == r && a.is_vector() && a.element() == r
             }
             (Self::IntegerPower, &[r], &[a, Vt::I16 | Vt::I32]) => float(r) && r == a,
+            (Self::Library(_), &[r], &[a, ..]) => {
+                float(a) && arguments.iter().all(|argument| alike(r, *argument))
+            }
             (Self::FloatClass, &[r], &[a, Vt::I32]) => float(a) && r == a.with_element(Vt::I1),
             (Self::Memory(routine), [], &[to, from, Vt::Int(_), Vt::I1]) => {
                 to == pointer && from == if routine == "memset" { Vt::I8 } else { pointer }

@@ -95,6 +95,11 @@ impl Builder<'_> {
             | Intrinsic::Reduce(_, Some(op)) => {
                 return self.one_node(STEP, op, instruction, &operands);
             }
+            Intrinsic::Library(name) => {
+                let suffix = if self.dag.ty(a).element() == Vt::F32 { "f" } else { "" };
+                let value = self.call_per_lane(&format!("{name}{suffix}"), &operands, ty);
+                (value, "has no node in the built-in pipeline, so it calls the C library at once.")
+            }
             Intrinsic::MultiplyAdd => self.multiply_add(&operands, flags),
             Intrinsic::SaturatingShift(back) => self.saturating_shift(a, b, back),
             Intrinsic::IntegerPower => self.integer_power(a, b),
@@ -141,19 +146,26 @@ impl Builder<'_> {
         (result, "becomes a shift, and a select of the limit if shifting back shows a loss.")
     }
 
+    /// Calls a routine, for each lane if `ty` is a vector.
+    fn call_per_lane(&mut self, routine: &str, operands: &[Value], ty: Vt) -> Value {
+        let lanes = (0..ty.lanes()).map(|lane| {
+            let arguments = operands.iter().map(|&operand| match self.dag.ty(operand) {
+                Vt::Vector { .. } => (self.lane(operand, lane), Extension::Any),
+                _ => (operand, Extension::Any),
+            });
+            let arguments: Vec<_> = arguments.collect();
+            libcall(self.dag, self.info, self.shared.target, routine, &arguments, ty.element())
+        });
+        let lanes: Operands = lanes.collect();
+        if ty.is_vector() { self.dag.get(Op::BuildVector, ty, &lanes) } else { lanes[0] }
+    }
+
     fn integer_power(&mut self, base: Value, exponent: Value) -> Expanded {
         let ty = self.dag.ty(base);
         let Some(exponent) = self.dag.as_signed(exponent) else {
             let routine = if ty.element() == Vt::F32 { "__powisf2" } else { "__powidf2" };
             let exponent = self.dag.resize(exponent, Vt::I32, Extension::Sign);
-            let lanes = (0..ty.lanes()).map(|lane| {
-                let base = if ty.is_vector() { self.lane(base, lane) } else { base };
-                let arguments = [(base, Extension::Any), (exponent, Extension::Sign)];
-                libcall(self.dag, self.info, self.shared.target, routine, &arguments, ty.element())
-            });
-            let lanes: Operands = lanes.collect();
-            let value =
-                if ty.is_vector() { self.dag.get(Op::BuildVector, ty, &lanes) } else { lanes[0] };
+            let value = self.call_per_lane(routine, &[base, exponent], ty);
             return (value, "calls the runtime, since its exponent is not known.");
         };
         let (mut product, mut square, mut rest) = (None, base, exponent.unsigned_abs());

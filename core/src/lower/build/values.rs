@@ -94,10 +94,16 @@ impl Builder<'_> {
         if let Home::Registers(first) = self.shared.homes[id.index()] {
             let _ = match self.export(&values, first) {
                 0 => Ok(()),
-                1 => write!(reason, " It outlives the block, so it is copied to %{first}."),
+                1 => write!(
+                    reason,
+                    " It outlives the block, so it goes to virtual register %{first}."
+                ),
                 count => {
                     let last = first + count - 1;
-                    write!(reason, " It outlives the block, in the registers %{first} to %{last}.")
+                    write!(
+                        reason,
+                        " It outlives the block, in virtual registers %{first} to %{last}."
+                    )
                 }
             };
         }
