@@ -3,8 +3,11 @@
 mod build;
 mod calls;
 mod dag;
+mod emit;
 mod function;
 mod rules;
+mod schedule;
+mod select;
 mod target;
 
 pub use target::{BuiltinTarget, builtin_targets};

@@ -62,7 +62,9 @@ impl MachineFunction {
             let _ = writeln!(text, "{}", fixed.unwrap_or_default());
         }
         if !info.live_ins.is_empty() {
-            let live_in = |(register, vreg): &(u16, u32)| format!("${} in %{vreg}", target.register_name(*register));
+            let live_in = |(register, vreg): &(u16, u32)| {
+                format!("${} in %{vreg}", target.register_name(*register))
+            };
             let live_ins: Vec<String> = info.live_ins.iter().map(live_in).collect();
             let _ = writeln!(text, "Function Live Ins: {}", live_ins.join(", "));
         }
@@ -117,7 +119,9 @@ impl Listing<'_> {
                 (Payload::Bits(at), Some(ParameterKind::Subregister)) => {
                     write!(out, "%subreg.{}", self.target.registers.subregisters[*at as usize].0)
                 }
-                (Payload::Bits(bits), Some(ParameterKind::Immediate(Some(field)))) if !field.is_signed => {
+                (Payload::Bits(bits), Some(ParameterKind::Immediate(Some(field))))
+                    if !field.is_signed =>
+                {
                     write!(out, "{}", bits & mask(field.bits))
                 }
                 (Payload::Register(register), _) => {
@@ -127,7 +131,9 @@ impl Listing<'_> {
             }?;
         }
         let flags = self.target.registers.flags.as_deref().unwrap_or_default();
-        for (is_so, how) in [(definition.sets_flags(), "implicit-def"), (definition.reads_flags(), "implicit")] {
+        for (is_so, how) in
+            [(definition.sets_flags(), "implicit-def"), (definition.reads_flags(), "implicit")]
+        {
             if is_so {
                 next(out);
                 write!(out, "{how} ${flags}")?;
@@ -140,7 +146,8 @@ impl Listing<'_> {
         match register {
             Register::Physical(number) => write!(out, "${}", self.target.register_name(number)),
             Register::Virtual(vreg) if with_class => {
-                let class = &self.target.registers.classes[usize::from(self.function.class_of(vreg))];
+                let class =
+                    &self.target.registers.classes[usize::from(self.function.class_of(vreg))];
                 write!(out, "%{vreg}:{}", class.name)
             }
             Register::Virtual(vreg) => write!(out, "%{vreg}"),

@@ -34,7 +34,8 @@ pub(crate) fn run(
 ) -> Result<(), Failure> {
     let number = dag.recording().block_number.unwrap_or(0) as usize;
     let schedule = dag.recording().schedule.iter();
-    let in_units = schedule.flat_map(|all| all.order.iter().map(|unit| (*unit, &all.units[*unit].nodes)));
+    let in_units =
+        schedule.flat_map(|all| all.order.iter().map(|unit| (*unit, &all.units[*unit].nodes)));
     let order: Vec<(usize, NodeId)> =
         in_units.flat_map(|(unit, nodes)| nodes.iter().map(move |id| (unit, *id))).collect();
     for clobber in Clobber::find(dag, target, order.iter().map(|(_, id)| *id)) {
@@ -44,7 +45,8 @@ pub(crate) fn run(
 
     function.assign_classes(target, info);
     let (first_local, registers) = (info.vregs.len() as u32, FxHashMap::default());
-    let mut emitter = Emitter { dag, target, info, function, first_local, registers, code: Vec::new() };
+    let mut emitter =
+        Emitter { dag, target, info, function, first_local, registers, code: Vec::new() };
     if number == 0 {
         for (physical, vreg) in emitter.info.live_ins.clone() {
             emitter.copy(Register::Virtual(vreg), Payload::Register(Register::Physical(physical)));
@@ -59,8 +61,10 @@ pub(crate) fn run(
 
     let (listing, phis) = (Listing { target, function }, &info.blocks[number].phis);
     let lines = phis.iter().map(|phi| listing.phi(phi));
-    let lines: Vec<_> = lines.chain(instructions.iter().map(|own| listing.instruction(own))).collect();
-    let recorded = lines.iter().map(|text| Instruction { text: text.clone(), ..Instruction::default() });
+    let lines: Vec<_> =
+        lines.chain(instructions.iter().map(|own| listing.instruction(own))).collect();
+    let recorded =
+        lines.iter().map(|text| Instruction { text: text.clone(), ..Instruction::default() });
     dag.recording_mut().instructions = recorded.collect();
     ends.iter_mut().for_each(|end| *end += phis.len());
     record(dag, &order, &ends);
@@ -76,9 +80,12 @@ fn record(dag: &mut Dag, order: &[(usize, NodeId)], ends: &[usize]) {
         let reason = "Arguments and values from other blocks arrive in virtual registers.";
         dag.step_with(cause("emit-block-entry", reason), None, detail(0..ends[0]));
     }
-    let plain = cause("emit", "The node becomes an instruction, with a virtual register for each result.");
-    let copy = cause("emit-copy", "A value that enters or leaves the DAG is copied between registers.");
-    let classed = cause("emit", "An operand needs a register of another class, so a copy comes first.");
+    let plain =
+        cause("emit", "The node becomes an instruction, with a virtual register for each result.");
+    let copy =
+        cause("emit-copy", "A value that enters or leaves the DAG is copied between registers.");
+    let classed =
+        cause("emit", "An operand needs a register of another class, so a copy comes first.");
     for (&(unit, id), bounds) in order.iter().zip(ends.windows(2)) {
         let emitted = bounds[0]..bounds[1];
         for instruction in &mut dag.recording_mut().instructions[emitted.clone()] {
@@ -129,16 +136,18 @@ impl Emitter<'_> {
 
     fn instruction(&mut self, id: NodeId) -> Result<(), Failure> {
         let (dag, node) = (self.dag, &self.dag[id]);
-        let definition = self.target.definition(node.op).ok_or_else(|| broken(id, "was not selected"))?;
+        let definition =
+            self.target.definition(node.op).ok_or_else(|| broken(id, "was not selected"))?;
         let is_written = |value: &&Value| {
             dag.ty(**value).is_data() || matches!(dag[**value].op, Op::BasicBlock | Op::Condition)
         };
         let mut operands = Vec::with_capacity(node.operands.len());
         for value in node.operands.iter().filter(is_written) {
             let operand = match (self.operand(*value)?, definition.parameters.get(operands.len())) {
-                (Payload::Register(Register::Virtual(vreg)), Some(ParameterKind::Register(class, _))) => {
-                    Payload::Register(Register::Virtual(self.constrained(vreg, *class)))
-                }
+                (
+                    Payload::Register(Register::Virtual(vreg)),
+                    Some(ParameterKind::Register(class, _)),
+                ) => Payload::Register(Register::Virtual(self.constrained(vreg, *class))),
                 (operand, _) => operand,
             };
             operands.push(operand);
@@ -160,11 +169,16 @@ impl Emitter<'_> {
 
     fn operand(&self, value: Value) -> Result<Payload, Failure> {
         if !is_passive(self.dag, value.node) {
-            let vreg = self.registers.get(&value).ok_or_else(|| broken(value.node, "is used before it is made"))?;
+            let vreg = self
+                .registers
+                .get(&value)
+                .ok_or_else(|| broken(value.node, "is used before it is made"))?;
             return Ok(Payload::Register(Register::Virtual(*vreg)));
         }
         Ok(match (&self.dag[value].payload, self.dag.ty(value)) {
-            (Payload::Bits(bits), Vt::Int(width)) => Payload::Bits(sign_extend(*bits, width) as u128),
+            (Payload::Bits(bits), Vt::Int(width)) => {
+                Payload::Bits(sign_extend(*bits, width) as u128)
+            }
             (payload, _) => payload.clone(),
         })
     }
@@ -173,7 +187,8 @@ impl Emitter<'_> {
     fn result(&mut self, value: Value, class: Option<u16>) -> Result<Register, Failure> {
         let ty = self.dag.ty(value);
         let class = class.or_else(|| self.target.registers.class_for(ty));
-        let class = class.ok_or_else(|| broken(value.node, &format!("has type {ty}, which no class holds")))?;
+        let class = class
+            .ok_or_else(|| broken(value.node, &format!("has type {ty}, which no class holds")))?;
         let vreg = self.new_register(ty, class);
         self.registers.insert(value, vreg);
         Ok(Register::Virtual(vreg))
@@ -187,11 +202,15 @@ impl Emitter<'_> {
     /// A register of class `needed` that holds what `vreg` does.
     fn constrained(&mut self, vreg: u32, needed: u16) -> u32 {
         let own = self.function.class_of(vreg);
-        let [wide, narrow] = [own, needed].map(|class| &self.target.registers.classes[usize::from(class)]);
+        let [wide, narrow] =
+            [own, needed].map(|class| &self.target.registers.classes[usize::from(class)]);
         if own == needed || narrow.includes(wide) {
             return vreg;
         }
-        if vreg >= self.first_local && wide.includes(narrow) && narrow.members.len() >= MIN_NARROWED_CLASS {
+        if vreg >= self.first_local
+            && wide.includes(narrow)
+            && narrow.members.len() >= MIN_NARROWED_CLASS
+        {
             self.function.classes[vreg as usize] = needed;
             return vreg;
         }

@@ -23,14 +23,21 @@ use crate::trace::{Cause, Failure, FailureKind, NodeId, Schedule, StepDetail, Un
 const MAX_READY_LISTED: usize = 32;
 
 /// With `split_glue`, a pseudo-cycle is broken up if it can be; otherwise it is a failure.
-pub(crate) fn run(dag: &mut Dag, target: &Target, split_glue: bool, monitor: &Monitor) -> Result<(), Failure> {
+pub(crate) fn run(
+    dag: &mut Dag,
+    target: &Target,
+    split_glue: bool,
+    monitor: &Monitor,
+) -> Result<(), Failure> {
     let mut nodes = dag.topological_order();
     nodes.retain(|id| !is_passive(dag, *id));
     let mut units = units::build(dag, &nodes, |_| false);
     let mut runs = Vec::new();
     if !units::measure(&mut units) {
         let knots = units::knots(&units);
-        let Some(split) = split_glue.then(|| split::split(dag, target, &nodes, &units, &knots)).flatten() else {
+        let Some(split) =
+            split_glue.then(|| split::split(dag, target, &nodes, &units, &knots)).flatten()
+        else {
             let failure = stuck(&units, &knots[0], split_glue);
             dag.recording_mut().schedule = Some(Schedule { units, order: Vec::new() });
             return Err(failure);
@@ -65,13 +72,18 @@ fn record_split(dag: &mut Dag, target: &Target, units: &[Unit], run: &[usize]) {
     let nodes = || run.iter().flat_map(|unit| &units[*unit].nodes).copied();
     let is_parted = |id: &NodeId| dag.glued_operand(*id).is_some();
     let reader = run.iter().map(|unit| units[*unit].nodes[0]).find(is_parted);
-    let Some((reader, setter)) = reader.and_then(|id| Some((id, dag.glued_operand(id)?))) else { return };
+    let Some((reader, setter)) = reader.and_then(|id| Some((id, dag.glued_operand(id)?))) else {
+        return;
+    };
     let verdict = match Clobber::find(dag, target, nodes()).first() {
         Some(clobber) => format!("{}.", clobber.describe(dag)),
-        None => "Nothing that now runs between them changes the flags, so the carry survives.".to_owned(),
+        None => "Nothing that now runs between them changes the flags, so the carry survives."
+            .to_owned(),
     };
     let (first, second) = (named(dag, setter), named(dag, reader));
-    let reason = format!("As one unit, {first} and {second} would lie on a cycle, so they are split. {verdict}");
+    let reason = format!(
+        "As one unit, {first} and {second} would lie on a cycle, so they are split. {verdict}"
+    );
     dag.step("split-glue-group", reason, Some(reader));
 }
 
@@ -119,13 +131,26 @@ impl<'a> Picker<'a> {
             ready: BTreeSet::new(),
             ready_calls: BTreeSet::new(),
             open_calls: 0,
-            earlier_in_run: runs.iter().flat_map(|run| run.windows(2)).map(|pair| (pair[1], pair[0])).collect(),
+            earlier_in_run: runs
+                .iter()
+                .flat_map(|run| run.windows(2))
+                .map(|pair| (pair[1], pair[0]))
+                .collect(),
             forced: None,
             reasons: Reasons {
                 only: cause("pick", "It is the only unit whose users all have their place."),
-                latest: cause("pick", "Of the ready units it comes last in the IR, and the order is built from the end."),
-                in_call: cause("pick", "A call sequence is open, so other calls wait; of the rest it comes last in the IR."),
-                nested_call: cause("pick", "The open call sequence cannot be closed before this call, so the two nest."),
+                latest: cause(
+                    "pick",
+                    "Of the ready units it comes last in the IR, and the order is built from the end.",
+                ),
+                in_call: cause(
+                    "pick",
+                    "A call sequence is open, so other calls wait; of the rest it comes last in the IR.",
+                ),
+                nested_call: cause(
+                    "pick",
+                    "The open call sequence cannot be closed before this call, so the two nest.",
+                ),
                 in_run: cause("pick", "It belongs to a split group, which lets nothing else in."),
             },
         };
@@ -135,21 +160,25 @@ impl<'a> Picker<'a> {
 
     fn release(&mut self, unit: usize) {
         if self.unscheduled_successors[unit] == 0 {
-            let queue = if self.nesting[unit] > 0 { &mut self.ready_calls } else { &mut self.ready };
+            let queue =
+                if self.nesting[unit] > 0 { &mut self.ready_calls } else { &mut self.ready };
             queue.insert((self.lines[unit], unit));
         }
     }
 
     /// The next unit up, the units that were ready with the best first, and why it was this one.
     fn pick(&mut self) -> Option<(usize, Vec<usize>, Cause)> {
-        let best = [&self.ready, &self.ready_calls].map(|queue| queue.iter().rev().take(MAX_READY_LISTED));
+        let best =
+            [&self.ready, &self.ready_calls].map(|queue| queue.iter().rev().take(MAX_READY_LISTED));
         let mut ready: Vec<usize> = best.into_iter().flatten().map(|rank| rank.1).collect();
         ready.sort_unstable_by_key(|unit| std::cmp::Reverse((self.lines[*unit], *unit)));
         let (first, reasons) = (*ready.first()?, &self.reasons);
         let (unit, cause) = match (self.forced, self.ready.last()) {
             (Some(unit), _) => (unit, &reasons.in_run),
             (_, None) if self.open_calls > 0 => (first, &reasons.nested_call),
-            (_, Some(&(_, unit))) if self.open_calls > 0 && unit != first => (unit, &reasons.in_call),
+            (_, Some(&(_, unit))) if self.open_calls > 0 && unit != first => {
+                (unit, &reasons.in_call)
+            }
             _ => (first, if ready.len() == 1 { &reasons.only } else { &reasons.latest }),
         };
         let cause = cause.clone();

@@ -30,9 +30,11 @@ pub(super) fn split(
     for (index, knot) in knots.iter().enumerate() {
         knot_of.extend(knot.iter().flat_map(|unit| &whole[*unit].nodes).map(|id| (*id, index)));
     }
-    let reads_flags = |id: NodeId| target.definition(dag[id].op).is_some_and(Definition::reads_flags);
+    let reads_flags =
+        |id: NodeId| target.definition(dag[id].op).is_some_and(Definition::reads_flags);
     let mut units = units::build(dag, nodes, |id| knot_of.contains_key(&id) && reads_flags(id));
-    let knot_of: Vec<Option<usize>> = units.iter().map(|unit| knot_of.get(&unit.nodes[0]).copied()).collect();
+    let knot_of: Vec<Option<usize>> =
+        units.iter().map(|unit| knot_of.get(&unit.nodes[0]).copied()).collect();
     let mut members = vec![Vec::new(); knots.len()];
     for (unit, knot) in knot_of.iter().enumerate() {
         knot.iter().for_each(|knot| members[*knot].push(unit));
@@ -49,7 +51,9 @@ pub(super) fn split(
     // Whatever waits for a part of a run waits for all of it.
     for (index, unit) in units.iter_mut().enumerate() {
         let entered = unit.predecessors.iter().filter_map(|edge| knot_of[edge.unit]);
-        let ends = entered.filter(|knot| Some(*knot) != knot_of[index]).filter_map(|knot| runs[knot].last());
+        let ends = entered
+            .filter(|knot| Some(*knot) != knot_of[index])
+            .filter_map(|knot| runs[knot].last());
         let ends: BTreeSet<usize> = ends.copied().collect();
         ends.into_iter().for_each(|end| follow(unit, end));
     }
@@ -122,8 +126,11 @@ impl Clobber {
     }
 
     pub fn describe(&self, dag: &Dag) -> String {
-        let [setter, spoiler, reader] = [self.setter, self.spoiler, self.reader].map(|id| named(dag, id));
-        format!("{spoiler} clobbers the carry that {setter} leaves for {reader}, so the code is wrong")
+        let [setter, spoiler, reader] =
+            [self.setter, self.spoiler, self.reader].map(|id| named(dag, id));
+        format!(
+            "{spoiler} clobbers the carry that {setter} leaves for {reader}, so the code is wrong"
+        )
     }
 }
 

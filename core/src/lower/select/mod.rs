@@ -26,7 +26,8 @@ pub(crate) fn run(dag: &mut Dag, target: &Target, monitor: &Monitor) -> Result<(
         let cause = rules::select(dag, target, id, &mut attempts)
             .or_else(|| select_standard(dag, id))
             .ok_or_else(|| cannot_select(dag, target, id))?;
-        let detail = (!attempts.is_empty()).then(|| StepDetail { attempts, ..StepDetail::default() });
+        let detail =
+            (!attempts.is_empty()).then(|| StepDetail { attempts, ..StepDetail::default() });
         dag.step_with(cause, Some(id), detail);
     }
     Ok(())
@@ -62,8 +63,12 @@ fn select_standard(dag: &mut Dag, id: NodeId) -> Option<Cause> {
             dag.replace_node(id, &operands[..1]);
             return Some(cause("drop-assertion", "It only told the combiner about the high bits."));
         }
-        Op::Undef => (Standard::ImplicitDef, cause("undef", "Any register will do, whatever it holds.")),
-        Op::Freeze => (Standard::Copy, cause("freeze", "A register holds one value for all its readers.")),
+        Op::Undef => {
+            (Standard::ImplicitDef, cause("undef", "Any register will do, whatever it holds."))
+        }
+        Op::Freeze => {
+            (Standard::Copy, cause("freeze", "A register holds one value for all its readers."))
+        }
         Op::CallseqStart => {
             (Standard::CallStackDown, cause("call-frame", "Room is made for the stack arguments."))
         }
@@ -83,7 +88,8 @@ fn select_standard(dag: &mut Dag, id: NodeId) -> Option<Cause> {
 fn cannot_select(dag: &Dag, target: &Target, id: NodeId) -> Failure {
     let recorded = dag.recording().last_dag().line(id);
     let node = recorded.unwrap_or_else(|| dag.op_name(dag[id].op).to_owned());
-    let mut failure = Failure::new(FailureKind::CannotSelect, format!("Cannot select: {node}"), Some(id));
+    let mut failure =
+        Failure::new(FailureKind::CannotSelect, format!("Cannot select: {node}"), Some(id));
     failure.attempts = rules::attempts(dag, target, RuleKind::Pattern, id);
     failure
 }
