@@ -1,1 +1,27 @@
-//! Tracing a real llc.
+//! Tracing a real llc: finding it, giving it the probe, running it, and recording what it does.
+//!
+//! Runs start from [`crate::open`]. What is public here only helps to choose an llc and its flags.
+
+mod cache;
+mod doctor;
+mod find;
+mod flags;
+mod headers;
+mod job;
+mod log_run;
+mod outcome;
+mod probe;
+mod probe_run;
+mod process;
+mod record;
+mod run_line;
+
+pub use doctor::{Report, doctor};
+pub(crate) use find::Llc;
+pub use find::{chosen, installed};
+pub(crate) use job::{Job, Module};
+pub(crate) use log_run::LogRun;
+pub(crate) use probe::Probe;
+pub(crate) use probe_run::run as run_with_probe;
+pub(crate) use record::Judges;
+pub use run_line::{RunLine, run_lines};

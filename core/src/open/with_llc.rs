@@ -1,14 +1,51 @@
 //! Tracing an llc, by its probe or else by its log.
 
+use std::io::BufReader;
+
 use super::Program;
-use crate::trace::Trace;
-use crate::{Error, LlcOptions, Monitor};
+use crate::llc::{self, Job, Judges, Llc, LogRun, Module, Probe};
+use crate::trace::{Diagnostic, Failure, FailureKind, Severity, Trace};
+use crate::{Error, LlcOptions, Monitor, findings, log};
 
 /// Whether `--engine auto` should take llc.
-pub(super) fn is_available(_: &LlcOptions) -> bool {
-    false
+pub(super) fn is_available(options: &LlcOptions) -> bool {
+    let monitor = Monitor::default();
+    Llc::find(options, &monitor).is_ok_and(|llc| llc.can_be_traced(&monitor))
 }
 
-pub(super) fn trace(_: &Program, _: &LlcOptions, _: &Monitor) -> Result<Trace, Error> {
-    Err(Error::new("this build cannot trace llc"))
+pub(super) fn trace(
+    program: &Program,
+    options: &LlcOptions,
+    monitor: &Monitor,
+) -> Result<Trace, Error> {
+    let module = match program {
+        Program::Text(file) => Module::Text(file),
+        Program::Bitcode { name, bytes } => Module::Bitcode { name, bytes },
+    };
+    let llc = Llc::find(options, monitor)?;
+    let job = Job::new(llc.clone(), module, options, monitor)?;
+    let judges = Judges { is_looping: findings::is_looping, has_cycle: findings::has_cycle };
+    let probed = match Probe::get(&llc, monitor) {
+        Ok(probe) => llc::run_with_probe(&job, &probe, judges, monitor)?,
+        Err(obstacle) => Err(*obstacle),
+    };
+    match probed {
+        Ok(trace) => Ok(trace),
+        Err(_) if monitor.is_cancelled() => {
+            let mut trace = job.empty_trace();
+            trace.failure = Some(Failure::new(FailureKind::Cancelled, "llc was cancelled", None));
+            Ok(trace)
+        }
+        Err(obstacle) if llc.has_debug_log() => trace_by_log(&job, obstacle, monitor),
+        Err(obstacle) => Err(obstacle.into()),
+    }
+}
+
+fn trace_by_log(job: &Job, obstacle: Diagnostic, monitor: &Monitor) -> Result<Trace, Error> {
+    let mut run = LogRun::start(job, monitor)?;
+    let from_log = log::read(&mut BufReader::new(&mut run), "llc's debug log", monitor);
+    let mut trace = run.finish(from_log)?;
+    let message = format!("the steps come from llc's debug log, since {}", obstacle.message);
+    trace.diagnostics.push(Diagnostic { severity: Severity::Note, message, ..obstacle });
+    Ok(trace)
 }
