@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::graph::{Dump, DumpKind};
 use super::machine::{self, MachineCode};
 use super::replay::{Replay, Shared};
+use super::syntax::is_elision;
 use super::syntax::node::{self, starts_node};
 use super::syntax::record::{Record, Scheduler, Verb, classify};
 use super::syntax::stop::{CANNOT_SELECT, stop};
@@ -88,8 +89,14 @@ impl Reader {
         self.replay.as_mut().map_or(&mut self.shared, |replay| &mut replay.shared).abridges = true;
     }
 
-    /// Whether a line that may have been cut short would do more harm than good.
-    pub fn is_in_stage(&self) -> bool {
+    /// Whether this line, if it was cut short, would do more harm than good.
+    pub fn distrusts_half_of(&self, text: &str) -> bool {
+        self.is_log
+            && self.dump.is_none()
+            && matches!(classify(text), Record::Step(..) | Record::Scheduler(_) | Record::Node(_))
+    }
+
+    fn is_in_stage(&self) -> bool {
         self.replay
             .as_ref()
             .is_some_and(|replay| replay.has_dump() && replay.open_stage().is_some())
@@ -120,6 +127,9 @@ impl Reader {
                 self.replay.iter_mut().for_each(|replay| replay.scheduler(record, line));
             }
             Record::SelectionBegins => self.replay_if(Replay::can_select).begin_selection(line),
+            Record::SelectionEnds => {
+                self.replay.iter_mut().for_each(|replay| replay.end_selection(line))
+            }
             Record::Header(_) => self.header = Some((text.to_owned(), line)),
             Record::DumpStart(count) => self.begin_dump(DumpKind::Counted(count), line),
             Record::Node(node) => self.bare_node(node, line),
@@ -373,15 +383,4 @@ impl Reader {
             _ => {}
         }
     }
-}
-
-/// Whether a line stands for lines that were left out.
-fn is_elision(line: &str) -> bool {
-    let words = line.to_ascii_lowercase();
-    let is_bracketed = line.starts_with(['[', '<', '(']) && line.ends_with([']', '>', ')']);
-    let says_so = ["snip", "omit", "trunc", "cut", "more"].iter().any(|word| words.contains(word));
-    let has_dots = line.contains("..") || line.contains(['…', '⋮']) || line.contains(". . .");
-    line.len() < 60
-        && ((has_dots && (says_so || !line.contains(char::is_alphanumeric)))
-            || (is_bracketed && says_so))
 }

@@ -126,6 +126,10 @@ impl Graph {
         self.slot(id).live_uses > 0
     }
 
+    pub fn is_present(&self, id: NodeId) -> bool {
+        self.slot(id).removed.is_none()
+    }
+
     pub fn node_count(&self) -> usize {
         self.present.len()
     }
@@ -146,6 +150,14 @@ impl Graph {
     pub fn begin_stage(&mut self, stage: Stage, line: u32) {
         self.spans.push(Span { stage, complete: false, start: self.written + self.drafts.len() });
         self.resume(line);
+        if stage == Stage::Build {
+            // No line creates the entry, with which every DAG begins.
+            let entry = Head { opcode: "EntryToken", types: "ch", ..Head::default() };
+            let node = Node::new(Label::Number(0), self.shape(&entry, "", NodeClass::Ordinary), []);
+            self.add(node, Evidence::Inferred);
+            (self.draft().name, self.draft().reason) =
+                ("create".into(), "Every DAG begins with its entry.");
+        }
     }
 
     /// Opens the step that takes whatever happened before the first line of a stage.
@@ -227,11 +239,13 @@ impl Graph {
         self.span().is_some_and(|span| self.last_active <= span.start)
     }
 
-    /// The newest chain that nothing uses.
+    /// The newest node that is there for its side effect alone and that nothing uses, or else the entry.
     pub fn last_chain(&self) -> Option<Value> {
-        let is_top = |id: &&NodeId| self.slot(**id).users.is_empty() && !self.node(**id).is_leaf();
-        let chain = |id: &NodeId| Some(Value::new(*id, result_of_type(self.node(*id), "ch")?));
-        self.present.iter().rev().filter(is_top).find_map(chain)
+        let is_top = |id: &&NodeId| {
+            let node = self.node(**id);
+            self.slot(**id).users.is_empty() && !node.is_leaf() && node.result_type(0) == Some("ch")
+        };
+        self.present.iter().rev().find(is_top).or(self.present.first()).map(|id| Value::new(*id, 0))
     }
 
     pub fn set_root(&mut self, root: Option<Value>, evidence: Evidence) {
@@ -285,22 +299,12 @@ impl Graph {
                 Operand::Result(label, result) => {
                     let old = old.map(|old| old.node).filter(|id| self.node(*id).label == *label);
                     let id = old.or_else(|| self.labelled(*label));
-                    Value::new(id.unwrap_or_else(|| self.unknown(*label)), *result)
+                    Value::new(id.unwrap_or_else(|| self.placeholder(*label)), *result)
                 }
                 Operand::Leaf(head) => self.leaf(head, old),
             });
         }
         Node::new(line.label, self.shape(&line.head, line.location, class), operands)
-    }
-
-    /// A node that is used before any line defines it. No line creates the entry, always `t0`.
-    fn unknown(&mut self, label: Label) -> NodeId {
-        if label != Label::Number(0) || self.span().is_none_or(|span| span.stage != Stage::Build) {
-            return self.placeholder(label);
-        }
-        let entry = Head { opcode: "EntryToken", types: "ch", ..Head::default() };
-        let node = Node::new(label, self.shape(&entry, "", NodeClass::Ordinary), []);
-        self.add(node, Evidence::Inferred)
     }
 
     fn placeholder(&mut self, label: Label) -> NodeId {

@@ -33,6 +33,13 @@ impl Graph {
         self.born(id) == self.now()
     }
 
+    /// Changes one operand in the open step, as a guess.
+    pub fn set_operand(&mut self, id: NodeId, index: usize, value: Value) {
+        let mut node = self.node(id).clone();
+        node.operands[index] = value;
+        self.put(id, node, self.now(), Evidence::Inferred);
+    }
+
     /// Makes all the moves at once. They all concern results of one node.
     pub fn replace(&mut self, moves: &[(Value, Value)], evidence: Evidence) {
         let mut changed = self.move_uses(moves, evidence);

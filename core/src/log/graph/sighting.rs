@@ -44,6 +44,15 @@ impl Graph {
         Some(id)
     }
 
+    /// Takes note of a node that the open step has just made, or found ready made.
+    pub fn sight_now(&mut self, line: &NodeLine<'_>) -> Option<NodeId> {
+        let id = self.labelled(line.label)?;
+        self.slot_mut(id).visited = self.now();
+        self.correct(id, line, NodeClass::Ordinary, Evidence::Logged);
+        self.described(id, line, "");
+        Some(id)
+    }
+
     /// Whether the line gives a known label to a different operation.
     pub fn is_contradicted_by(&self, text: &str) -> bool {
         self.described_by(text).is_none()

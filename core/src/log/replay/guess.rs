@@ -1,7 +1,7 @@
 //! What the combiner and the legalizers do without saying so. A wrong guess is put right by the
 //! next line that shows a user, or else by the dump.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::visit::{Report, Visit};
 use crate::log::graph::{Graph, Moves, result_of_type};
@@ -10,6 +10,8 @@ use crate::trace::{EdgeKind, Evidence, Node, NodeId, Value};
 
 /// Operations that are the second result of the node that replaces them.
 const SECOND_RESULTS: [&str; 4] = ["mulhu", "mulhs", "urem", "srem"];
+
+const SHIFTS: [&str; 5] = ["shl", "srl", "sra", "rotl", "rotr"];
 
 pub(super) fn is_data(ty: &str) -> bool {
     EdgeKind::of_type(ty) == EdgeKind::Data
@@ -142,6 +144,7 @@ pub(super) fn unreported(graph: &mut Graph, visit: &Visit) {
         let moves = last_made_of_each_type(graph, visit, subject);
         graph.replace(&moves, Evidence::Inferred);
     } else if visit.pass == Pass::Combiner {
+        rebase_offsets(graph, &visit.created);
         for load in swallowed_accesses(graph, visit.replaced.iter().copied()) {
             let takes_over = |id: &NodeId| {
                 graph.is_live(*id)
@@ -159,17 +162,77 @@ pub(super) fn unreported(graph: &mut Graph, visit: &Visit) {
     }
 }
 
-/// For each result, the last node of the visit that can stand for it.
-pub(super) fn last_made_of_each_type(graph: &Graph, visit: &Visit, old: NodeId) -> Moves {
+/// For each result in use, the last node of the visit that can stand for it. Results of one type
+/// that no single node yields are read from registers, one after the other.
+pub(super) fn last_made_of_each_type(graph: &mut Graph, visit: &Visit, old: NodeId) -> Moves {
+    let node = graph.node(old).clone();
     let mut moves = Moves::new();
-    for id in visit.created.iter().rev() {
-        for (from, to) in moves_by_type((old, graph.node(old)), (*id, graph.node(*id))) {
+    let mut made = visit.created.clone();
+    made.dedup();
+    let Some(&last) = made.last() else { return moves };
+    if graph.node(last).opcode() == "CopyFromReg" {
+        let results = (0..).zip(node.types()).filter(|(_, ty)| is_data(ty));
+        let mut used: Vec<Value> = results.map(|(result, _)| Value::new(old, result)).collect();
+        used.retain(|value| graph.is_used(*value));
+        let reads = made.iter().rev().filter(|id| graph.node(**id).opcode() == "CopyFromReg");
+        let pairs = used.into_iter().rev().zip(reads.map(|id| Value::new(*id, 0)));
+        moves.extend(pairs.filter(|(from, to)| type_of(graph, *from) == type_of(graph, *to)));
+    }
+    for id in made.into_iter().rev().filter(|id| *id != old) {
+        for (from, to) in moves_by_type((old, &node), (id, graph.node(id))) {
             if moves.iter().all(|(taken, _)| *taken != from) {
                 moves.push((from, to));
             }
         }
     }
     moves
+}
+
+/// The legalizer gives a shift's amount the target's type in place, and says nothing.
+pub(super) fn retype_shift_amount(
+    graph: &mut Graph,
+    visit: &Visit,
+    known: &mut FxHashMap<Value, Value>,
+) {
+    let Some(shift) = visit.subject.filter(|_| visit.replaced.is_empty()) else { return };
+    let node = graph.node(shift);
+    let (true, &[_, amount]) = (SHIFTS.contains(&node.opcode()), node.operands()) else { return };
+    let is_conversion = |id: &&NodeId| {
+        let (new, old) = (graph.node(**id), graph.node(amount.node));
+        new.operands() == [amount]
+            || (new.is_leaf() && old.is_leaf() && new.details() == old.details())
+    };
+    known.extend(visit.created.iter().find(is_conversion).map(|id| (amount, Value::new(*id, 0))));
+    if let Some(new) = known.get(&amount).filter(|new| graph.is_present(new.node)) {
+        graph.set_operand(shift, 1, *new);
+    }
+}
+
+/// After a pre-indexed fold, the other offsets from the base are counted from the new address.
+fn rebase_offsets(graph: &mut Graph, created: &[NodeId]) -> Option<()> {
+    let access = *created.iter().find(|id| graph.node(**id).details().contains("<pre-"))?;
+    let &[.., base, step] = graph.node(access).operands() else { return None };
+    let step =
+        constant(graph, step)? * if graph.node(access).details().contains("-dec") { -1 } else { 1 };
+    let offset = |graph: &Graph, id: NodeId, from: NodeId| {
+        let &[one, other] = graph.node(id).operands() else { return None };
+        let amount = if one.node == from { other } else { (other.node == from).then_some(one)? };
+        let sign = if graph.node(id).opcode() == "sub" { -1 } else { 1 };
+        Some(sign * constant(graph, amount)?)
+    };
+    for &new in created {
+        let Some(wanted) = offset(graph, new, access).map(|offset| offset + step) else { continue };
+        let mut users = graph.users(base.node).into_iter();
+        if let Some(old) = users.find(|id| offset(graph, *id, base.node) == Some(wanted)) {
+            graph.replace(&[(Value::new(old, 0), Value::new(new, 0))], Evidence::Inferred);
+        }
+    }
+    Some(())
+}
+
+fn constant(graph: &Graph, value: Value) -> Option<i128> {
+    let digits = graph.node(value.node).details().strip_prefix('<')?.strip_suffix('>')?;
+    digits.parse::<i64>().ok().map(i128::from)
 }
 
 /// The memory accesses whose values only `tops` and other dead nodes used, but whose chains are

@@ -8,7 +8,7 @@ mod schedule;
 mod select;
 mod visit;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Dump, DumpKind, Graph};
 use super::syntax::node;
@@ -16,6 +16,7 @@ use super::syntax::record::{Header, Pass, Remark, Scheduler, Verb};
 use crate::findings;
 use crate::trace::{
     Evidence, Failure, FailureKind, Interner, Label, NodeId, Recorder, Recording, Stage, Text,
+    Value,
 };
 use schedule::ScheduleReader;
 use visit::Visit;
@@ -35,6 +36,8 @@ pub(super) struct Shared {
     match_lines: FxHashSet<Text>,
     /// Whether match traces are cut down to their last lines.
     pub abridges: bool,
+    /// Whether an access reads `(load 4 …)`, as up to LLVM 12, and not `(load (s32) …)`.
+    sizes_in_bytes: bool,
 }
 
 #[derive(Debug)]
@@ -53,6 +56,8 @@ pub(super) struct Replay {
     given_up: Option<NodeId>,
     /// Visits since the last one that did anything.
     idle_visits: usize,
+    /// The shift amounts that the legalizer has converted, and what to.
+    shift_amounts: FxHashMap<Value, Value>,
 }
 
 impl Replay {
@@ -68,6 +73,7 @@ impl Replay {
             highest_label: 0,
             given_up: None,
             idle_visits: 0,
+            shift_amounts: FxHashMap::default(),
         }
     }
 
@@ -248,6 +254,20 @@ impl Replay {
         self.enter(Stage::Select, line);
     }
 
+    /// Targets rewrite the instructions before the dump, in what is one more visit.
+    pub fn end_selection(&mut self, line: u32) {
+        self.end_visit();
+        if self.open_stage() == Some(Stage::Select) {
+            self.graph.open(
+                "after-selection",
+                "The target tidies up the instructions.",
+                None,
+                line,
+            );
+            self.visit = Some(Visit::new(Pass::Selector, None));
+        }
+    }
+
     pub fn can_select(&self) -> bool {
         self.stage() < Some(Stage::Select)
     }
@@ -380,7 +400,7 @@ impl Replay {
 
     /// No line names the first root, but it is the last chain that building makes.
     fn guess_root(&mut self) {
-        if self.open_stage() == Some(Stage::Build) && !self.graph.is_stage_idle() {
+        if self.open_stage() == Some(Stage::Build) {
             let root = self.graph.last_chain();
             self.graph.set_root(root, Evidence::Inferred);
         }

@@ -65,14 +65,17 @@ impl Replay {
 
     pub(super) fn end_selection_of(&mut self, visit: &Visit) {
         let graph = &mut self.graph;
-        let Some(subject) = visit.subject.filter(|_| visit.replaced.is_empty()) else { return };
+        let Some(subject) = visit.subject else { return replace_lookalikes(graph, &visit.created) };
+        if !visit.replaced.is_empty() {
+            return;
+        }
         let before = graph.node(subject).clone();
         if before.class() == NodeClass::Machine {
             return;
         }
         let is_result = |id: &&NodeId| !graph.node(**id).opcode().starts_with("Target");
         if let Some(&last) = visit.created.iter().rev().find(is_result) {
-            inherit_memory(graph, &before, &visit.created);
+            attach_memory(graph, &before, &visit.created, self.shared.sizes_in_bytes);
             let mut moves = guess::last_made_of_each_type(graph, visit, subject);
             let whole = Value::new(subject, 0);
             if visit.matched && moves.iter().all(|(old, _)| *old != whole) {
@@ -80,7 +83,10 @@ impl Replay {
             }
             graph.replace(&moves, Evidence::Inferred);
             take_over_chains(graph, &before, last);
-        } else if visit.matched || before.opcode().starts_with("Assert") {
+        } else if visit.matched
+            || before.opcode().starts_with("Assert")
+            || before.opcode() == "bitcast"
+        {
             give_way_to_operand(graph, subject, &before);
         } else if let Some(opcode) = fixed_instruction(before.opcode()) {
             graph.restate(subject, opcode, "", NodeClass::Machine);
@@ -135,25 +141,63 @@ fn take_over_chains(graph: &mut Graph, before: &Node, instruction: NodeId) {
 }
 
 /// An instruction is announced before its memory operand is attached.
-fn inherit_memory(graph: &mut Graph, before: &Node, created: &[NodeId]) {
-    let Some(access) = before.details().strip_prefix('<').filter(|rest| rest.starts_with('('))
-    else {
-        return;
+fn attach_memory(graph: &mut Graph, before: &Node, created: &[NodeId], sizes_in_bytes: bool) {
+    let is_bare = |id: &&NodeId| {
+        let node = graph.node(**id);
+        node.class() == NodeClass::Machine
+            && !node.details().contains("<Mem:")
+            && chain_result(graph, **id).is_some()
     };
-    let access = &access[..node::balanced(access, b'(', b')').unwrap_or(0)];
-    let is_bare = |id: &NodeId| {
-        let node = graph.node(*id);
-        node.class() == NodeClass::Machine && !node.details().contains("<Mem:")
+    let Some(&id) = created.iter().rev().find(is_bare) else { return };
+    let node = graph.node(id).clone();
+    let reads_pool =
+        node.operands().iter().any(|v| graph.node(v.node).opcode() == "TargetConstantPool");
+    let bits = node.result_type(0).and_then(|ty| ty.get(1..)?.parse::<u32>().ok());
+    let access = match (before.details().strip_prefix('<'), bits) {
+        // An indexed access gets none in old versions, nor where its step is implied.
+        (Some(rest), _)
+            if rest.contains(", <p") && (sizes_in_bytes || node.operands().len() < 3) =>
+        {
+            return;
+        }
+        (Some(rest), _) if rest.starts_with('(') => {
+            rest[..node::balanced(rest, b'(', b')').unwrap_or(0)].to_owned()
+        }
+        (_, Some(bits)) if reads_pool && sizes_in_bytes => {
+            format!("(load {} from constant-pool)", bits / 8)
+        }
+        (_, Some(bits)) if reads_pool => format!("(load (s{bits}) from constant-pool)"),
+        _ => return,
     };
-    if let Some(id) =
-        created.iter().rev().copied().filter(is_bare).find(|id| chain_result(graph, *id).is_some())
-    {
-        let node = graph.node(id).clone();
-        graph.restate(
-            id,
-            node.opcode(),
-            &format!("<Mem:{access}>{}", node.details()),
-            NodeClass::Machine,
-        );
+    graph.restate(
+        id,
+        node.opcode(),
+        &format!("<Mem:{access}>{}", node.details()),
+        NodeClass::Machine,
+    );
+}
+
+/// A peephole after selection makes a new instruction from the operands of the one it replaces.
+fn replace_lookalikes(graph: &mut Graph, created: &[NodeId]) {
+    for &new in created.iter().rev() {
+        if !graph.users(new).is_empty() {
+            continue;
+        }
+        let node = graph.node(new).clone();
+        let operands = node.operands().iter().map(|value| value.node);
+        let inner: Vec<NodeId> = operands.filter(|id| !graph.node(*id).is_leaf()).collect();
+        let siblings: Vec<NodeId> = inner.iter().flat_map(|id| graph.users(*id)).collect();
+        let is_alike = |id: &NodeId| {
+            graph.is_live(*id) && !inner.contains(id) && graph.node(*id).types().eq(node.types())
+        };
+        let likeness = |id: &NodeId| {
+            let other = graph.node(*id);
+            let shared = other.operands().iter().filter(|value| node.operands().contains(value));
+            (shared.count(), other.opcode() == node.opcode())
+        };
+        if let Some(old) = siblings.into_iter().filter(is_alike).max_by_key(likeness) {
+            let moves = guess::moves_by_type((old, graph.node(old)), (new, &node));
+            graph.replace(&moves, Evidence::Inferred);
+        }
     }
 }

@@ -52,7 +52,9 @@ impl Replay {
             self.apply_report();
         }
         match verb {
-            Verb::Create | Verb::CreateMachine | Verb::Fold => self.create(verb, text, line),
+            Verb::Create | Verb::CreateMachine | Verb::Fold | Verb::Emit => {
+                self.create(verb, text, line)
+            }
             Verb::Morph => self.morph(text),
             _ => self.tell(verb, text, line),
         }
@@ -68,6 +70,9 @@ impl Replay {
         match visit.pass {
             Pass::Selector => self.end_selection_of(&visit),
             _ => guess::unreported(&mut self.graph, &visit),
+        }
+        if visit.pass == Pass::Legalizer {
+            guess::retype_shift_amount(&mut self.graph, &visit, &mut self.shift_amounts);
         }
     }
 
@@ -90,15 +95,23 @@ impl Replay {
 
     fn create(&mut self, verb: Verb<'_>, text: &str, line: u32) {
         let Some(parsed) = node::parse(text) else { return };
-        if verb == Verb::Fold && self.graph.agrees_with(&parsed) == Some(true) {
-            self.graph.sight(text);
+        if matches!(verb, Verb::Fold | Verb::Emit) && self.graph.agrees_with(&parsed) == Some(true)
+        {
+            let id = self.graph.sight_now(&parsed);
+            self.visit.iter_mut().for_each(|visit| visit.created.extend(id));
             return;
         }
         if self.visit.is_none() {
             self.open_creation_step(line);
         }
-        let class =
-            if verb == Verb::CreateMachine { NodeClass::Machine } else { NodeClass::Ordinary };
+        let class = if matches!(verb, Verb::CreateMachine | Verb::Emit) {
+            NodeClass::Machine
+        } else {
+            NodeClass::Ordinary
+        };
+        if let Some(size) = parsed.head.details.strip_prefix("<(load ") {
+            self.shared.sizes_in_bytes = size.starts_with(|c: char| c.is_ascii_digit());
+        }
         let id = self.graph.create(&parsed, text, class);
         self.highest_label = self.highest_label.max(label_number(text).unwrap_or(0));
         match &mut self.visit {
@@ -135,6 +148,9 @@ impl Replay {
         let Some(id) = self.graph.sight(text) else { return };
         if verb == Verb::GivesUp {
             self.given_up = Some(id);
+        }
+        if verb == Verb::TailCall {
+            self.graph.set_root(guess::chain_result(&self.graph, id), Evidence::Logged);
         }
         let Some(visit) = &mut self.visit else { return };
         match verb {
@@ -189,7 +205,7 @@ impl Replay {
 }
 
 impl Visit {
-    fn new(pass: Pass, subject: Option<NodeId>) -> Self {
+    pub fn new(pass: Pass, subject: Option<NodeId>) -> Self {
         let (created, replaced) = (Vec::new(), SmallVec::new());
         Self { pass, subject, created, replaced, matched: false, report: None }
     }

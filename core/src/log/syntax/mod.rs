@@ -14,3 +14,14 @@ pub(super) fn number(text: &str) -> Option<(u32, &str)> {
 pub(super) fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("the pattern is valid")
 }
+
+/// Whether a line stands for lines that were left out.
+pub(super) fn is_elision(line: &str) -> bool {
+    let words = line.to_ascii_lowercase();
+    let is_bracketed = line.starts_with(['[', '<', '(']) && line.ends_with([']', '>', ')']);
+    let says_so = ["snip", "omit", "trunc", "cut", "more"].iter().any(|word| words.contains(word));
+    let has_dots = line.contains("..") || line.contains(['…', '⋮']) || line.contains(". . .");
+    line.len() < 60
+        && ((has_dots && (says_so || !line.contains(char::is_alphanumeric)))
+            || (is_bracketed && says_so))
+}

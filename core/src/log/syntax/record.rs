@@ -19,6 +19,7 @@ pub(in crate::log) enum Record<'a> {
     /// A remark on the node at hand.
     Remark(Remark, &'a str),
     SelectionBegins,
+    SelectionEnds,
     Scheduler(Scheduler<'a>),
     /// The notes on PHI nodes that follow a block.
     BlockEnds,
@@ -51,6 +52,8 @@ pub(in crate::log) enum Verb<'a> {
     CreateMachine,
     /// Names a constant or a fold's result, which may have been announced before.
     Fold,
+    /// Names an inner instruction of a pattern, which may have been announced before.
+    Emit,
     /// Shows a node as it is, and no more.
     Show,
     /// ` ... into:`
@@ -67,6 +70,8 @@ pub(in crate::log) enum Verb<'a> {
     /// `PromoteIntegerResult #0` and its kin: the node on which a legalizer gives up.
     GivesUp,
     Morph,
+    /// Names the call that becomes the root.
+    TailCall,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,7 +106,7 @@ pub(in crate::log) enum Scheduler<'a> {
 }
 
 /// The words before a node.
-pub(in crate::log) const VERBS: [(&str, Verb<'static>); 33] = [
+pub(in crate::log) const VERBS: [(&str, Verb<'static>); 34] = [
     ("Combining:", Verb::Visit(Pass::Combiner)),
     ("Legalizing:", Verb::Visit(Pass::Legalizer)),
     ("Legalizing node:", Verb::Visit(Pass::TypeLegalizer)),
@@ -130,9 +135,10 @@ pub(in crate::log) const VERBS: [(&str, Verb<'static>); 33] = [
     ("Promoting", Verb::Widen),
     ("Legalizing vector op:", Verb::Visit(Pass::VectorLegalizer)),
     ("Creating new machine node:", Verb::CreateMachine),
-    ("Created node:", Verb::CreateMachine),
+    ("Created node:", Verb::Emit),
     ("Creating new constant pool:", Verb::Create),
     ("Creating fp constant:", Verb::Fold),
+    ("Created tailcall:", Verb::TailCall),
     ("Selecting:", Verb::Visit(Pass::Selector)),
     ("ISEL: Starting pattern match on root node:", Verb::Show),
 ];
@@ -240,6 +246,8 @@ fn landmark(line: &str) -> Option<Record<'_>> {
         (!name.ends_with('=')).then_some(Record::Function(name))
     } else if line.starts_with("===== Instruction selection begins") {
         Some(Record::SelectionBegins)
+    } else if line.starts_with("===== Instruction selection ends") {
+        Some(Record::SelectionEnds)
     } else if line.starts_with("Total amount of phi nodes to update") {
         Some(Record::BlockEnds)
     } else {
