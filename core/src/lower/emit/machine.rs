@@ -39,6 +39,13 @@ pub(crate) struct MachineInstruction {
     pub operands: Vec<Payload>,
 }
 
+impl MachineBlock {
+    /// The text of instruction number `index`.
+    pub fn line_of(&self, index: usize) -> &str {
+        &self.lines[self.lines.len() - self.instructions.len() + index]
+    }
+}
+
 impl MachineFunction {
     pub fn class_of(&self, vreg: u32) -> u16 {
         self.classes[vreg as usize]
