@@ -93,11 +93,16 @@ impl Dag {
 
     /// Replaces the first results of `old`, one for each of `new`.
     pub fn replace_node(&mut self, old: NodeId, new: &[Value]) {
+        self.replace_node_and(old, new, &[]);
+    }
+
+    /// [`Self::replace_node`], together with pairs of an old and a new value of other nodes.
+    pub fn replace_node_and(&mut self, old: NodeId, new: &[Value], others: &[(Value, Value)]) {
         if new.iter().all(|value| value.node != old) {
             self.unshare(old);
         }
-        let results = (0..new.len()).rev();
-        self.replace_all(results.map(|at| (Value::new(old, at as u32), new[at])).collect());
+        let results = (0..new.len()).rev().map(|at| (Value::new(old, at as u32), new[at]));
+        self.replace_all(others.iter().copied().chain(results).collect());
     }
 
     /// Notes for the recording that `part` now carries some of `old`.

@@ -37,10 +37,15 @@ impl Dag {
 
     /// [`Self::binary`] with a constant, of the target's shift amount type for a shift.
     pub fn with_constant(&mut self, op: Op, a: Value, bits: impl Into<u128>) -> Value {
-        let own = self.ty(a);
-        let ty = if op.is_shift() && own.is_int() { self.vocabulary().shift_amount } else { own };
-        let constant = self.constant(bits.into(), ty);
+        let constant = self.constant_beside(op, a, bits.into());
         self.binary(op, a, constant)
+    }
+
+    /// A constant of the type that `op` takes on the right of `left`.
+    pub fn constant_beside(&mut self, op: Op, left: Value, bits: u128) -> Value {
+        let own = self.ty(left);
+        let ty = if op.is_shift() && own.is_int() { self.vocabulary().shift_amount } else { own };
+        self.constant(bits, ty)
     }
 
     pub fn not(&mut self, a: Value) -> Value {

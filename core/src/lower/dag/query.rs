@@ -35,7 +35,12 @@ impl Dag {
 
     /// Every node, oldest first.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> {
-        (0..self.nodes.len() as u32).map(NodeId).filter(|id| self.contains(*id))
+        self.ids_from(0)
+    }
+
+    /// The nodes made since [`Self::id_limit`] was `first`, oldest first.
+    pub fn ids_from(&self, first: usize) -> impl DoubleEndedIterator<Item = NodeId> {
+        (first as u32..self.nodes.len() as u32).map(NodeId).filter(|id| self.contains(*id))
     }
 
     pub fn ty(&self, value: Value) -> Vt {

@@ -1,0 +1,68 @@
+//! Ends a stage that loops, runs too long or is cancelled.
+
+use super::dag::Dag;
+use crate::trace::{Failure, FailureKind, Recording};
+use crate::{Monitor, findings};
+
+/// Every stage may take so many steps, whatever the size of its DAG.
+const BASE_STEPS: usize = 10_000;
+const COMBINES_PER_NODE: usize = 50;
+/// A legalizer's work grows with the width of the values, as it takes them apart.
+const LEGALIZATIONS_PER_BIT: usize = 8;
+/// How often a long stage shows its steps so far.
+const STEPS_PER_OFFER: usize = 256;
+
+/// The steps that one stage may still take.
+pub(super) struct Budget<'a> {
+    monitor: &'a Monitor,
+    offer: &'a dyn Fn(&Recording),
+    spent: usize,
+    limit: usize,
+    next_loop_check: usize,
+}
+
+impl<'a> Budget<'a> {
+    /// `offer` is shown the recording now and then.
+    pub fn new(dag: &Dag, monitor: &'a Monitor, offer: &'a dyn Fn(&Recording)) -> Self {
+        let nodes = dag.ids().count();
+        let bits = || dag.ids().flat_map(|id| &dag[id].types).map(|ty| ty.bits().max(32) as usize);
+        let by_size = if dag.stage().is_legalize() {
+            LEGALIZATIONS_PER_BIT * bits().sum::<usize>()
+        } else {
+            COMBINES_PER_NODE * nodes
+        };
+        Self { monitor, offer, spent: 0, limit: BASE_STEPS + by_size, next_loop_check: 64 + 2 * nodes }
+    }
+
+    pub fn monitor(&self) -> &'a Monitor {
+        self.monitor
+    }
+
+    pub fn check_cancel(&self) -> Result<(), Failure> {
+        if self.monitor.is_cancelled() {
+            return Err(Failure::new(FailureKind::Cancelled, "the run was cancelled", None));
+        }
+        Ok(())
+    }
+
+    /// Counts the step that was just recorded.
+    pub fn spend(&mut self, dag: &Dag) -> Result<(), Failure> {
+        self.check_cancel()?;
+        self.spent += 1;
+        if self.spent.is_multiple_of(STEPS_PER_OFFER) {
+            (self.offer)(dag.recording());
+        }
+        if self.spent >= self.next_loop_check {
+            self.next_loop_check *= 2;
+            if findings::is_looping(dag.recording()) {
+                let message = format!("{} was stopped, as it repeats itself", dag.stage());
+                return Err(Failure::new(FailureKind::Loop, message, None));
+            }
+        }
+        if self.spent >= self.limit {
+            let message = format!("{} did not end within {} steps", dag.stage(), self.limit);
+            return Err(Failure::new(FailureKind::Limit, message, None));
+        }
+        Ok(())
+    }
+}

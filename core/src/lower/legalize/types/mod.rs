@@ -1,0 +1,162 @@
+//! Type legalization, the counterpart of LLVM's `DAGTypeLegalizer`.
+//!
+//! LLVM keeps the legal form of each value in side tables, and its DAG means nothing until the
+//! stage ends. Here a value is replaced by a *wrapper* around its legal form: a `truncate` of the
+//! promoted value, a `build_pair` of the halves, a `bitcast` of the softened bits, a
+//! `concat_vectors` or `BUILD_VECTOR` of the pieces. Users look through the wrapper, which dies
+//! with the last of them. So the DAG computes the same after every step.
+
+mod halves;
+mod operands;
+mod soften;
+mod vectors;
+
+use super::{abort, expand, libcall, promote};
+use crate::isd::{Op, Vt};
+use crate::lower::context::{Context, Rewrite};
+use crate::lower::dag::Dag;
+use crate::lower::rules::RuleKind;
+use crate::lower::target::{Action, Target};
+use crate::trace::{Failure, FailureKind, NodeId, Value};
+
+/// What becomes of the values of one type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum TypeAction {
+    Legal,
+    Promote(Vt),
+    /// Into two halves of this type.
+    Expand(Vt),
+    Soften,
+    /// Split or scalarize.
+    Vector,
+}
+
+fn type_action(target: &Target, ty: Vt) -> TypeAction {
+    match ty {
+        _ if !ty.is_data() || target.is_legal_type(ty) => TypeAction::Legal,
+        Vt::Int(bits) => {
+            let wider = target.legal_types().iter().filter(|legal| legal.is_int() && legal.bits() > bits);
+            match wider.min() {
+                Some(wider) => TypeAction::Promote(*wider),
+                None if bits.is_power_of_two() => TypeAction::Expand(Vt::Int(bits / 2)),
+                None => TypeAction::Promote(Vt::Int(bits.next_power_of_two())),
+            }
+        }
+        Vt::F32 | Vt::F64 => TypeAction::Soften,
+        _ => TypeAction::Vector,
+    }
+}
+
+/// Legalizes each node after its operands, so that all it uses is legal or wrapped.
+pub(in crate::lower) fn legalize_types(cx: &mut Context<'_>) -> Result<(), Failure> {
+    let mut pending = cx.dag.topological_order();
+    pending.reverse();
+    let mut is_done = Vec::new();
+    while let Some(id) = pending.pop() {
+        is_done.resize(cx.dag.id_limit(), false);
+        if is_done[id.index()] || !cx.dag.contains(id) {
+            continue;
+        }
+        let operands = cx.dag[id].operands.iter().rev().map(|value| value.node);
+        let mut waiting = operands.filter(|operand| !is_done[operand.index()]).peekable();
+        if waiting.peek().is_some() {
+            pending.push(id);
+            pending.extend(waiting);
+            // Only a cycle, which a target's rule may make, lets the list outgrow the edges.
+            if pending.len() > 16 * is_done.len() + (1 << 20) {
+                return Err(Failure::new(FailureKind::Crash, "a node depends on itself", Some(id)));
+            }
+            continue;
+        }
+        cx.dag.work_on(id);
+        match rewrite(cx, id)? {
+            None => is_done[id.index()] = true,
+            Some(rewrite) => {
+                pending.extend(rewrite.values.iter().rev().map(|value| value.node));
+                cx.commit(id, rewrite)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Whether all results of a node fit a register. An immediate needs none.
+pub(in crate::lower) fn has_legal_types(dag: &Dag, target: &Target, id: NodeId) -> bool {
+    let is_legal = |ty: &Vt| type_action(target, *ty) == TypeAction::Legal;
+    dag[id].op == Op::TargetConstant || dag[id].types.iter().all(is_legal)
+}
+
+fn rewrite(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrite>, Failure> {
+    let node = &cx.dag[id];
+    let op = node.op;
+    let operands = node.operands.iter().filter(|value| cx.dag[**value].op != Op::TargetConstant);
+    let types = || node.types.iter().copied().chain(operands.clone().map(|value| cx.dag.ty(*value)));
+    let action = |ty: Vt| type_action(cx.target, ty);
+    let Some(illegal) = types().find(|ty| action(*ty) != TypeAction::Legal) else { return Ok(None) };
+    if node.is_leaf() || is_wrapper(cx, id) {
+        return Ok(None);
+    }
+    let has_vector = types().any(Vt::is_vector);
+    let has_soft_float = types().any(|ty| action(ty) == TypeAction::Soften);
+    let result = action(node.types[0]);
+    let narrows_or_widens_wrapper = match node.operands.first().map(|value| action(cx.dag.ty(*value))) {
+        Some(TypeAction::Promote(_)) => op.is_extension() || op == Op::Truncate,
+        Some(TypeAction::Expand(_)) => matches!(op, Op::Truncate | Op::ExtractElement),
+        _ => false,
+    };
+
+    if cx.target.action(op, illegal).action == Action::Custom
+        && let Some(rewrite) = cx.apply_rules(RuleKind::Custom, id)
+    {
+        return Ok(Some(rewrite));
+    }
+    let (direct, what) = match result {
+        _ if has_vector => (vectors::legalize(cx, id), "split or scalarize"),
+        _ if has_soft_float => (soften::legalize(cx, id), "soften"),
+        _ if narrows_or_widens_wrapper => (operands::legalize(cx, id), "legalize an operand of"),
+        TypeAction::Promote(wide) => (promote_result(cx, id, wide), "promote the result of"),
+        TypeAction::Expand(half) => (halves::expand_result(cx, id, half), "expand the result of"),
+        _ => (operands::legalize(cx, id), "legalize an operand of"),
+    };
+    let reason = || format!("{illegal} is not a legal type.");
+    let rewrite = direct
+        .or_else(|| if has_vector { None } else { expand::expand(cx, id, &reason()) })
+        .or_else(|| if has_vector { None } else { libcall::replace(cx, id, &reason()) });
+    rewrite.map(Some).ok_or_else(|| abort(cx.dag, id, what))
+}
+
+fn is_wrapper(cx: &Context<'_>, id: NodeId) -> bool {
+    let node = &cx.dag[id];
+    let inner = cx.dag.ty(node.operands[0]);
+    match (node.op, type_action(cx.target, node.types[0])) {
+        (Op::Truncate, TypeAction::Promote(wide)) => inner == wide,
+        (Op::Bitcast, TypeAction::Soften) => inner.is_int(),
+        (Op::BuildPair, TypeAction::Expand(_)) | (Op::BuildVector | Op::ConcatVectors, _) => true,
+        _ => false,
+    }
+}
+
+/// A wrapper for `old`. It is not folded into what it wraps, unless that is constant.
+fn wrap(cx: &mut Context<'_>, old: Value, op: Op, parts: &[Value]) -> Value {
+    let ty = cx.dag.ty(old);
+    if parts.iter().all(|part| matches!(cx.dag[*part].op, Op::Constant | Op::Undef)) {
+        return cx.dag.get(op, ty, parts);
+    }
+    Value::new(cx.dag.node(op, &[ty], parts), 0)
+}
+
+fn promote_result(cx: &mut Context<'_>, id: NodeId, wide: Vt) -> Option<Rewrite> {
+    let ty = cx.dag[id].types[0];
+    let mut rewrite = promote::promote(cx, id, wide, &format!("{ty} is not a legal type."))?;
+    rewrite.values[0] = wrap(cx, Value::new(id, 0), Op::Truncate, &rewrite.values[..1]);
+    Some(rewrite)
+}
+
+/// The low and the high half of a value whose type is expanded.
+fn halves_of(cx: &mut Context<'_>, value: Value) -> [Value; 2] {
+    let half = Vt::Int(cx.dag.ty(value).bits() / 2);
+    [0, 1].map(|index| {
+        let index = cx.dag.constant(index, cx.target.pointer);
+        cx.dag.get(Op::ExtractElement, half, &[value, index])
+    })
+}

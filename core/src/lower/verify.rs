@@ -1,0 +1,101 @@
+//! Checks the DAG at the end of a stage, so that a faulty rule is caught near where it fired.
+
+use super::dag::Dag;
+use super::legalize;
+use super::target::Target;
+use crate::isd::{Op, Vt};
+use crate::trace::{Failure, FailureKind, NodeId, Value};
+
+/// What a stage promises, besides a well-formed DAG.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Promise {
+    Nothing,
+    LegalTypes,
+    LegalOperations,
+}
+
+/// The failure names the first faulty node, and counts the others.
+pub(super) fn verify(dag: &Dag, target: &Target, promise: Promise) -> Result<(), Failure> {
+    let order = dag.topological_order();
+    let mut is_placed = vec![false; dag.id_limit()];
+    let mut faults = order.into_iter().filter_map(|id| {
+        let fault = check_edges(dag, id, &is_placed)
+            .or_else(|| check_types(dag, id))
+            .or_else(|| check_promise(dag, target, id, promise));
+        is_placed[id.index()] = true;
+        Some((id, fault?))
+    });
+    let Some((id, fault)) = faults.next() else { return Ok(()) };
+    let line = dag.recording().last_dag().line(id).unwrap_or_default();
+    let more = match faults.count() {
+        0 => String::new(),
+        count => format!(" ({count} more nodes are faulty)"),
+    };
+    let message = format!("after {}, the verifier finds that `{line}` {fault}{more}", dag.stage());
+    Err(Failure::new(FailureKind::Crash, message, Some(id)))
+}
+
+fn check_edges(dag: &Dag, id: NodeId, is_placed: &[bool]) -> Option<&'static str> {
+    let node = &dag[id];
+    for (index, value) in node.operands.iter().enumerate() {
+        if !dag.contains(value.node) || value.result as usize >= dag[*value].types.len() {
+            return Some("uses a value that does not exist");
+        }
+        if !is_placed[value.node.index()] {
+            return Some("depends on itself");
+        }
+        if dag.ty(*value) == Vt::Glue && (index + 1 < node.operands.len() || dag.use_count(*value) > 1) {
+            return Some("takes glue that has another user, or not as its last operand");
+        }
+    }
+    let uses_agree = node.uses().iter().all(|slot| {
+        let operand = dag[slot.user].operands.get(slot.operand as usize);
+        dag.contains(slot.user) && operand.is_some_and(|value| value.node == id)
+    });
+    (!uses_agree).then_some("has a use list that disagrees with its users")
+}
+
+fn check_types(dag: &Dag, id: NodeId) -> Option<&'static str> {
+    use Op::*;
+    let node = &dag[id];
+    if node.op.arity().is_some_and(|arity| arity != node.operands.len()) {
+        return Some("has the wrong number of operands");
+    }
+    let ty = *node.types.first()?;
+    let of = |at: usize| dag.ty(node.operands[at]);
+    let all_like_result = |operands: &[Value]| operands.iter().all(|value| dag.ty(*value) == ty);
+    let is_integer = |ty: Vt| ty.element().is_int();
+    let widens = |from: Vt, to: Vt| from.lanes() == to.lanes() && from.bits() < to.bits();
+    let fits = match node.op {
+        Add | Sub | Mul | Sdiv | Udiv | Srem | Urem | Mulhs | Mulhu | And | Or | Xor | Smin | Smax
+        | Umin | Umax | Abs | Fshl | Fshr | Addc | Subc => is_integer(ty) && all_like_result(&node.operands),
+        Fadd | Fsub | Fmul | Fdiv | Frem | Fma | Fneg | Fabs | Fcopysign | Fsqrt => {
+            ty.element().is_float() && all_like_result(&node.operands)
+        }
+        TokenFactor => all_like_result(&node.operands),
+        Adde | Sube => all_like_result(&node.operands[..2]) && of(2) == Vt::Glue,
+        Shl | Srl | Sra | Rotl | Rotr => is_integer(ty) && of(0) == ty && is_integer(of(1)),
+        SignExtend | ZeroExtend | AnyExtend => is_integer(ty) && is_integer(of(0)) && widens(of(0), ty),
+        Truncate => is_integer(ty) && is_integer(of(0)) && widens(ty, of(0)),
+        Bitcast => of(0).bits() == ty.bits(),
+        BuildPair => of(0) == of(1) && 2 * of(0).bits() == ty.bits(),
+        Setcc => is_integer(ty) && of(0) == of(1) && dag[node.operands[2]].op == Condition,
+        Select | Vselect => is_integer(of(0)) && all_like_result(&node.operands[1..]),
+        SelectCc => of(0) == of(1) && all_like_result(&node.operands[2..4]),
+        Load => of(0) == Vt::Chain && node.memory().is_some_and(|memory| memory.ty.bits() <= ty.bits()),
+        Store => of(0) == Vt::Chain && node.memory().is_some_and(|memory| memory.ty.bits() <= of(1).bits()),
+        Br | Brcond | BrCc => of(0) == Vt::Chain,
+        _ => true,
+    };
+    (!fits).then_some("has operands of the wrong type")
+}
+
+fn check_promise(dag: &Dag, target: &Target, id: NodeId, promise: Promise) -> Option<&'static str> {
+    match promise {
+        Promise::LegalTypes if !legalize::has_legal_types(dag, target, id) => Some("has an illegal type"),
+        Promise::LegalOperations if legalize::must_be_rewritten(dag, target, id) => {
+            Some("is an illegal operation")
+        }
+        _ => None,
+    }
+}
