@@ -19,6 +19,7 @@ pub(super) struct Context<'a> {
 }
 
 /// New values for the results of a node. The nodes are made, but nothing uses them yet.
+#[derive(Clone)]
 pub(super) struct Rewrite {
     pub values: Operands,
     /// Values of other nodes that are replaced along with it, each with its replacement.
@@ -31,6 +32,11 @@ impl Rewrite {
     #[track_caller]
     pub fn new(name: &str, reason: impl Into<Text>, values: &[Value]) -> Self {
         Self { values: values.into(), others: Vec::new(), cause: cause(name, reason) }
+    }
+
+    /// Whether it would do anything to `id`, whose results it is to replace.
+    pub fn changes(&self, id: NodeId) -> bool {
+        !self.others.is_empty() || self.values.iter().any(|value| value.node != id)
     }
 
     pub fn replacing(mut self, old: Value, new: Value) -> Self {

@@ -98,7 +98,7 @@ impl Dag {
 
     /// [`Self::replace_node`], together with pairs of an old and a new value of other nodes.
     pub fn replace_node_and(&mut self, old: NodeId, new: &[Value], others: &[(Value, Value)]) {
-        if new.iter().all(|value| value.node != old) {
+        if !new.is_empty() && new.iter().all(|value| value.node != old) {
             self.unshare(old);
         }
         let results = (0..new.len()).rev().map(|at| (Value::new(old, at as u32), new[at]));

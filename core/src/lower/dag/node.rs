@@ -174,9 +174,15 @@ impl Memory {
     pub fn extended(self, extension: Extension) -> Self {
         Self { extension, ..self }
     }
+}
 
-    /// Whether it may be narrowed, merged or dropped.
-    pub fn is_simple(&self) -> bool {
-        !self.volatile && self.indexing.is_none()
-    }
+/// The parts of a load or store that is not indexed.
+#[derive(Clone, Debug)]
+pub(crate) struct Access {
+    pub chain: Value,
+    pub pointer: Value,
+    pub stored: Option<Value>,
+    /// The type in the register.
+    pub ty: Vt,
+    pub memory: Memory,
 }

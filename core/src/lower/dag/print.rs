@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Extension, Indexing, Memory, Node, Payload, Register, Types, Vocabulary};
-use crate::eval::to_f64;
+use crate::eval::{from_f64, to_f64};
 use crate::isd::{Flags, Op, Vt, sign_extend};
 use crate::trace::{Interner, NodeClass, NodeText, Shape};
 
@@ -139,12 +139,16 @@ impl fmt::Display for Memory {
     }
 }
 
-/// An integer as a signed number, and a float as C's `%e` prints it.
+/// An integer as a signed number, and a float as C's `%e` prints it, or with more digits if it
+/// would otherwise not read back exactly.
 fn constant_text(bits: u128, ty: Vt) -> String {
     if !ty.is_float() {
         return sign_extend(bits, ty.bits()).to_string();
     }
-    let text = format!("{:.6e}", to_f64(bits, ty));
+    let value = to_f64(bits, ty);
+    let reads_back = |text: &String| text.parse().is_ok_and(|read| from_f64(read, ty) == bits);
+    let text = (6..=16).map(|digits| format!("{value:.digits$e}")).find(reads_back);
+    let text = text.unwrap_or_else(|| value.to_string());
     match text
         .split_once('e')
         .and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)))

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Dag, Operands, Payload, Use, Vocabulary};
+use super::{Access, Dag, Operands, Payload, Use, Vocabulary};
 use crate::isd::{CondCode, Op, Vt, sign_extend};
 use crate::trace::{NodeId, Value};
 
@@ -97,6 +97,25 @@ impl Dag {
             Payload::Type(ty) => Some(ty),
             _ => None,
         }
+    }
+
+    /// A generic load or store, unless it is indexed.
+    pub fn access(&self, id: NodeId) -> Option<Access> {
+        let node = &self[id];
+        let memory = node.memory().filter(|memory| memory.indexing.is_none())?;
+        let (stored, pointer) = match (node.op, &node.operands[..]) {
+            (Op::Load, &[_, pointer, _]) => (None, pointer),
+            (Op::Store, &[_, value, pointer, _]) => (Some(value), pointer),
+            _ => return None,
+        };
+        let ty = stored.map_or(node.types[0], |value| self.ty(value));
+        Some(Access { chain: node.operands[0], pointer, stored, ty, memory: memory.clone() })
+    }
+
+    /// The two terms of a sum with a constant.
+    pub fn base_and_offset(&self, sum: Value) -> Option<(Value, i128)> {
+        let [base, offset] = self.operands_if(sum, Op::Add)?;
+        Some((base, self.as_signed(offset)?))
     }
 
     /// The operand slots that hold this one result.

@@ -3,28 +3,10 @@
 
 use crate::isd::{Op, Vt};
 use crate::lower::context::{Context, Rewrite, make};
-use crate::lower::dag::{Dag, Extension, Memory, Operands};
+use crate::lower::dag::{Access, Dag, Extension, Memory, Operands};
 use crate::trace::{NodeId, Value};
 
-/// The parts of a load or store that is not indexed.
-struct Access {
-    chain: Value,
-    pointer: Value,
-    stored: Option<Value>,
-    /// The type in the register.
-    ty: Vt,
-    memory: Memory,
-}
-
 impl Access {
-    fn of(dag: &Dag, id: NodeId) -> Option<Self> {
-        let (node, memory) = (&dag[id], dag[id].memory()?.clone());
-        let stored = memory.is_store.then(|| node.operands[1]);
-        let pointer = node.operands[1 + usize::from(memory.is_store)];
-        let ty = stored.map_or(node.types[0], |value| dag.ty(value));
-        memory.indexing.is_none().then_some(Self { chain: node.operands[0], pointer, stored, ty, memory })
-    }
-
     /// The node's results if the access is to `memory` instead, from or to a register of type
     /// `ty`, and `convert` changes the value before a store or after a load.
     fn redo(
@@ -61,13 +43,13 @@ impl Access {
 
 /// Where the low and the high part of an integer lie in memory.
 pub(super) fn part_offsets(cx: &Context<'_>, low: Vt, high: Vt) -> [u32; 2] {
-    if cx.target.big_endian { [high.bytes(), 0] } else { [0, low.bytes()] }
+    if cx.target.layout.big_endian { [high.bytes(), 0] } else { [0, low.bytes()] }
 }
 
 /// `None` if the size in memory is a power of two of bytes.
 pub(super) fn split_odd_access(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let size = cx.dag[id].memory().map(|memory| memory.ty).filter(|ty| is_odd(*ty))?;
-    let access = Access::of(cx.dag, id)?;
+    let access = cx.dag.access(id)?;
     if size.bits().is_multiple_of(8) {
         let low_bits = 1 << size.bits().ilog2();
         let reason = format!("No access has the size of an {size}, so take {low_bits} bits and then the rest.");
@@ -92,12 +74,13 @@ pub(super) fn split_odd_access(cx: &mut Context<'_>, id: NodeId) -> Option<Rewri
     Some(Rewrite::new("round-to-bytes", reason, &values))
 }
 
-pub(super) fn is_odd(ty: Vt) -> bool {
+/// Whether no machine accesses an integer of this size.
+pub(in crate::lower) fn is_odd(ty: Vt) -> bool {
     ty.is_int() && (ty.bits() < 8 || !ty.bits().is_power_of_two())
 }
 
 pub(super) fn split_misaligned(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
-    let access = Access::of(cx.dag, id)?;
+    let access = cx.dag.access(id)?;
     let (size, align) = (access.memory.ty, access.memory.align);
     let why = format!("The target cannot access an {size} that is aligned to only {align}.");
     let integer = size.as_integer();
@@ -139,7 +122,7 @@ fn copy_through_stack(cx: &mut Context<'_>, access: &Access) -> Operands {
 
 /// Does the extension of a load, or the truncation of a store, as an operation of its own.
 pub(super) fn separate_conversion(cx: &mut Context<'_>, id: NodeId, why: &str) -> Option<Rewrite> {
-    let access = Access::of(cx.dag, id)?;
+    let access = cx.dag.access(id)?;
     let (ty, size, extension) = (access.ty, access.memory.ty, access.memory.extension);
     let memory = access.memory.clone();
     if access.stored.is_some() {

@@ -40,11 +40,7 @@ pub(in crate::lower) fn legalize_node(cx: &mut Context<'_>, id: NodeId) -> Resul
         Obstacle::Operation(rule, ty) => match rule.action {
             Action::Promote => (located(promote_operation(cx, id, ty, &rule.reason), rule), "promote"),
             Action::LibCall => (located(libcall::replace(cx, id, &rule.reason), rule), "call a library for"),
-            _ => {
-                let by_rule = cx.apply_rules(RuleKind::Expand, id);
-                let built_in = || expand::built_in(cx, id, &rule.reason).or_else(|| libcall::replace(cx, id, &rule.reason));
-                (by_rule.or_else(|| located({ built_in }(), rule)), "expand")
-            }
+            _ => (expand_operation(cx, id, rule), "expand"),
         },
     };
     let rewrite = rewrite.ok_or_else(|| abort(cx.dag, id, what))?;
@@ -116,6 +112,13 @@ fn located(rewrite: Option<Rewrite>, rule: &ActionRule) -> Option<Rewrite> {
     let mut rewrite = rewrite?;
     rewrite.cause.location = rule.location.clone().or(rewrite.cause.location);
     Some(rewrite)
+}
+
+fn expand_operation(cx: &mut Context<'_>, id: NodeId, rule: &ActionRule) -> Option<Rewrite> {
+    cx.apply_rules(RuleKind::Expand, id).or_else(|| {
+        let inline = expand::built_in(cx, id, &rule.reason);
+        located(inline.or_else(|| libcall::replace(cx, id, &rule.reason)), rule)
+    })
 }
 
 fn resize_shift_amount(cx: &mut Context<'_>, id: NodeId) -> Rewrite {

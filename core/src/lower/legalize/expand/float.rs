@@ -26,7 +26,7 @@ pub(super) fn expand(cx: &mut Context<'_>, node: &Node) -> Option<Expansion> {
             let (x, sign) = (node.operands[0], *node.operands.last()?);
             let size = if op == Fabs { x } else { make!(cx, (Fabs x)) };
             let word = cx.target.pointer;
-            let offset = if cx.target.big_endian { 0 } else { ty.bytes() - word.bytes() };
+            let offset = if cx.target.layout.big_endian { 0 } else { ty.bytes() - word.bytes() };
             let top = memory::reload(cx, sign, word, offset);
             let value = make!(cx, (Select (Compare [CondCode::Lt] top 0) (Fneg size) size));
             expansion(&[value], "Read the sign bit through the stack, and negate if it is set.")

@@ -195,7 +195,7 @@ fn insert_lane(cx: &mut Context<'_>, node: &Node) -> Vec<Value> {
 /// The lanes of type `to` that have the bits of `value`, as if stored and loaded again.
 fn regroup(cx: &mut Context<'_>, value: Value, to: Vt) -> Vec<Value> {
     let mut sources = lanes_of(cx, value);
-    if cx.target.big_endian {
+    if cx.target.layout.big_endian {
         sources.reverse();
     }
     let (from_bits, to_bits) = (cx.dag.ty(value).element().bits(), to.element().bits());
@@ -210,7 +210,7 @@ fn regroup(cx: &mut Context<'_>, value: Value, to: Vt) -> Vec<Value> {
         }
         lanes.push(cx.dag.get(Op::Bitcast, to.element(), &[lane]));
     }
-    if cx.target.big_endian {
+    if cx.target.layout.big_endian {
         lanes.reverse();
     }
     lanes
