@@ -9,6 +9,7 @@ const BASE_STEPS: usize = 10_000;
 const COMBINES_PER_NODE: usize = 50;
 /// A legalizer's work grows with the width of the values, as it takes them apart.
 const LEGALIZATIONS_PER_BIT: usize = 8;
+const STEPS_BEFORE_LOOP_CHECK: usize = 32;
 /// How often a long stage shows its steps so far.
 const STEPS_PER_OFFER: usize = 256;
 
@@ -23,7 +24,12 @@ pub(super) struct Budget<'a> {
 
 impl<'a> Budget<'a> {
     /// `offer` is shown the recording now and then.
-    pub fn new(dag: &Dag, monitor: &'a Monitor, offer: &'a dyn Fn(&Recording)) -> Self {
+    pub fn new(monitor: &'a Monitor, offer: &'a dyn Fn(&Recording)) -> Self {
+        Self { monitor, offer, spent: 0, limit: 0, next_loop_check: 0 }
+    }
+
+    /// Starts on the stage that `dag` has just begun.
+    pub fn refill(&mut self, dag: &Dag) {
         let nodes = dag.ids().count();
         let bits = || dag.ids().flat_map(|id| &dag[id].types).map(|ty| ty.bits().max(32) as usize);
         let by_size = if dag.stage().is_legalize() {
@@ -31,7 +37,8 @@ impl<'a> Budget<'a> {
         } else {
             COMBINES_PER_NODE * nodes
         };
-        Self { monitor, offer, spent: 0, limit: BASE_STEPS + by_size, next_loop_check: 64 + 2 * nodes }
+        (self.spent, self.limit) = (0, BASE_STEPS + by_size);
+        self.next_loop_check = STEPS_BEFORE_LOOP_CHECK + 2 * nodes;
     }
 
     pub fn monitor(&self) -> &'a Monitor {

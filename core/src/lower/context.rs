@@ -2,6 +2,7 @@
 
 use super::budget::Budget;
 use super::dag::{Dag, Extension, Operands, cause};
+use super::emit::MachineFunction;
 use super::function::FunctionInfo;
 use super::rules::{self, RuleKind};
 use super::switches::Switches;
@@ -9,11 +10,12 @@ use super::target::{Action, Target};
 use crate::isd::{CondCode, Op, Vt};
 use crate::trace::{Cause, Failure, NodeId, Stage, Text, Value};
 
-/// One DAG with its surroundings, for the length of one stage.
+/// One DAG with its surroundings.
 pub(super) struct Context<'a> {
     pub dag: &'a mut Dag,
     pub target: &'a Target,
     pub function: &'a mut FunctionInfo,
+    pub code: &'a mut MachineFunction,
     pub switches: &'a Switches,
     pub budget: Budget<'a>,
 }

@@ -1,20 +1,152 @@
-//! The built-in pipeline.
+//! The built-in pipeline: LLVM's SelectionDAG algorithms, on targets and rules read from text.
+//!
+//! Each block of each function becomes one DAG and goes through the stages of `phases`. A stage
+//! that fails ends its function, keeps every step so far, and lets the other functions go on.
 
+mod budget;
 mod build;
 mod calls;
+mod combine;
+mod context;
 mod dag;
 mod emit;
 mod function;
+mod legalize;
+mod phases;
 mod rules;
 mod schedule;
 mod select;
+mod switches;
 mod target;
+mod verify;
 
+use std::sync::Arc;
+
+pub use switches::{Switch, SwitchValue, switches};
 pub use target::{BuiltinTarget, builtin_targets};
 
-use crate::trace::{SourceFile, Trace};
+use self::build::FunctionBuilder;
+use self::dag::{Dag, Printer};
+use self::emit::MachineFunction;
+use self::function::FunctionInfo;
+use self::phases::Pipeline;
+use self::switches::Switches;
+use self::target::Target;
+use crate::ir::{self, Module};
+use crate::trace::{Engine, Output, OutputKind, Recording, Source, SourceFile, Trace};
 use crate::{BuiltinOptions, Error, Monitor};
 
-pub(crate) fn lower(_: SourceFile, _: &BuiltinOptions, _: &Monitor) -> Result<Trace, Error> {
-    Err(Error::new("this build has no built-in pipeline"))
+/// A lowered module: its trace, and what it takes to run its machine code.
+struct Compiled {
+    trace: Trace,
+    module: Module,
+    target: Arc<Target>,
+    /// The functions that were lowered to the end.
+    functions: Vec<(FunctionInfo, MachineFunction)>,
+}
+
+pub(crate) fn lower(
+    file: SourceFile,
+    options: &BuiltinOptions,
+    monitor: &Monitor,
+) -> Result<Trace, Error> {
+    Ok(compile(file, options, monitor)?.trace)
+}
+
+fn compile(
+    file: SourceFile,
+    options: &BuiltinOptions,
+    monitor: &Monitor,
+) -> Result<Compiled, Error> {
+    let switches = Switches::new(&options.switches)?;
+    let mut module = ir::parse(&file)?;
+    let target = target::load(options, module.triple.as_deref())?;
+    module.lay_out(&target.layout);
+
+    let mut trace = Trace::new(source(&file, &target, options));
+    trace.files.push(file);
+    trace.files.extend(target.files.iter().cloned());
+    trace.diagnostics.extend(module.skipped.iter().cloned());
+
+    let pipeline = Pipeline { target: &target, switches: &switches, monitor };
+    let mut printer = Printer::new(target.vocabulary());
+    let mut functions = Vec::new();
+    for (index, function) in
+        module.functions.iter().enumerate().take_while(|_| !monitor.is_cancelled())
+    {
+        monitor.report(
+            format!("Lowering {}", function.name),
+            Some(index as f32 / module.functions.len() as f32),
+        );
+        match FunctionBuilder::new(&module, function, &target) {
+            Ok((builder, info)) => {
+                let lowered;
+                (lowered, printer) = lower_function(&pipeline, builder, info, printer, &mut trace);
+                functions.extend(lowered);
+            }
+            Err(unsupported) => trace.diagnostics.push(unsupported),
+        }
+    }
+    Ok(Compiled { trace, module, target, functions })
+}
+
+/// Adds the function's recordings to `trace`, and gives its code unless a stage failed.
+fn lower_function(
+    pipeline: &Pipeline<'_>,
+    mut builder: FunctionBuilder<'_>,
+    mut info: FunctionInfo,
+    mut printer: Printer,
+    trace: &mut Trace,
+) -> (Option<(FunctionInfo, MachineFunction)>, Printer) {
+    let mut code = MachineFunction::default();
+    while let Some(number) = builder.next_block() {
+        let mut dag =
+            Dag::new(info.name.clone(), info.blocks[number as usize].name.clone(), printer);
+        dag.recording_mut().block_number = Some(number);
+        builder.build_block(&mut dag, &mut info, pipeline.monitor);
+        let offer = |recording: &Recording| {
+            pipeline.monitor.offer(|| {
+                let mut partial = trace.clone();
+                partial.recordings.push(Arc::new(recording.clone()));
+                partial
+            });
+        };
+        let failure = pipeline.run(&mut dag, &mut info, &mut code, &offer).err();
+        let has_failed = failure.is_some();
+        dag.recording_mut().failure = failure;
+        let recording;
+        (recording, printer) = dag.finish();
+        trace.recordings.push(Arc::new(recording));
+        trace.diagnostics.append(&mut code.warnings);
+        pipeline.monitor.offer(|| trace.clone());
+        if has_failed {
+            return (None, printer);
+        }
+    }
+    let text = code.text(pipeline.target, &info).into();
+    trace.outputs.push(Output {
+        kind: OutputKind::MachineIr,
+        function: Some(info.name.clone()),
+        text,
+    });
+    (Some((info, code)), printer)
+}
+
+fn source(file: &SourceFile, target: &Target, options: &BuiltinOptions) -> Source {
+    let mut source = Source::new(
+        Engine::Builtin,
+        concat!("dagscope ", env!("CARGO_PKG_VERSION"), " built-in pipeline"),
+    );
+    let target_argument = options.target.as_deref().unwrap_or(&target.name);
+    source.command =
+        ["dagscope", "check", &file.name, "--target", target_argument].map(String::from).into();
+    for rules in &options.rules {
+        source.command.extend(["--rules".to_owned(), rules.display().to_string()]);
+    }
+    for (name, value) in &options.switches {
+        source.command.extend(["--option".to_owned(), format!("{name}={value}")]);
+    }
+    source.target = target.name.clone();
+    source.facts = target.facts();
+    source
 }

@@ -102,7 +102,9 @@ fn unknown(name: &str, value: &str) -> Error {
             format!("the option `{name}` has no value `{value}`"),
             switch.values.iter().map(|value| value.name).collect(),
         ),
-        None => (format!("there is no option `{name}`"), TABLE.iter().map(|row| row.name).collect()),
+        None => {
+            (format!("there is no option `{name}`"), TABLE.iter().map(|row| row.name).collect())
+        }
     };
     Diagnostic::error(message).with_help(format!("choose from {}", choices.join(", "))).into()
 }

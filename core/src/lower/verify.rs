@@ -6,10 +6,10 @@ use super::target::Target;
 use crate::isd::{Op, Vt};
 use crate::trace::{Failure, FailureKind, NodeId, Value};
 
-/// What a stage promises, besides a well-formed DAG.
+/// What a stage promises. Every promise includes a well-formed DAG.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Promise {
-    Nothing,
+    WellFormed,
     LegalTypes,
     LegalOperations,
 }
@@ -44,7 +44,9 @@ fn check_edges(dag: &Dag, id: NodeId, is_placed: &[bool]) -> Option<&'static str
         if !is_placed[value.node.index()] {
             return Some("depends on itself");
         }
-        if dag.ty(*value) == Vt::Glue && (index + 1 < node.operands.len() || dag.use_count(*value) > 1) {
+        if dag.ty(*value) == Vt::Glue
+            && (index + 1 < node.operands.len() || dag.use_count(*value) > 1)
+        {
             return Some("takes glue that has another user, or not as its last operand");
         }
     }
@@ -67,23 +69,32 @@ fn check_types(dag: &Dag, id: NodeId) -> Option<&'static str> {
     let is_integer = |ty: Vt| ty.element().is_int();
     let widens = |from: Vt, to: Vt| from.lanes() == to.lanes() && from.bits() < to.bits();
     let fits = match node.op {
-        Add | Sub | Mul | Sdiv | Udiv | Srem | Urem | Mulhs | Mulhu | And | Or | Xor | Smin | Smax
-        | Umin | Umax | Abs | Fshl | Fshr | Addc | Subc => is_integer(ty) && all_like_result(&node.operands),
+        Add | Sub | Mul | Sdiv | Udiv | Srem | Urem | Mulhs | Mulhu | And | Or | Xor | Smin
+        | Smax | Umin | Umax | Abs | Fshl | Fshr | Addc | Subc => {
+            is_integer(ty) && all_like_result(&node.operands)
+        }
         Fadd | Fsub | Fmul | Fdiv | Frem | Fma | Fneg | Fabs | Fcopysign | Fsqrt => {
             ty.element().is_float() && all_like_result(&node.operands)
         }
         TokenFactor => all_like_result(&node.operands),
         Adde | Sube => all_like_result(&node.operands[..2]) && of(2) == Vt::Glue,
         Shl | Srl | Sra | Rotl | Rotr => is_integer(ty) && of(0) == ty && is_integer(of(1)),
-        SignExtend | ZeroExtend | AnyExtend => is_integer(ty) && is_integer(of(0)) && widens(of(0), ty),
+        SignExtend | ZeroExtend | AnyExtend => {
+            is_integer(ty) && is_integer(of(0)) && widens(of(0), ty)
+        }
         Truncate => is_integer(ty) && is_integer(of(0)) && widens(ty, of(0)),
         Bitcast => of(0).bits() == ty.bits(),
         BuildPair => of(0) == of(1) && 2 * of(0).bits() == ty.bits(),
         Setcc => is_integer(ty) && of(0) == of(1) && dag[node.operands[2]].op == Condition,
         Select | Vselect => is_integer(of(0)) && all_like_result(&node.operands[1..]),
         SelectCc => of(0) == of(1) && all_like_result(&node.operands[2..4]),
-        Load => of(0) == Vt::Chain && node.memory().is_some_and(|memory| memory.ty.bits() <= ty.bits()),
-        Store => of(0) == Vt::Chain && node.memory().is_some_and(|memory| memory.ty.bits() <= of(1).bits()),
+        Load => {
+            of(0) == Vt::Chain && node.memory().is_some_and(|memory| memory.ty.bits() <= ty.bits())
+        }
+        Store => {
+            of(0) == Vt::Chain
+                && node.memory().is_some_and(|memory| memory.ty.bits() <= of(1).bits())
+        }
         Br | Brcond | BrCc => of(0) == Vt::Chain,
         _ => true,
     };
@@ -92,7 +103,9 @@ fn check_types(dag: &Dag, id: NodeId) -> Option<&'static str> {
 
 fn check_promise(dag: &Dag, target: &Target, id: NodeId, promise: Promise) -> Option<&'static str> {
     match promise {
-        Promise::LegalTypes if !legalize::has_legal_types(dag, target, id) => Some("has an illegal type"),
+        Promise::LegalTypes if !legalize::has_legal_types(dag, target, id) => {
+            Some("has an illegal type")
+        }
         Promise::LegalOperations if legalize::must_be_rewritten(dag, target, id) => {
             Some("is an illegal operation")
         }

@@ -28,7 +28,8 @@ pub(super) fn merge_token_factors(cx: &mut Context<'_>, id: NodeId) -> Option<Re
         let reason = "One TokenFactor can wait for the chains of another that only it uses.";
         return Some(Rewrite::new("merge-token-factors", reason, &[cx.dag.token_factor(&chains)]));
     }
-    let is_implied = |chain: Value| own.iter().any(|other| dag[*other].operands.first() == Some(&chain));
+    let is_implied =
+        |chain: Value| own.iter().any(|other| dag[*other].operands.first() == Some(&chain));
     chains.retain(|chain| !is_implied(*chain));
     let reason = "Another of its chains already waits for this one.";
     (chains.len() < own.len()).then_some(())?;

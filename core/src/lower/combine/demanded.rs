@@ -40,7 +40,11 @@ fn demand(cx: &mut Context<'_>, value: Value, demanded: u128, depth: u32) -> Opt
     }
     if let Some(operand) = bypass(cx, value, demanded, depth) {
         let name = node.op.name();
-        return Some(Rewrite::new(&format!("redundant-{name}"), format!("The {name} changes no {}.", bits()), &[operand]));
+        return Some(Rewrite::new(
+            &format!("redundant-{name}"),
+            format!("The {name} changes no {}.", bits()),
+            &[operand],
+        ));
     }
     // Its other users may need the other bits, and a second copy would be no gain.
     if depth > 0 && !cx.dag.has_one_use(value) {
@@ -78,12 +82,15 @@ fn bypass(cx: &Context<'_>, value: Value, demanded: u128, depth: u32) -> Option<
     }
     let [known_a, known_b] = [a, b].map(|operand| cx.dag.known_bits_at(operand, depth + 1));
     let sides = [(a, known_a, known_b), (b, known_b, known_a)];
-    let kept = sides.into_iter().take(if node.op == Op::Sub { 1 } else { 2 }).find(|(_, own, other)| match node.op {
-        Op::And => demanded & !(own.zero | other.one) == 0,
-        Op::Or => demanded & !(own.one | other.zero) == 0,
-        Op::Xor => demanded & !other.zero == 0,
-        _ => up_to_highest(demanded) & !other.zero == 0,
-    });
+    let kept =
+        sides.into_iter().take(if node.op == Op::Sub { 1 } else { 2 }).find(|(_, own, other)| {
+            match node.op {
+                Op::And => demanded & !(own.zero | other.one) == 0,
+                Op::Or => demanded & !(own.one | other.zero) == 0,
+                Op::Xor => demanded & !other.zero == 0,
+                _ => up_to_highest(demanded) & !other.zero == 0,
+            }
+        });
     kept.map(|side| side.0)
 }
 
@@ -99,22 +106,35 @@ fn weaken(cx: &mut Context<'_>, value: Value, demanded: u128) -> Option<Rewrite>
         return None;
     }
     let (name, operands) = (node.op.name(), node.operands.clone());
-    let reason = format!("Nothing uses the upper bits that the {name} fills in, so {} will do.", cheaper.name());
+    let reason = format!(
+        "Nothing uses the upper bits that the {name} fills in, so {} will do.",
+        cheaper.name()
+    );
     Some(Rewrite::new(&format!("weaken-{name}"), reason, &[cx.dag.get(cheaper, ty, &operands)]))
 }
 
 /// The bits of one operand on which the demanded bits of the result depend.
-fn demanded_of_operand(cx: &Context<'_>, value: Value, index: usize, demanded: u128, depth: u32) -> Option<u128> {
+fn demanded_of_operand(
+    cx: &Context<'_>,
+    value: Value,
+    index: usize,
+    demanded: u128,
+    depth: u32,
+) -> Option<u128> {
     use Op::*;
     let (node, ty) = (&cx.dag[value], cx.dag.ty(value));
     let other = || cx.dag.known_bits_at(node.operands[1 - index], depth + 1);
-    let with_sign = |from: Vt| demanded & from.mask() | if demanded > from.mask() { from.sign_bit() } else { 0 };
+    let with_sign = |from: Vt| {
+        demanded & from.mask() | if demanded > from.mask() { from.sign_bit() } else { 0 }
+    };
     let of_operand = match (node.op, index) {
         (And, _) => demanded & !other().zero,
         (Or, _) => demanded & !other().one,
         (Xor | Truncate | AnyExtend | ZeroExtend, _) | (Select, 1 | 2) => demanded,
         (Add | Sub | Mul, _) => up_to_highest(demanded),
-        (Shl, 0) => cx.dag.constant_shift(value).map_or(up_to_highest(demanded), |by| demanded >> by),
+        (Shl, 0) => {
+            cx.dag.constant_shift(value).map_or(up_to_highest(demanded), |by| demanded >> by)
+        }
         (Srl, 0) => demanded << cx.dag.constant_shift(value)?,
         (Sra, 0) => demanded << cx.dag.constant_shift(value)? | ty.sign_bit(),
         (SignExtend, _) => with_sign(cx.dag.ty(node.operands[0])),
@@ -130,12 +150,23 @@ pub(super) fn shifts_to_extension(cx: &mut Context<'_>, id: NodeId) -> Option<Re
     let value = Value::new(id, 0);
     let [raised] = cx.dag.operands_if(value, Op::Sra)?;
     let [x] = cx.dag.operands_if(raised, Op::Shl)?;
-    let by = cx.dag.constant_shift(value).filter(|by| cx.dag.constant_shift(raised) == Some(*by))?;
+    let by =
+        cx.dag.constant_shift(value).filter(|by| cx.dag.constant_shift(raised) == Some(*by))?;
     if cx.dag.sign_bits(x) > by {
-        return Some(Rewrite::new("redundant-shifts", "The bits shifted out were all copies of the sign.", &[x]));
+        return Some(Rewrite::new(
+            "redundant-shifts",
+            "The bits shifted out were all copies of the sign.",
+            &[x],
+        ));
     }
     let from = Vt::Int(cx.dag.ty(value).bits() - by);
     let is_legal = cx.target.action(Op::SignExtendInreg, from).action == Action::Legal;
     let reason = format!("Shifting up and back by {by} extends the sign of an {from}.");
-    is_legal.then(|| Rewrite::new("shifts-to-sign_extend_inreg", reason, &[cx.dag.extend_in_register(x, from, Extension::Sign)]))
+    is_legal.then(|| {
+        Rewrite::new(
+            "shifts-to-sign_extend_inreg",
+            reason,
+            &[cx.dag.extend_in_register(x, from, Extension::Sign)],
+        )
+    })
 }

@@ -9,7 +9,9 @@ use crate::trace::{NodeId, Stage, Value};
 pub(super) fn by_constant(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let node = &cx.dag[id];
     let (op, ty) = (node.op, node.types[0]);
-    if !matches!(op, Op::Sdiv | Op::Udiv | Op::Srem | Op::Urem) || cx.dag.stage() > Stage::LegalizeOps {
+    if !matches!(op, Op::Sdiv | Op::Udiv | Op::Srem | Op::Urem)
+        || cx.dag.stage() > Stage::LegalizeOps
+    {
         return None;
     }
     let (x, by) = (node.operands[0], node.operands[1]);
@@ -19,10 +21,18 @@ pub(super) fn by_constant(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let size = if signed { divisor.unsigned_abs() } else { bits };
     let (mut quotient, how) = match size {
         0 | 1 => return None,
-        _ if signed && size.is_power_of_two() => (by_power_of_two(cx, x, size.ilog2()), "a shift, once a negative value is raised so that it rounds towards zero"),
+        _ if signed && size.is_power_of_two() => (
+            by_power_of_two(cx, x, size.ilog2()),
+            "a shift, once a negative value is raised so that it rounds towards zero",
+        ),
         // The reciprocal is worked out in 128 bits.
-        _ if size.is_power_of_two() || ty.bits() > 64 || !cx.target.is_legal_type(ty) => return None,
-        _ if signed => (signed_quotient(cx, x, size)?, "a multiplication by its scaled reciprocal, corrected for the sign"),
+        _ if size.is_power_of_two() || ty.bits() > 64 || !cx.target.is_legal_type(ty) => {
+            return None;
+        }
+        _ if signed => (
+            signed_quotient(cx, x, size)?,
+            "a multiplication by its scaled reciprocal, corrected for the sign",
+        ),
         _ => (unsigned_quotient(cx, x, size)?, "a multiplication by its scaled reciprocal"),
     };
     if signed && divisor < 0 {
@@ -31,9 +41,16 @@ pub(super) fn by_constant(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let shown = if signed { divisor.to_string() } else { bits.to_string() };
     let (value, rest) = match op {
         Op::Sdiv | Op::Udiv => (quotient, ""),
-        _ => (make!(cx, (Sub x (Mul quotient by))), " Multiplying back and subtracting leaves the remainder."),
+        _ => (
+            make!(cx, (Sub x (Mul quotient by))),
+            " Multiplying back and subtracting leaves the remainder.",
+        ),
     };
-    Some(Rewrite::new(&format!("{}-by-constant", op.name()), format!("Dividing by {shown} is {how}.{rest}"), &[value]))
+    Some(Rewrite::new(
+        &format!("{}-by-constant", op.name()),
+        format!("Dividing by {shown} is {how}.{rest}"),
+        &[value],
+    ))
 }
 
 fn by_power_of_two(cx: &mut Context<'_>, x: Value, power: u32) -> Value {
@@ -50,7 +67,8 @@ fn reciprocal(ty: Vt, shift: u32, divisor: u128) -> (u128, u128) {
 fn unsigned_quotient(cx: &mut Context<'_>, x: Value, divisor: u128) -> Option<Value> {
     let ty = cx.dag.ty(x);
     let (largest, last) = (cx.dag.known_bits(x).largest(ty), divisor.ilog2());
-    let is_exact = |shift: &u32| reciprocal(ty, *shift, divisor).1 * largest < 1 << (ty.bits() + shift);
+    let is_exact =
+        |shift: &u32| reciprocal(ty, *shift, divisor).1 * largest < 1 << (ty.bits() + shift);
     if let Some(shift) = (0..=last).find(is_exact) {
         let factor = cx.dag.constant(reciprocal(ty, shift, divisor).0, ty);
         return Some(make!(cx, (Srl {multiply_high(cx, false, x, factor)?} shift)));
@@ -63,7 +81,8 @@ fn unsigned_quotient(cx: &mut Context<'_>, x: Value, divisor: u128) -> Option<Va
 
 fn signed_quotient(cx: &mut Context<'_>, x: Value, divisor: u128) -> Option<Value> {
     let ty = cx.dag.ty(x);
-    let shift = (0..=divisor.ilog2()).find(|shift| reciprocal(ty, *shift, divisor).1 <= 2 << shift)?;
+    let shift =
+        (0..=divisor.ilog2()).find(|shift| reciprocal(ty, *shift, divisor).1 <= 2 << shift)?;
     let bits = reciprocal(ty, shift, divisor).0;
     let factor = cx.dag.constant(bits, ty);
     let mut high = multiply_high(cx, true, x, factor)?;

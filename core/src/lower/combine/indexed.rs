@@ -19,20 +19,29 @@ pub(super) fn pre_index(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let (dag, sum) = (&*cx.dag, access.pointer);
     let (base, offset) = dag.base_and_offset(sum)?;
     let rule = allowed(cx, &access, Indexing::Pre, base, offset)?;
-    let others: Vec<NodeId> = dag.uses_of(sum).map(|slot| slot.user).filter(|user| *user != id).collect();
+    let others: Vec<NodeId> =
+        dag.uses_of(sum).map(|slot| slot.user).filter(|user| *user != id).collect();
     let needs_sum = others.iter().any(|user| !takes_as_address(dag, *user, sum));
-    if !needs_sum || [Some(base), Some(sum)].contains(&access.stored) || others.iter().any(|user| precedes(cx, *user, id)) {
+    if !needs_sum
+        || [Some(base), Some(sum)].contains(&access.stored)
+        || others.iter().any(|user| precedes(cx, *user, id))
+    {
         return None;
     }
     let (values, moved) = make_indexed(cx.dag, &access, Indexing::Pre, base, sum);
-    let reason = format!("{} The address is needed again, so the access can compute it for all. {}", rule.reason, check(cx));
+    let reason = format!(
+        "{} The address is needed again, so the access can compute it for all. {}",
+        rule.reason,
+        check(cx)
+    );
     Some(Rewrite::new("pre-indexed", reason.trim_start(), &values).replacing(sum, moved))
 }
 
 pub(super) fn post_index(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let access = candidate(cx, id)?;
     let (dag, base) = (&*cx.dag, access.pointer);
-    let mut users: Vec<NodeId> = dag.uses_of(base).map(|slot| slot.user).filter(|user| *user != id).collect();
+    let mut users: Vec<NodeId> =
+        dag.uses_of(base).map(|slot| slot.user).filter(|user| *user != id).collect();
     users.sort_unstable();
     let sums = users.iter().filter_map(|user| {
         let sum = Value::new(*user, 0);
@@ -43,13 +52,20 @@ pub(super) fn post_index(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
         (!precedes(cx, id, sum.node) && !precedes(cx, sum.node, id)).then_some((sum, rule))
     })?;
     // The old pointer would have to be kept for a displacement, or for a later access.
-    let is_displacement = |(sum, _): (Value, i128)| dag.uses_of(sum).any(|slot| takes_as_address(dag, slot.user, sum));
-    let is_later_access = |user: &NodeId| takes_as_address(dag, *user, base) && precedes(cx, id, *user);
+    let is_displacement = |(sum, _): (Value, i128)| {
+        dag.uses_of(sum).any(|slot| takes_as_address(dag, slot.user, sum))
+    };
+    let is_later_access =
+        |user: &NodeId| takes_as_address(dag, *user, base) && precedes(cx, id, *user);
     if sums.clone().any(is_displacement) || users.iter().any(is_later_access) {
         return None;
     }
     let (values, moved) = make_indexed(cx.dag, &access, Indexing::Post, base, sum);
-    let reason = format!("{} The access can take over the add that steps its pointer. {}", rule.reason, check(cx));
+    let reason = format!(
+        "{} The access can take over the add that steps its pointer. {}",
+        rule.reason,
+        check(cx)
+    );
     Some(Rewrite::new("post-indexed", reason.trim_start(), &values).replacing(sum, moved))
 }
 
@@ -58,7 +74,13 @@ fn candidate(cx: &Context<'_>, id: NodeId) -> Option<Access> {
     (2..=MAX_POINTER_USES).contains(&cx.dag[access.pointer].uses().len()).then_some(access)
 }
 
-fn allowed<'a>(cx: &Context<'a>, access: &Access, indexing: Indexing, base: Value, offset: i128) -> Option<&'a ActionRule> {
+fn allowed<'a>(
+    cx: &Context<'a>,
+    access: &Access,
+    indexing: Indexing,
+    base: Value,
+    offset: i128,
+) -> Option<&'a ActionRule> {
     // A frame index is in no register that could be stepped.
     let offset = i64::try_from(offset).ok().filter(|_| cx.dag[base].op != Op::FrameIndex)?;
     let Memory { is_store, extension, ty, .. } = access.memory;
@@ -81,8 +103,18 @@ fn check(cx: &Context<'_>) -> &'static str {
 }
 
 /// The values that replace those of the access, and the moved pointer that replaces `sum`.
-fn make_indexed(dag: &mut Dag, access: &Access, indexing: Indexing, base: Value, sum: Value) -> (Operands, Value) {
-    let operands: Operands = [access.chain].into_iter().chain(access.stored).chain([base, dag[sum].operands[1]]).collect();
+fn make_indexed(
+    dag: &mut Dag,
+    access: &Access,
+    indexing: Indexing,
+    base: Value,
+    sum: Value,
+) -> (Operands, Value) {
+    let operands: Operands = [access.chain]
+        .into_iter()
+        .chain(access.stored)
+        .chain([base, dag[sum].operands[1]])
+        .collect();
     let loaded = access.stored.is_none().then_some(access.ty);
     let types: Types = loaded.into_iter().chain([dag.ty(base), dag.ty(access.chain)]).collect();
     let payload = Payload::Memory(Memory { indexing: Some(indexing), ..access.memory.clone() });

@@ -26,13 +26,18 @@ fn chain_of(load: Value) -> Value {
 
 /// How many bytes `b` lies after `a`, if both are one base plus a constant.
 fn distance(dag: &Dag, a: Value, b: Value) -> Option<i128> {
-    let [(base_a, offset_a), (base_b, offset_b)] = [a, b].map(|pointer| dag.base_and_offset(pointer).unwrap_or((pointer, 0)));
+    let [(base_a, offset_a), (base_b, offset_b)] =
+        [a, b].map(|pointer| dag.base_and_offset(pointer).unwrap_or((pointer, 0)));
     (base_a == base_b).then(|| sign_extend((offset_b - offset_a) as u128, dag.ty(a).bits()))
 }
 
 pub(super) fn remove_dead_load(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let load = simple(cx.dag, id, Op::Load).filter(|_| cx.dag.use_count(Value::new(id, 0)) == 0)?;
-    let rewrite = Rewrite::new("dead-load", "Nothing uses the loaded value, and the load is not volatile.", &[]);
+    let rewrite = Rewrite::new(
+        "dead-load",
+        "Nothing uses the loaded value, and the load is not volatile.",
+        &[],
+    );
     Some(rewrite.replacing(Value::new(id, 1), load.chain))
 }
 
@@ -41,9 +46,13 @@ pub(super) fn forward_store(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite>
     let dag = &*cx.dag;
     let earlier = |chain: Value| simple(dag, chain.node, Op::Store);
     let is_apart = |store: &Access| {
-        distance(dag, load.pointer, store.pointer).is_some_and(|by| by >= load.memory.ty.bytes().into() || -by >= store.memory.ty.bytes().into())
+        distance(dag, load.pointer, store.pointer).is_some_and(|by| {
+            by >= load.memory.ty.bytes().into() || -by >= store.memory.ty.bytes().into()
+        })
     };
-    let store = std::iter::successors(earlier(load.chain), |store| earlier(store.chain)).take(MAX_STORES_SKIPPED + 1).find(|store| !is_apart(store))?;
+    let store = std::iter::successors(earlier(load.chain), |store| earlier(store.chain))
+        .take(MAX_STORES_SKIPPED + 1)
+        .find(|store| !is_apart(store))?;
     if distance(dag, load.pointer, store.pointer) != Some(0) || store.memory.ty != load.memory.ty {
         return None;
     }
@@ -54,21 +63,40 @@ pub(super) fn forward_store(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite>
     } else {
         store.stored.filter(|_| store.ty == size && load.ty == size)?
     };
-    Some(Rewrite::new("forward-store", "The load reads what an earlier store has just written.", &[value, load.chain]))
+    Some(Rewrite::new(
+        "forward-store",
+        "The load reads what an earlier store has just written.",
+        &[value, load.chain],
+    ))
 }
 
 pub(super) fn remove_dead_store(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let store = simple(cx.dag, id, Op::Store)?;
     let (value, size) = (store.stored?, store.memory.ty);
     if cx.dag[value].op == Op::Undef {
-        return Some(Rewrite::new("store-undef", "What is there already will do for an undefined value.", &[store.chain]));
+        return Some(Rewrite::new(
+            "store-undef",
+            "What is there already will do for an undefined value.",
+            &[store.chain],
+        ));
     }
     let is_same_place = |other: &Access| other.pointer == store.pointer && other.memory.ty == size;
-    if store.chain == chain_of(value) && load_of(cx.dag, value).is_some_and(|load| is_same_place(&load)) {
-        return Some(Rewrite::new("store-unchanged", "The store writes back what was just loaded from there.", &[store.chain]));
+    if store.chain == chain_of(value)
+        && load_of(cx.dag, value).is_some_and(|load| is_same_place(&load))
+    {
+        return Some(Rewrite::new(
+            "store-unchanged",
+            "The store writes back what was just loaded from there.",
+            &[store.chain],
+        ));
     }
-    let earlier = simple(cx.dag, store.chain.node, Op::Store).filter(|earlier| is_same_place(earlier) && cx.dag.has_one_use(store.chain))?;
-    let rewrite = Rewrite::new("dead-store", "This store overwrites the one before it, and nothing reads in between.", &[]);
+    let earlier = simple(cx.dag, store.chain.node, Op::Store)
+        .filter(|earlier| is_same_place(earlier) && cx.dag.has_one_use(store.chain))?;
+    let rewrite = Rewrite::new(
+        "dead-store",
+        "This store overwrites the one before it, and nothing reads in between.",
+        &[],
+    );
     Some(rewrite.replacing(store.chain, earlier.chain))
 }
 
@@ -91,7 +119,11 @@ pub(super) fn extend_load(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     };
     // Other users of a load whose upper bits are undefined lose nothing if those become defined.
     let serves_all = own == Any && ty == load.ty;
-    if !(serves_all || cx.dag.has_one_use(value)) || size == ty || is_odd(size) || !cx.has_load(extension, ty, size) {
+    if !(serves_all || cx.dag.has_one_use(value))
+        || size == ty
+        || is_odd(size)
+        || !cx.has_load(extension, ty, size)
+    {
         return None;
     }
     let (wide, chain) = cx.dag.load(ty, load.chain, load.pointer, load.memory.extended(extension));
@@ -114,18 +146,27 @@ pub(super) fn narrow_load(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
         _ => return None,
     };
     let mut skipped = 0;
-    if let Some([shifted]) = cx.dag.operands_if(value, Op::Srl).filter(|_| cx.dag.has_one_use(value)) {
+    if let Some([shifted]) =
+        cx.dag.operands_if(value, Op::Srl).filter(|_| cx.dag.has_one_use(value))
+    {
         skipped = cx.dag.constant_shift(value).filter(|by| by.is_multiple_of(bits.max(8)))?;
         value = shifted;
     }
-    let load = load_of(cx.dag, value).filter(|load| load.ty.is_int() && cx.dag.has_one_use(value))?;
+    let load =
+        load_of(cx.dag, value).filter(|load| load.ty.is_int() && cx.dag.has_one_use(value))?;
     let (narrow, size) = (Vt::Int(bits), load.memory.ty);
-    if is_odd(narrow) || is_odd(size) || skipped + bits > size.bits() || !(narrow == ty || cx.has_load(extension, ty, narrow)) {
+    if is_odd(narrow)
+        || is_odd(size)
+        || skipped + bits > size.bits()
+        || !(narrow == ty || cx.has_load(extension, ty, narrow))
+    {
         return None;
     }
-    let offset = if cx.target.layout.big_endian { size.bits() - skipped - bits } else { skipped } / 8;
+    let offset =
+        if cx.target.layout.big_endian { size.bits() - skipped - bits } else { skipped } / 8;
     let pointer = cx.dag.offset_pointer(load.pointer, offset);
-    let (part, chain) = cx.dag.load(ty, load.chain, pointer, load.memory.part(narrow, offset).extended(extension));
+    let (part, chain) =
+        cx.dag.load(ty, load.chain, pointer, load.memory.part(narrow, offset).extended(extension));
     let reason = format!("Only {bits} of the loaded bits are used, so load just those.");
     Some(Rewrite::new("narrow-load", reason, &[part]).replacing(chain_of(value), chain))
 }
@@ -133,8 +174,12 @@ pub(super) fn narrow_load(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
 pub(super) fn truncate_store(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let [_, value] = cx.dag.operands_if(Value::new(id, 0), Op::Store)?;
     let [wide] = cx.dag.operands_if(value, Op::Truncate)?;
-    let (ty, &Memory { ty: size, .. }) = (cx.dag.ty(wide), cx.dag[id].memory().filter(|memory| memory.indexing.is_none())?);
-    if is_odd(size) || !cx.target.is_legal_type(ty) || cx.target.store_action(ty, size).action != Action::Legal {
+    let (ty, &Memory { ty: size, .. }) =
+        (cx.dag.ty(wide), cx.dag[id].memory().filter(|memory| memory.indexing.is_none())?);
+    if is_odd(size)
+        || !cx.target.is_legal_type(ty)
+        || cx.target.store_action(ty, size).action != Action::Legal
+    {
         return None;
     }
     let reason = format!("The target can store the low {} bits of an {ty} directly.", size.bits());

@@ -87,7 +87,11 @@ fn fold_trivial(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let (op, types, operands) = (node.op, node.types.clone(), node.operands.clone());
     if cx.dag.has_constant_on_left(op, &operands) && !types.contains(&Vt::Glue) {
         let swapped = cx.remake(id, &types, &[operands[1], operands[0]]);
-        return Some(Rewrite::new("constant-to-right", "Folds look for a constant on the right.", &swapped));
+        return Some(Rewrite::new(
+            "constant-to-right",
+            "Folds look for a constant on the right.",
+            &swapped,
+        ));
     }
     let evaluated = cx.dag.evaluate(op, types[0], &operands);
     let values: Operands = match types[..] {
@@ -98,7 +102,11 @@ fn fold_trivial(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
         _ => return None,
     };
     if evaluated.is_ok() {
-        return Some(Rewrite::new("fold-constants", "Every operand is a constant, so the result is one too.", &values));
+        return Some(Rewrite::new(
+            "fold-constants",
+            "Every operand is a constant, so the result is one too.",
+            &values,
+        ));
     }
     let reason = format!("With these operands the {} has nothing left to do.", op.name());
     Some(Rewrite::new(&format!("simplify-{}", op.name()), reason, &values))
@@ -111,7 +119,9 @@ fn drop_unused_result(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
         Op::Umulo | Op::Smulo | Op::UmulLohi | Op::SmulLohi => Op::Mul,
         _ => return None,
     };
-    let (&[first, second], &[a, b]) = (&cx.dag.results(id)[..], &cx.dag[id].operands[..]) else { return None };
+    let (&[first, second], &[a, b]) = (&cx.dag.results(id)[..], &cx.dag[id].operands[..]) else {
+        return None;
+    };
     if cx.dag.use_count(second) > 0 || !cx.may_emit(plain, cx.dag.ty(first)) {
         return None;
     }

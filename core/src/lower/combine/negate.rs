@@ -26,11 +26,16 @@ pub(super) fn simplify(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrit
         return Ok(None);
     }
     let mut operands = node.operands.clone();
-    let [first, second] = [0, 1].map(|at| operands.get(at).map_or(Cost::Dearer, |value| cost(cx, *value, true, 0)));
+    let [first, second] =
+        [0, 1].map(|at| operands.get(at).map_or(Cost::Dearer, |value| cost(cx, *value, true, 0)));
     let (new_op, negated, reason): (Op, &[usize], _) = match op {
         Fneg if first > Cost::Dearer => {
             let value = negate(cx, operands[0], 0)?;
-            return Ok(Some(Rewrite::new("absorb-fneg", "The operand can be negated at no extra cost.", &[value])));
+            return Ok(Some(Rewrite::new(
+                "absorb-fneg",
+                "The operand can be negated at no extra cost.",
+                &[value],
+            )));
         }
         Fadd if first.max(second) == Cost::Cheaper && cx.may_emit(Fsub, ty) => {
             if second != Cost::Cheaper {
@@ -41,7 +46,9 @@ pub(super) fn simplify(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrit
         Fsub if second > Cost::Dearer && cx.may_emit(Fadd, ty) => {
             (Fadd, &[1], "The second operand is judged free to negate, so add its negation.")
         }
-        Fmul | Fdiv | Fma if first.min(second) > Cost::Dearer && first.max(second) == Cost::Cheaper => {
+        Fmul | Fdiv | Fma
+            if first.min(second) > Cost::Dearer && first.max(second) == Cost::Cheaper =>
+        {
             (op, &[0, 1], "Negating both factors keeps the result, and is judged cheaper.")
         }
         _ => return Ok(None),
@@ -49,7 +56,11 @@ pub(super) fn simplify(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrit
     for at in negated {
         operands[*at] = negate(cx, operands[*at], 0)?;
     }
-    let name = if new_op == op { "negate-factors".to_owned() } else { format!("{}-to-{}", op.name(), new_op.name()) };
+    let name = if new_op == op {
+        "negate-factors".to_owned()
+    } else {
+        format!("{}-to-{}", op.name(), new_op.name())
+    };
     Ok(Some(Rewrite::new(&name, reason, &[cx.dag.get_flagged(new_op, ty, &operands, flags)])))
 }
 
@@ -109,11 +120,14 @@ fn negate(cx: &mut Context<'_>, value: Value, depth: u32) -> Result<Value, Failu
 /// Which of two operands takes the negation.
 fn choose(cx: &Context<'_>, op: Op, operands: [Value; 2], depth: u32) -> usize {
     let mode = cx.switches.negation;
-    let [first, second] = operands.map(|value| cost(cx, value, mode != Negation::IgnoreUses, depth));
+    let [first, second] =
+        operands.map(|value| cost(cx, value, mode != Negation::IgnoreUses, depth));
     let takes_first = match mode {
         Negation::RespectUses => first >= second,
         _ if op != Op::Fma => first > Cost::Dearer,
-        Negation::TieBreak => first > second || (first == second && cx.dag[operands[0]].op == Op::ConstantFp),
+        Negation::TieBreak => {
+            first > second || (first == second && cx.dag[operands[0]].op == Op::ConstantFp)
+        }
         Negation::IgnoreUses | Negation::Recount => first >= second,
     };
     usize::from(!takes_first)

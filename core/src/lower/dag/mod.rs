@@ -19,7 +19,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub(crate) use known::MAX_DEPTH;
-pub(crate) use node::{Access, Extension, Indexing, Memory, Node, Operands, Payload, Register, Types, Use};
+pub(crate) use node::{
+    Access, Extension, Indexing, Memory, Node, Operands, Payload, Register, Types, Use,
+};
 pub(crate) use print::Printer;
 
 use crate::isd::{Op, Vt};

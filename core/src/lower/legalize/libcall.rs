@@ -25,13 +25,19 @@ pub(super) fn replace(cx: &mut Context<'_>, id: NodeId, why: &str) -> Option<Rew
     let (op, ty) = (node.op, node.types[0]);
     // Routines exist for whole powers of two, and conversions from 32 bits up.
     let least = if matches!(op, FpToSint | FpToUint | SintToFp | UintToFp) { 32 } else { 8 };
-    let rounded = |ty: Vt| if ty.is_int() { Vt::Int(ty.bits().next_power_of_two().max(least)) } else { ty };
+    let rounded =
+        |ty: Vt| if ty.is_int() { Vt::Int(ty.bits().next_power_of_two().max(least)) } else { ty };
     let (from, to) = (rounded(cx.dag.ty(*node.operands.first()?)), rounded(ty));
     let name = routine(op, from, to).filter(|_| [from, to].iter().all(|ty| cx.may_use(*ty)))?;
-    let extension = if matches!(op, Sdiv | Srem | Sra | SintToFp) { Extension::Sign } else { Extension::Zero };
+    let extension =
+        if matches!(op, Sdiv | Srem | Sra | SintToFp) { Extension::Sign } else { Extension::Zero };
     let mut arguments = Vec::new();
     for operand in &node.operands {
-        let operand = if from.is_int() { cx.dag.resize(*operand, from, extension) } else { softened(cx, *operand) };
+        let operand = if from.is_int() {
+            cx.dag.resize(*operand, from, extension)
+        } else {
+            softened(cx, *operand)
+        };
         arguments.push((operand, if from.is_int() { extension } else { Extension::Any }));
     }
     let returned = softened_type(cx, to);
@@ -52,7 +58,8 @@ pub(super) fn compare(cx: &mut Context<'_>, routine: &str, a: Value, b: Value) -
     if cx.switches.compare_libcall == CompareLibcall::Legalized {
         return (shown, calls::libcall(cx.dag, cx.function, cx.target, &name, &arguments, ty));
     }
-    let callee = cx.dag.leaf(Op::ExternalSymbol, cx.target.pointer, Payload::Symbol(shown.as_str().into()));
+    let callee =
+        cx.dag.leaf(Op::ExternalSymbol, cx.target.pointer, Payload::Symbol(shown.as_str().into()));
     let mut operands = vec![Dag::ENTRY, callee];
     for (value, _) in arguments {
         for offset in (0..cx.dag.ty(value).bits()).step_by(widest.bits() as usize) {
@@ -67,7 +74,9 @@ pub(super) fn compare(cx: &mut Context<'_>, routine: &str, a: Value, b: Value) -
 pub(super) fn compare_remark(cx: &Context<'_>) -> &'static str {
     match cx.switches.compare_libcall {
         CompareLibcall::Legalized => "",
-        CompareLibcall::Unlegalized => " That result is taken to be legal already, so nothing will lower the generic call.",
+        CompareLibcall::Unlegalized => {
+            " That result is taken to be legal already, so nothing will lower the generic call."
+        }
     }
 }
 
@@ -108,8 +117,8 @@ fn routine(op: Op, from: Vt, to: Vt) -> Option<String> {
         Fminnum => libm("fmin"),
         Fmaxnum => libm("fmax"),
         Fma | Fminimum | Fmaximum => libm(op.name()),
-        Fsqrt | Ffloor | Fceil | Ftrunc | Fround | Froundeven | Frint | Fnearbyint | Fsin | Fcos
-        | Fexp | Fexp2 | Flog | Flog2 | Flog10 | Fpow => libm(&op.name()[1..]),
+        Fsqrt | Ffloor | Fceil | Ftrunc | Fround | Froundeven | Frint | Fnearbyint | Fsin
+        | Fcos | Fexp | Fexp2 | Flog | Flog2 | Flog10 | Fpow => libm(&op.name()[1..]),
         _ => return None,
     })
 }

@@ -28,16 +28,22 @@ impl Access {
     fn split(&self, cx: &mut Context<'_>, low_bits: u32) -> Operands {
         let (low, high) = (Vt::Int(low_bits), Vt::Int(self.memory.ty.bits() - low_bits));
         let [low_at, high_at] = part_offsets(cx, low, high);
-        let [low_pointer, high_pointer] = [low_at, high_at].map(|at| cx.dag.offset_pointer(self.pointer, at));
+        let [low_pointer, high_pointer] =
+            [low_at, high_at].map(|at| cx.dag.offset_pointer(self.pointer, at));
         let (low, high) = (self.memory.part(low, low_at), self.memory.part(high, high_at));
         if let Some(value) = self.stored {
             let upper = make!(cx, (Srl value low_bits));
-            let stores = [cx.dag.store(self.chain, value, low_pointer, low), cx.dag.store(self.chain, upper, high_pointer, high)];
+            let stores = [
+                cx.dag.store(self.chain, value, low_pointer, low),
+                cx.dag.store(self.chain, upper, high_pointer, high),
+            ];
             return [cx.dag.token_factor(&stores)][..].into();
         }
-        let (low, low_chain) = cx.dag.load(self.ty, self.chain, low_pointer, low.extended(Extension::Zero));
+        let (low, low_chain) =
+            cx.dag.load(self.ty, self.chain, low_pointer, low.extended(Extension::Zero));
         let (high, high_chain) = cx.dag.load(self.ty, self.chain, high_pointer, high);
-        [make!(cx, (Or (Shl high low_bits) low)), cx.dag.token_factor(&[low_chain, high_chain])][..].into()
+        [make!(cx, (Or (Shl high low_bits) low)), cx.dag.token_factor(&[low_chain, high_chain])][..]
+            .into()
     }
 }
 
@@ -52,7 +58,9 @@ pub(super) fn split_odd_access(cx: &mut Context<'_>, id: NodeId) -> Option<Rewri
     let access = cx.dag.access(id)?;
     if size.bits().is_multiple_of(8) {
         let low_bits = 1 << size.bits().ilog2();
-        let reason = format!("No access has the size of an {size}, so take {low_bits} bits and then the rest.");
+        let reason = format!(
+            "No access has the size of an {size}, so take {low_bits} bits and then the rest."
+        );
         return Some(Rewrite::new("split-odd-access", reason, &access.split(cx, low_bits)));
     }
     let bytes = Vt::Int(8 * size.bytes());
@@ -70,7 +78,9 @@ pub(super) fn split_odd_access(cx: &mut Context<'_>, id: NodeId) -> Option<Rewri
         let value = dag.extend_in_register(value, size, extension);
         dag.resize(value, access.ty, Extension::Any)
     });
-    let reason = format!("Memory holds whole bytes, so an {size} is kept there as an {bytes}, with zeros above it.");
+    let reason = format!(
+        "Memory holds whole bytes, so an {size} is kept there as an {bytes}, with zeros above it."
+    );
     Some(Rewrite::new("round-to-bytes", reason, &values))
 }
 
@@ -91,7 +101,10 @@ pub(super) fn split_misaligned(cx: &mut Context<'_>, id: NodeId) -> Option<Rewri
     } else if cx.target.is_legal_type(integer) {
         let to = if access.stored.is_some() { integer } else { size };
         let memory = Memory { ty: integer, ..access.memory.clone() };
-        (access.redo(cx, integer, memory, |dag, value| dag.get(Op::Bitcast, to, &[value])), "Access its bits as an integer")
+        (
+            access.redo(cx, integer, memory, |dag, value| dag.get(Op::Bitcast, to, &[value])),
+            "Access its bits as an integer",
+        )
     } else {
         (copy_through_stack(cx, &access), "Copy it word by word through an aligned stack slot")
     };
@@ -126,10 +139,20 @@ pub(super) fn separate_conversion(cx: &mut Context<'_>, id: NodeId, why: &str) -
     let (ty, size, extension) = (access.ty, access.memory.ty, access.memory.extension);
     let memory = access.memory.clone();
     if access.stored.is_some() {
-        let narrower = cx.target.legal_types().iter().copied().filter(|legal| legal.is_int() && (size..ty).contains(legal));
-        let (op, via) = if size.is_float() { (Op::FpRound, size) } else { (Op::Truncate, narrower.min()?) };
+        let narrower = cx
+            .target
+            .legal_types()
+            .iter()
+            .copied()
+            .filter(|legal| legal.is_int() && (size..ty).contains(legal));
+        let (op, via) =
+            if size.is_float() { (Op::FpRound, size) } else { (Op::Truncate, narrower.min()?) };
         let values = access.redo(cx, via, memory, |dag, value| dag.get(op, via, &[value]));
-        return Some(Rewrite::new("expand-truncating-store", format!("{why} Narrow the value first, then store it."), &values));
+        return Some(Rewrite::new(
+            "expand-truncating-store",
+            format!("{why} Narrow the value first, then store it."),
+            &values,
+        ));
     }
     let values = if cx.may_use(size) {
         let op = if size.is_float() { Op::FpExtend } else { extension.op() };
@@ -137,9 +160,15 @@ pub(super) fn separate_conversion(cx: &mut Context<'_>, id: NodeId, why: &str) -
     } else {
         let kinds = [Extension::Any, Extension::Zero, Extension::Sign];
         let other = kinds.into_iter().find(|kind| cx.has_load(*kind, ty, size))?;
-        access.redo(cx, ty, memory.extended(other), |dag, value| dag.extend_in_register(value, size, extension))
+        access.redo(cx, ty, memory.extended(other), |dag, value| {
+            dag.extend_in_register(value, size, extension)
+        })
     };
-    Some(Rewrite::new("expand-extending-load", format!("{why} Load in a way that it can, then extend."), &values))
+    Some(Rewrite::new(
+        "expand-extending-load",
+        format!("{why} Load in a way that it can, then extend."),
+        &values,
+    ))
 }
 
 /// The address of a new stack slot for a `ty`, and an access to all of it.

@@ -35,11 +35,19 @@ pub(in crate::lower) fn legalize_node(cx: &mut Context<'_>, id: NodeId) -> Resul
             let Some(rewrite) = cx.apply_rules(RuleKind::Custom, id) else { return Ok(false) };
             (Some(rewrite), "lower")
         }
-        Obstacle::Condition(rule) => (located(expand::condition(cx, id, &rule.reason), rule), "test the condition of"),
-        Obstacle::Conversion(rule) => (located(memory::separate_conversion(cx, id, &rule.reason), rule), "expand"),
+        Obstacle::Condition(rule) => {
+            (located(expand::condition(cx, id, &rule.reason), rule), "test the condition of")
+        }
+        Obstacle::Conversion(rule) => {
+            (located(memory::separate_conversion(cx, id, &rule.reason), rule), "expand")
+        }
         Obstacle::Operation(rule, ty) => match rule.action {
-            Action::Promote => (located(promote_operation(cx, id, ty, &rule.reason), rule), "promote"),
-            Action::LibCall => (located(libcall::replace(cx, id, &rule.reason), rule), "call a library for"),
+            Action::Promote => {
+                (located(promote_operation(cx, id, ty, &rule.reason), rule), "promote")
+            }
+            Action::LibCall => {
+                (located(libcall::replace(cx, id, &rule.reason), rule), "call a library for")
+            }
             _ => (expand_operation(cx, id, rule), "expand"),
         },
     };
@@ -50,7 +58,9 @@ pub(in crate::lower) fn legalize_node(cx: &mut Context<'_>, id: NodeId) -> Resul
 /// Whether a node cannot stay as it is. One that is `custom` can, if no rule matches it.
 pub(in crate::lower) fn must_be_rewritten(dag: &Dag, target: &Target, id: NodeId) -> bool {
     obstacle(dag, target, id).is_some_and(|obstacle| match obstacle {
-        Obstacle::Operation(rule, _) | Obstacle::Condition(rule) | Obstacle::Conversion(rule) => rule.action != Action::Custom,
+        Obstacle::Operation(rule, _) | Obstacle::Condition(rule) | Obstacle::Conversion(rule) => {
+            rule.action != Action::Custom
+        }
         Obstacle::ShiftAmount | Obstacle::OddSize | Obstacle::Misaligned => true,
     })
 }
@@ -98,13 +108,20 @@ fn obstacle<'a>(dag: &Dag, target: &'a Target, id: NodeId) -> Option<Obstacle<'a
             return Some(Obstacle::Misaligned);
         }
         if access.ty != ty {
-            let rule = if access.is_store { target.store_action(ty, access.ty) } else { target.load_action(access.extension, ty, access.ty) };
+            let rule = if access.is_store {
+                target.store_action(ty, access.ty)
+            } else {
+                target.load_action(access.extension, ty, access.ty)
+            };
             return not_legal(rule).map(Obstacle::Conversion);
         }
     }
     let condition = node.operands.iter().take(5).find_map(|value| dag.as_condition(*value));
-    let of_condition = condition.and_then(|condition| not_legal(target.condition_action(condition, ty)));
-    of_condition.map(Obstacle::Condition).or_else(|| Some(Obstacle::Operation(not_legal(target.action(node.op, ty))?, ty)))
+    let of_condition =
+        condition.and_then(|condition| not_legal(target.condition_action(condition, ty)));
+    of_condition
+        .map(Obstacle::Condition)
+        .or_else(|| Some(Obstacle::Operation(not_legal(target.action(node.op, ty))?, ty)))
 }
 
 /// Points the step at the line of the target that asked for it, which is the one to edit.
@@ -141,13 +158,17 @@ fn promote_operation(cx: &mut Context<'_>, id: NodeId, ty: Vt, why: &str) -> Opt
         Load | Store => return None,
         _ if ty.is_float() => usize::from(op == Select)..node.operands.len(),
         _ => {
-            let Some(mut rewrite) = promote::promote(cx, id, wide, why) else { return expand::expand(cx, id, why) };
+            let Some(mut rewrite) = promote::promote(cx, id, wide, why) else {
+                return expand::expand(cx, id, why);
+            };
             rewrite.values[0] = cx.dag.get(Truncate, result, &rewrite.values[..1]);
             return Some(rewrite);
         }
     };
-    let is_signed = |value: &Value| cx.dag.as_condition(*value).is_some_and(|condition| condition.is_signed());
-    let extension = if op == SintToFp || node.operands.iter().any(is_signed) { SignExtend } else { ZeroExtend };
+    let is_signed =
+        |value: &Value| cx.dag.as_condition(*value).is_some_and(|condition| condition.is_signed());
+    let extension =
+        if op == SintToFp || node.operands.iter().any(is_signed) { SignExtend } else { ZeroExtend };
     let mut operands = node.operands.clone();
     for operand in &mut operands[inputs] {
         *operand = cx.dag.get(if ty.is_float() { FpExtend } else { extension }, wide, &[*operand]);

@@ -20,7 +20,10 @@ pub(super) fn widen(cx: &mut Context<'_>, value: Value, wide: Vt, extension: Ext
             if is_extended { source } else { cx.dag.extend_in_register(source, narrow, extension) }
         }
         // Small negative numbers fit more immediate fields than their unsigned readings do.
-        _ if extension == Extension::Any && narrow != Vt::I1 && cx.dag.as_constant(value).is_some() => {
+        _ if extension == Extension::Any
+            && narrow != Vt::I1
+            && cx.dag.as_constant(value).is_some() =>
+        {
             cx.dag.resize(value, wide, Extension::Sign)
         }
         _ => cx.dag.resize(value, wide, extension),
@@ -43,7 +46,9 @@ pub(super) fn promote(cx: &mut Context<'_>, id: NodeId, wide: Vt, why: &str) -> 
         Udiv | Urem | Umin | Umax | Usubsat => (Extension::Zero, 0..2),
         Mulhs if spare >= narrow.bits() => (Extension::Sign, 0..2),
         Mulhu if spare >= narrow.bits() => (Extension::Zero, 0..2),
-        Shl | Freeze | SignExtendInreg | Bswap | Bitreverse | Cttz | CttzZeroUndef => (Extension::Any, 0..1),
+        Shl | Freeze | SignExtendInreg | Bswap | Bitreverse | Cttz | CttzZeroUndef => {
+            (Extension::Any, 0..1)
+        }
         Sra | Abs | AssertSext => (Extension::Sign, 0..1),
         Srl | Ctpop | Ctlz | CtlzZeroUndef | AssertZext => (Extension::Zero, 0..1),
         Select => (Extension::Any, 1..3),

@@ -14,7 +14,10 @@ pub(super) fn expand(cx: &mut Context<'_>, node: &Node) -> Option<Expansion> {
     match op {
         Abs => {
             let sign = make!(cx, (Sra a {ty.bits() - 1}));
-            expansion(&[make!(cx, (Sub (Xor a sign) sign))], "Flip the bits and add one if the sign is set.")
+            expansion(
+                &[make!(cx, (Sub (Xor a sign) sign))],
+                "Flip the bits and add one if the sign is set.",
+            )
         }
         Smin | Smax | Umin | Umax => {
             let condition = match op {
@@ -23,7 +26,10 @@ pub(super) fn expand(cx: &mut Context<'_>, node: &Node) -> Option<Expansion> {
                 Umin => Ult,
                 _ => Ugt,
             };
-            expansion(&[make!(cx, (Select (Compare [condition] a b) a b))], "Compare, and select one operand.")
+            expansion(
+                &[make!(cx, (Select (Compare [condition] a b) a b))],
+                "Compare, and select one operand.",
+            )
         }
         Scmp | Ucmp => {
             let [above, below] = if op == Scmp { [Gt, Lt] } else { [Ugt, Ult] }.map(|condition| {
@@ -40,25 +46,43 @@ pub(super) fn expand(cx: &mut Context<'_>, node: &Node) -> Option<Expansion> {
             let (checked, limit) = match op {
                 Uaddsat => (Uaddo, cx.dag.constant(ty.mask(), ty)),
                 Usubsat => (Usubo, cx.dag.constant(0, ty)),
-                _ => (if op == Saddsat { Saddo } else { Ssubo }, make!(cx, (Xor (Sra a {ty.bits() - 1}) {ty.mask() >> 1}))),
+                _ => (
+                    if op == Saddsat { Saddo } else { Ssubo },
+                    make!(cx, (Xor (Sra a {ty.bits() - 1}) {ty.mask() >> 1})),
+                ),
             };
             let (value, overflows, _) = with_overflow(cx, checked, a, b);
-            expansion(&[make!(cx, (Select overflows limit value))], "Select the limit if the plain result overflows.")
+            expansion(
+                &[make!(cx, (Select overflows limit value))],
+                "Select the limit if the plain result overflows.",
+            )
         }
         Mulhu | Mulhs => {
             let signed = op == Mulhs;
             match by_wider_product(cx, signed, a, b) {
-                Some(high) => expansion(&[high], "Multiply in a type twice as wide, and take the upper half."),
-                None => expansion(&[by_long_multiplication(cx, signed, a, b)], "Build the upper half from products of smaller pieces."),
+                Some(high) => {
+                    expansion(&[high], "Multiply in a type twice as wide, and take the upper half.")
+                }
+                None => expansion(
+                    &[by_long_multiplication(cx, signed, a, b)],
+                    "Build the upper half from products of smaller pieces.",
+                ),
             }
         }
         UmulLohi | SmulLohi => {
             let high = if op == SmulLohi { Mulhs } else { Mulhu };
-            expansion(&[make!(cx, (Mul a b)), make!(cx, ([high] a b))], "Compute each half on its own.")
+            expansion(
+                &[make!(cx, (Mul a b)), make!(cx, ([high] a b))],
+                "Compute each half on its own.",
+            )
         }
         Srem | Urem => {
-            let divide = Some(if op == Srem { Sdiv } else { Udiv }).filter(|op| cx.target.is_legal_or_custom(*op, ty))?;
-            expansion(&[make!(cx, (Sub a (Mul ([divide] a b) b)))], "Divide, multiply back and subtract.")
+            let divide = Some(if op == Srem { Sdiv } else { Udiv })
+                .filter(|op| cx.target.is_legal_or_custom(*op, ty))?;
+            expansion(
+                &[make!(cx, (Sub a (Mul ([divide] a b) b)))],
+                "Divide, multiply back and subtract.",
+            )
         }
         _ => None,
     }
@@ -73,21 +97,43 @@ fn with_overflow(cx: &mut Context<'_>, op: Op, a: Value, b: Value) -> (Value, Va
     };
     let value = make!(cx, ([plain] a b));
     let (flag, how) = match op {
-        Op::Uaddo => (make!(cx, (Compare [Ult] value a)), "The sum wrapped if it is below an operand."),
-        Op::Usubo => (make!(cx, (Compare [Ult] a b)), "The difference wraps if the first operand is the smaller."),
-        Op::Saddo => (make!(cx, (Compare [Lt] (And (Xor value a) (Xor value b)) 0)), "The sum overflowed if its sign differs from that of both operands."),
-        Op::Ssubo => (make!(cx, (Compare [Lt] (And (Xor a b) (Xor value a)) 0)), "The difference overflowed if the first operand differs in sign from it and from the second."),
-        Op::Umulo => (make!(cx, (Compare [Ne] (Mulhu a b) 0)), "The product overflowed if its upper half is not zero."),
+        Op::Uaddo => {
+            (make!(cx, (Compare [Ult] value a)), "The sum wrapped if it is below an operand.")
+        }
+        Op::Usubo => (
+            make!(cx, (Compare [Ult] a b)),
+            "The difference wraps if the first operand is the smaller.",
+        ),
+        Op::Saddo => (
+            make!(cx, (Compare [Lt] (And (Xor value a) (Xor value b)) 0)),
+            "The sum overflowed if its sign differs from that of both operands.",
+        ),
+        Op::Ssubo => (
+            make!(cx, (Compare [Lt] (And (Xor a b) (Xor value a)) 0)),
+            "The difference overflowed if the first operand differs in sign from it and from the second.",
+        ),
+        Op::Umulo => (
+            make!(cx, (Compare [Ne] (Mulhu a b) 0)),
+            "The product overflowed if its upper half is not zero.",
+        ),
         _ => {
             let top = cx.dag.ty(a).bits() - 1;
-            (make!(cx, (Compare [Ne] (Mulhs a b) (Sra value top))), "The product overflowed if its upper half is more than a copy of the sign.")
+            (
+                make!(cx, (Compare [Ne] (Mulhs a b) (Sra value top))),
+                "The product overflowed if its upper half is more than a copy of the sign.",
+            )
         }
     };
     (value, flag, how)
 }
 
 /// The upper half of a product, if the target can compute it with one multiply.
-pub(in crate::lower) fn multiply_high(cx: &mut Context<'_>, signed: bool, a: Value, b: Value) -> Option<Value> {
+pub(in crate::lower) fn multiply_high(
+    cx: &mut Context<'_>,
+    signed: bool,
+    a: Value,
+    b: Value,
+) -> Option<Value> {
     let op = if signed { Op::Mulhs } else { Op::Mulhu };
     if cx.target.is_legal_or_custom(op, cx.dag.ty(a)) {
         return Some(cx.dag.binary(op, a, b));
@@ -122,7 +168,8 @@ fn by_long_multiplication(cx: &mut Context<'_>, signed: bool, a: Value, b: Value
     }
     let half = ty.bits() / 2;
     let low_bits = ty.mask() >> half;
-    let [(a_low, a_high), (b_low, b_high)] = [a, b].map(|x| (make!(cx, (And x low_bits)), make!(cx, (Srl x half))));
+    let [(a_low, a_high), (b_low, b_high)] =
+        [a, b].map(|x| (make!(cx, (And x low_bits)), make!(cx, (Srl x half))));
     let first = make!(cx, (Add (Mul a_high b_low) (Srl (Mul a_low b_low) half)));
     let second = make!(cx, (Add (Mul a_low b_high) (And first low_bits)));
     make!(cx, (Add (Add (Mul a_high b_high) (Srl first half)) (Srl second half)))

@@ -17,7 +17,9 @@ struct Test {
 
 impl Test {
     fn of(dag: &Dag, node: &Node) -> Option<Self> {
-        let (&[a, b, condition] | &[a, b, _, _, condition]) = &node.operands[..] else { return None };
+        let (&[a, b, condition] | &[a, b, _, _, condition]) = &node.operands[..] else {
+            return None;
+        };
         let (a, b, condition) = match node.op {
             Op::Setcc | Op::SelectCc => (a, b, condition),
             Op::BrCc => (node.operands[2], node.operands[3], b),
@@ -32,8 +34,11 @@ impl Test {
 
     /// The test that gives a boolean, if `fused` can do it; otherwise that it is not zero.
     fn behind(cx: &mut Context<'_>, flag: Value, fused: Op) -> Option<Self> {
-        let can_fuse = |cx: &Context<'_>, test: &Self| cx.target.action(fused, cx.dag.ty(test.a)).action != Action::Expand;
-        let inner = Self::of(cx.dag, &cx.dag[flag]).filter(|test| cx.dag[flag].op == Op::Setcc && can_fuse(cx, test));
+        let can_fuse = |cx: &Context<'_>, test: &Self| {
+            cx.target.action(fused, cx.dag.ty(test.a)).action != Action::Expand
+        };
+        let inner = Self::of(cx.dag, &cx.dag[flag])
+            .filter(|test| cx.dag[flag].op == Op::Setcc && can_fuse(cx, test));
         inner.or_else(|| Some(Self::nonzero(cx.dag, flag)).filter(|test| can_fuse(cx, test)))
     }
 
@@ -73,12 +78,18 @@ pub(super) fn expand(cx: &mut Context<'_>, node: &Node) -> Option<Expansion> {
             expansion(&[branch], "Use a branch that does its own compare.")
         }
         (Op::Select, &[flag, yes, no]) => match Test::behind(cx, flag, Op::SelectCc) {
-            Some(test) => expansion(&[test.select(cx.dag, yes, no)], "Use a select that does its own compare."),
+            Some(test) => expansion(
+                &[test.select(cx.dag, yes, no)],
+                "Use a select that does its own compare.",
+            ),
             None => select_by_mask(cx, flag, yes, no),
         },
         (Op::Setcc, &[a, ..]) if cx.target.is_legal_or_custom(Op::SelectCc, cx.dag.ty(a)) => {
             let [one, zero] = [1, 0].map(|bits| cx.dag.constant(bits, ty));
-            expansion(&[Test::of(cx.dag, node)?.select(cx.dag, one, zero)], "Select between 1 and 0.")
+            expansion(
+                &[Test::of(cx.dag, node)?.select(cx.dag, one, zero)],
+                "Select between 1 and 0.",
+            )
         }
         (Op::SelectCc | Op::BrCc, &[chain, _, yes, no, block]) => {
             let test = Test::of(cx.dag, node)?;
@@ -86,7 +97,10 @@ pub(super) fn expand(cx: &mut Context<'_>, node: &Node) -> Option<Expansion> {
             if node.op == Op::SelectCc {
                 return expansion(&[cx.dag.select(flag, yes, no)], "Compare first, then select.");
             }
-            expansion(&[cx.dag.get(Op::Brcond, ty, &[chain, flag, block])], "Compare first, then branch.")
+            expansion(
+                &[cx.dag.get(Op::Brcond, ty, &[chain, flag, block])],
+                "Compare first, then branch.",
+            )
         }
         _ => None,
     }
@@ -98,22 +112,35 @@ fn select_by_mask(cx: &mut Context<'_>, flag: Value, yes: Value, no: Value) -> O
     let [yes, no] = [yes, no].map(|value| cx.dag.get(Op::Bitcast, integer, &[value]));
     let flag = cx.dag.resize(flag, integer, Extension::Zero);
     let bits = make!(cx, (Xor no (And (Xor yes no) (Negate flag))));
-    expansion(&[cx.dag.get(Op::Bitcast, ty, &[bits])], "Turn the condition into a mask that keeps one operand's bits.")
+    expansion(
+        &[cx.dag.get(Op::Bitcast, ty, &[bits])],
+        "Turn the condition into a mask that keeps one operand's bits.",
+    )
 }
 
 /// Rewrites a compare whose condition the target cannot test.
-pub(in crate::lower::legalize) fn condition(cx: &mut Context<'_>, id: NodeId, why: &str) -> Option<Rewrite> {
+pub(in crate::lower::legalize) fn condition(
+    cx: &mut Context<'_>,
+    id: NodeId,
+    why: &str,
+) -> Option<Rewrite> {
     let node = cx.dag[id].clone();
     let test = Test::of(cx.dag, &node)?;
     let expansion = if let Some(test) = equivalent(cx, test) {
-        expansion(&[test.in_place_of(cx.dag, &node)], &format!("Use {}, which tells the same.", test.condition))
+        expansion(
+            &[test.in_place_of(cx.dag, &node)],
+            &format!("Use {}, which tells the same.", test.condition),
+        )
     } else if node.op == Op::Setcc {
         let flag = from_other_tests(cx, test, node.types[0], true)?;
         expansion(&[flag], "Derive it from the conditions that the target can test.")
     } else {
         let flag = from_other_tests(cx, test, cx.boolean_type(cx.dag.ty(test.a)), true)?;
         let value = Test::nonzero(cx.dag, flag).in_place_of(cx.dag, &node);
-        expansion(&[value], "Derive a boolean from the conditions that the target can test, and test that.")
+        expansion(
+            &[value],
+            "Derive a boolean from the conditions that the target can test, and test that.",
+        )
     };
     Some(expansion?.named(test.condition.name(), why))
 }
@@ -122,7 +149,8 @@ pub(in crate::lower::legalize) fn condition(cx: &mut Context<'_>, id: NodeId, wh
 fn equivalent(cx: &Context<'_>, test: Test) -> Option<Test> {
     let (ty, own) = (cx.dag.ty(test.a), test.condition);
     let leaves_nan_open = ty.is_float() && own == own.plain();
-    let conditions = if leaves_nan_open { [own, own.ordered(), own.or_unordered()] } else { [own; 3] };
+    let conditions =
+        if leaves_nan_open { [own, own.ordered(), own.or_unordered()] } else { [own; 3] };
     let tests = conditions.into_iter().map(|condition| Test { condition, ..test });
     tests.flat_map(|test| [test, test.swapped()]).find(|test| cx.has_condition(test.condition, ty))
 }
@@ -131,11 +159,14 @@ fn from_other_tests(cx: &mut Context<'_>, test: Test, ty: Vt, may_invert: bool) 
     use CondCode::*;
     let float = cx.dag.ty(test.a).is_float();
     let Test { a, b, condition } = test;
-    let condition = if float && condition == condition.plain() { condition.ordered() } else { condition };
+    let condition =
+        if float && condition == condition.plain() { condition.ordered() } else { condition };
     let with = |condition: CondCode| Test { condition, ..test };
     let inverse = with(condition.inverse(float));
     let pair = match condition {
-        False | False2 | True | True2 => return Some(cx.dag.constant(matches!(condition, True | True2).into(), ty)),
+        False | False2 | True | True2 => {
+            return Some(cx.dag.constant(matches!(condition, True | True2).into(), ty));
+        }
         _ if may_invert && equivalent(cx, inverse).is_some() => None,
         O => Some((Op::And, Test { a, b: a, condition: Oeq }, Test { a: b, b, condition: Oeq })),
         One => Some((Op::Or, with(Olt), with(Ogt))),

@@ -14,13 +14,17 @@ pub(super) fn expand(cx: &mut Context<'_>, node: &Node) -> Option<Expansion> {
     match (op, &node.payload) {
         (ConstantFp | Constant, Payload::Bits(bits)) => from_pool(cx, ty, *bits),
         (Fneg | Fabs | Fcopysign, _) if cx.may_use(ty.as_integer()) => {
-            let bits: Vec<Value> = node.operands.iter().map(|x| cx.dag.get(Bitcast, ty.as_integer(), &[*x])).collect();
+            let bits: Vec<Value> =
+                node.operands.iter().map(|x| cx.dag.get(Bitcast, ty.as_integer(), &[*x])).collect();
             let (value, how) = on_sign_bit(cx, op, &bits);
             expansion(&[cx.dag.get(Bitcast, ty, &[value])], &format!("{how}."))
         }
         (Fneg, _) => {
             let negative_zero = cx.dag.constant(ty.sign_bit(), ty);
-            expansion(&[make!(cx, (Fsub negative_zero {node.operands[0]}))], "Subtract from negative zero.")
+            expansion(
+                &[make!(cx, (Fsub negative_zero {node.operands[0]}))],
+                "Subtract from negative zero.",
+            )
         }
         (Fabs | Fcopysign, _) => {
             let (x, sign) = (node.operands[0], *node.operands.last()?);
@@ -37,12 +41,19 @@ pub(super) fn expand(cx: &mut Context<'_>, node: &Node) -> Option<Expansion> {
 }
 
 /// `fneg`, `fabs` or `fcopysign` on floats that are held in integers, and how it is done.
-pub(in crate::lower::legalize) fn on_sign_bit(cx: &mut Context<'_>, op: Op, bits: &[Value]) -> (Value, &'static str) {
+pub(in crate::lower::legalize) fn on_sign_bit(
+    cx: &mut Context<'_>,
+    op: Op,
+    bits: &[Value],
+) -> (Value, &'static str) {
     let (x, sign) = (bits[0], cx.dag.ty(bits[0]).sign_bit());
     match op {
         Op::Fneg => (make!(cx, (Xor x sign)), "Flip the sign bit as an integer"),
         Op::Fabs => (make!(cx, (And x {!sign})), "Clear the sign bit as an integer"),
-        _ => (make!(cx, (Or (And x {!sign}) (And {bits[1]} sign))), "Copy the sign bit as an integer"),
+        _ => (
+            make!(cx, (Or (And x {!sign}) (And {bits[1]} sign))),
+            "Copy the sign bit as an integer",
+        ),
     }
 }
 
@@ -54,8 +65,13 @@ fn from_pool(cx: &mut Context<'_>, ty: Vt, bits: u128) -> Option<Expansion> {
         && cx.has_load(Extension::Any, ty, Vt::F32);
     let (kept, bits) = if shrinks { (Vt::F32, single) } else { (ty, bits) };
     let entry = cx.dag.leaf(Op::ConstantPool, cx.target.pointer, Payload::Pool { ty: kept, bits });
-    let (value, _) = cx.dag.load(ty, Dag::ENTRY, entry, Memory::new(kept, kept.bytes(), "constant-pool"));
-    let how = if shrinks { "Keep it in the constant pool as an f32, which holds it exactly, and extend it as it is loaded." } else { "Load it from the constant pool." };
+    let (value, _) =
+        cx.dag.load(ty, Dag::ENTRY, entry, Memory::new(kept, kept.bytes(), "constant-pool"));
+    let how = if shrinks {
+        "Keep it in the constant pool as an f32, which holds it exactly, and extend it as it is loaded."
+    } else {
+        "Load it from the constant pool."
+    };
     expansion(&[value], how)
 }
 
@@ -71,6 +87,13 @@ fn saturate(cx: &mut Context<'_>, node: &Node) -> Option<Expansion> {
     let plain = cx.dag.get(if signed { Op::FpToSint } else { Op::FpToUint }, ty, &[x]);
     let raised = make!(cx, (Select (Compare [CondCode::Oge] x start) plain smallest));
     let clamped = make!(cx, (Select (Compare [CondCode::Oge] x end) largest raised));
-    let value = if signed { make!(cx, (Select (Compare [CondCode::Uo] x x) zero clamped)) } else { clamped };
-    expansion(&[value], "Convert, then select a limit if the float is out of range and 0 if it is a NaN.")
+    let value = if signed {
+        make!(cx, (Select (Compare [CondCode::Uo] x x) zero clamped))
+    } else {
+        clamped
+    };
+    expansion(
+        &[value],
+        "Convert, then select a limit if the float is out of range and 0 if it is a NaN.",
+    )
 }

@@ -26,7 +26,11 @@ impl Expansion {
     fn named(self, name: &str, why: &str) -> Rewrite {
         let Self(values, how) = self;
         let reason = format!("{why} {}", how.reason);
-        let cause = Cause { name: format!("expand-{name}").into(), reason: reason.trim_start().into(), ..how };
+        let cause = Cause {
+            name: format!("expand-{name}").into(),
+            reason: reason.trim_start().into(),
+            ..how
+        };
         Rewrite { values, others: Vec::new(), cause }
     }
 }

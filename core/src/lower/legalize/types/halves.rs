@@ -43,10 +43,16 @@ pub(super) fn expand_result(cx: &mut Context<'_>, id: NodeId, half: Vt) -> Optio
         SignExtendInreg | AssertSext | AssertZext => in_register(cx, &node, half)?,
         Bswap | Bitreverse => {
             let [low, high] = halves_of(cx, first);
-            halves(make!(cx, ([op] high)), make!(cx, ([op] low)), "reverse each half and exchange them")
+            halves(
+                make!(cx, ([op] high)),
+                make!(cx, ([op] low)),
+                "reverse each half and exchange them",
+            )
         }
         Ctpop | Ctlz | CtlzZeroUndef | Cttz | CttzZeroUndef => count(cx, op, first, half),
-        Load if node.memory()?.ty == ty || node.memory()?.ty.bits() <= half.bits() => load(cx, &node, half)?,
+        Load if node.memory()?.ty == ty || node.memory()?.ty.bits() <= half.bits() => {
+            load(cx, &node, half)?
+        }
         Load => return memory::split_odd_access(cx, id),
         _ => return None,
     };
@@ -71,8 +77,16 @@ fn each_half(cx: &mut Context<'_>, node: &Node, half: Vt, wide: std::ops::Range<
 fn extended(cx: &mut Context<'_>, low: Value, extension: Extension) -> Halves {
     let half = cx.dag.ty(low);
     match extension {
-        Extension::Any => halves(low, cx.dag.undef(half), "the low half holds the value and the high half is undefined"),
-        Extension::Zero => halves(low, cx.dag.constant(0, half), "the low half holds the value and the high half is zero"),
+        Extension::Any => halves(
+            low,
+            cx.dag.undef(half),
+            "the low half holds the value and the high half is undefined",
+        ),
+        Extension::Zero => halves(
+            low,
+            cx.dag.constant(0, half),
+            "the low half holds the value and the high half is zero",
+        ),
         Extension::Sign => {
             let sign = make!(cx, (Sra low {half.bits() - 1}));
             halves(low, sign, "the low half holds the value and the high half copies its sign")
@@ -88,10 +102,18 @@ fn in_register(cx: &mut Context<'_>, node: &Node, half: Vt) -> Option<Halves> {
         if bits == half.bits() { value } else { cx.dag.binary(node.op, value, from) }
     };
     if from > half.bits() {
-        return Some(halves(low, apply(high, from - half.bits()), "apply it to the high half alone"));
+        return Some(halves(
+            low,
+            apply(high, from - half.bits()),
+            "apply it to the high half alone",
+        ));
     }
     let low = apply(low, from);
-    Some(extended(cx, low, if node.op == Op::AssertZext { Extension::Zero } else { Extension::Sign }))
+    Some(extended(
+        cx,
+        low,
+        if node.op == Op::AssertZext { Extension::Zero } else { Extension::Sign },
+    ))
 }
 
 fn uses_carry_flag(cx: &Context<'_>, mut ty: Vt) -> bool {
@@ -102,10 +124,19 @@ fn uses_carry_flag(cx: &Context<'_>, mut ty: Vt) -> bool {
 }
 
 fn sum_with_carry(cx: &mut Context<'_>, node: &Node, half: Vt) -> Halves {
-    let ([a_low, a_high], [b_low, b_high]) = (halves_of(cx, node.operands[0]), halves_of(cx, node.operands[1]));
+    let ([a_low, a_high], [b_low, b_high]) =
+        (halves_of(cx, node.operands[0]), halves_of(cx, node.operands[1]));
     let (start, next, how) = match node.op {
-        Op::Add | Op::Addc | Op::Adde => (Op::Addc, Op::Adde, "add the halves, glued together so that nothing overwrites the carry flag between them"),
-        _ => (Op::Subc, Op::Sube, "subtract the halves, glued together so that nothing overwrites the borrow flag between them"),
+        Op::Add | Op::Addc | Op::Adde => (
+            Op::Addc,
+            Op::Adde,
+            "add the halves, glued together so that nothing overwrites the carry flag between them",
+        ),
+        _ => (
+            Op::Subc,
+            Op::Sube,
+            "subtract the halves, glued together so that nothing overwrites the borrow flag between them",
+        ),
     };
     let types = [half, Vt::Glue];
     let low = match node.operands.get(2) {
@@ -113,17 +144,28 @@ fn sum_with_carry(cx: &mut Context<'_>, node: &Node, half: Vt) -> Halves {
         None => cx.dag.node(start, &types, &[a_low, b_low]),
     };
     let high = cx.dag.node(next, &types, &[a_high, b_high, Value::new(low, 1)]);
-    Halves { halves: [Value::new(low, 0), Value::new(high, 0)], second: Some(Value::new(high, 1)), how }
+    Halves {
+        halves: [Value::new(low, 0), Value::new(high, 0)],
+        second: Some(Value::new(high, 1)),
+        how,
+    }
 }
 
 fn sum_by_compare(cx: &mut Context<'_>, node: &Node) -> Halves {
-    let ([a_low, a_high], [b_low, b_high]) = (halves_of(cx, node.operands[0]), halves_of(cx, node.operands[1]));
+    let ([a_low, a_high], [b_low, b_high]) =
+        (halves_of(cx, node.operands[0]), halves_of(cx, node.operands[1]));
     let op = node.op;
     let low = make!(cx, ([op] a_low b_low));
     let (carry, how) = if op == Op::Add {
-        (cx.compare(CondCode::Ult, low, a_low), "add the halves; there is a carry if the low sum is below its operand")
+        (
+            cx.compare(CondCode::Ult, low, a_low),
+            "add the halves; there is a carry if the low sum is below its operand",
+        )
     } else {
-        (cx.compare(CondCode::Ult, a_low, b_low), "subtract the halves; a compare of the low ones gives the borrow")
+        (
+            cx.compare(CondCode::Ult, a_low, b_low),
+            "subtract the halves; a compare of the low ones gives the borrow",
+        )
     };
     let carry = cx.dag.resize(carry, cx.dag.ty(low), Extension::Zero);
     halves(low, make!(cx, ([op] ([op] a_high b_high) carry)), how)
@@ -134,8 +176,13 @@ fn product(cx: &mut Context<'_>, node: &Node, half: Vt) -> Option<Halves> {
     let (a, b) = (node.operands[0], node.operands[1]);
     let ([a_low, a_high], [b_low, b_high]) = (halves_of(cx, a), halves_of(cx, b));
     let has = |op: Op| cx.target.is_legal_or_custom(op, half);
-    let (high, how) = if has(Op::Mulhs) && cx.dag.sign_bits(a).min(cx.dag.sign_bits(b)) > half.bits() {
-        (make!(cx, (Mulhs a_low b_low)), "take both halves of the signed product of the low halves, which hold the whole factors")
+    let (high, how) = if has(Op::Mulhs)
+        && cx.dag.sign_bits(a).min(cx.dag.sign_bits(b)) > half.bits()
+    {
+        (
+            make!(cx, (Mulhs a_low b_low)),
+            "take both halves of the signed product of the low halves, which hold the whole factors",
+        )
     } else if has(Op::Mulhu) {
         let high = make!(cx, (Add (Add (Mulhu a_low b_low) (Mul a_low b_high)) (Mul a_high b_low)));
         (high, "multiply the low halves in full and add the two cross products to the high half")
@@ -181,11 +228,23 @@ fn constant_shift(cx: &mut Context<'_>, op: Op, value: Value, amount: u32) -> Ha
     let width = cx.dag.ty(source).bits();
     if amount >= width {
         let sink = make!(cx, ([op] source {amount - width}));
-        return shift.result(emptied, sink, "move one half into the other, as the shift spans a whole half");
+        return shift.result(
+            emptied,
+            sink,
+            "move one half into the other, as the shift spans a whole half",
+        );
     }
-    let crossing = if amount == 0 { cx.dag.constant(0, Vt::Int(width)) } else { make!(cx, ([back] source {width - amount})) };
+    let crossing = if amount == 0 {
+        cx.dag.constant(0, Vt::Int(width))
+    } else {
+        make!(cx, ([back] source {width - amount}))
+    };
     let sink = make!(cx, (Or ([along] sink amount) crossing));
-    shift.result(make!(cx, ([op] source amount)), sink, "shift each half and carry over the bits that cross between them")
+    shift.result(
+        make!(cx, ([op] source amount)),
+        sink,
+        "shift each half and carry over the bits that cross between them",
+    )
 }
 
 fn variable_shift(cx: &mut Context<'_>, op: Op, value: Value, amount: Value) -> Halves {
@@ -197,16 +256,28 @@ fn variable_shift(cx: &mut Context<'_>, op: Op, value: Value, amount: Value) -> 
     let is_long = make!(cx, (Compare [CondCode::Ne] (And amount width) 0));
     let moved = make!(cx, ([op] source within));
     // Shifting in two goes keeps each amount below the width, even when `within` is 0.
-    let joined = make!(cx, (Or ([along] sink within) ([back] ([back] source 1) (Xor within {width - 1}))));
-    let (source, sink) = (make!(cx, (Select is_long emptied moved)), make!(cx, (Select is_long moved joined)));
-    shift.result(source, sink, "shift the halves, and select by whether the amount spans a whole half")
+    let joined =
+        make!(cx, (Or ([along] sink within) ([back] ([back] source 1) (Xor within {width - 1}))));
+    let (source, sink) =
+        (make!(cx, (Select is_long emptied moved)), make!(cx, (Select is_long moved joined)));
+    shift.result(
+        source,
+        sink,
+        "shift the halves, and select by whether the amount spans a whole half",
+    )
 }
 
 fn count(cx: &mut Context<'_>, op: Op, value: Value, half: Vt) -> Halves {
     let [low, high] = halves_of(cx, value);
     let zero = cx.dag.constant(0, half);
     let (near, far, of_nonzero) = match op {
-        Op::Ctpop => return halves(make!(cx, (Add (Ctpop low) (Ctpop high))), zero, "add the counts of the halves"),
+        Op::Ctpop => {
+            return halves(
+                make!(cx, (Add (Ctpop low) (Ctpop high))),
+                zero,
+                "add the counts of the halves",
+            );
+        }
         Op::Ctlz | Op::CtlzZeroUndef => (high, low, Op::CtlzZeroUndef),
         _ => (low, high, Op::CttzZeroUndef),
     };
@@ -220,10 +291,11 @@ fn load(cx: &mut Context<'_>, node: &Node, half: Vt) -> Option<Halves> {
         let (low, chain) = cx.dag.load(half, chain, pointer, access.clone());
         return Some(Halves { second: Some(chain), ..extended(cx, low, access.extension) });
     }
-    let [(low, low_chain), (high, high_chain)] = memory::part_offsets(cx, half, half).map(|offset| {
-        let pointer = cx.dag.offset_pointer(pointer, offset);
-        cx.dag.load(half, chain, pointer, access.part(half, offset))
-    });
+    let [(low, low_chain), (high, high_chain)] =
+        memory::part_offsets(cx, half, half).map(|offset| {
+            let pointer = cx.dag.offset_pointer(pointer, offset);
+            cx.dag.load(half, chain, pointer, access.part(half, offset))
+        });
     let second = Some(cx.dag.token_factor(&[low_chain, high_chain]));
     Some(Halves { second, ..halves(low, high, "load each half on its own") })
 }

@@ -35,7 +35,8 @@ fn type_action(target: &Target, ty: Vt) -> TypeAction {
     match ty {
         _ if !ty.is_data() || target.is_legal_type(ty) => TypeAction::Legal,
         Vt::Int(bits) => {
-            let wider = target.legal_types().iter().filter(|legal| legal.is_int() && legal.bits() > bits);
+            let wider =
+                target.legal_types().iter().filter(|legal| legal.is_int() && legal.bits() > bits);
             match wider.min() {
                 Some(wider) => TypeAction::Promote(*wider),
                 None if bits.is_power_of_two() => TypeAction::Expand(Vt::Int(bits / 2)),
@@ -90,20 +91,24 @@ fn rewrite(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrite>, Failure>
     let node = &cx.dag[id];
     let op = node.op;
     let operands = node.operands.iter().filter(|value| cx.dag[**value].op != Op::TargetConstant);
-    let types = || node.types.iter().copied().chain(operands.clone().map(|value| cx.dag.ty(*value)));
+    let types =
+        || node.types.iter().copied().chain(operands.clone().map(|value| cx.dag.ty(*value)));
     let action = |ty: Vt| type_action(cx.target, ty);
-    let Some(illegal) = types().find(|ty| action(*ty) != TypeAction::Legal) else { return Ok(None) };
+    let Some(illegal) = types().find(|ty| action(*ty) != TypeAction::Legal) else {
+        return Ok(None);
+    };
     if node.is_leaf() || is_wrapper(cx, id) {
         return Ok(None);
     }
     let has_vector = types().any(Vt::is_vector);
     let has_soft_float = types().any(|ty| action(ty) == TypeAction::Soften);
     let result = action(node.types[0]);
-    let narrows_or_widens_wrapper = match node.operands.first().map(|value| action(cx.dag.ty(*value))) {
-        Some(TypeAction::Promote(_)) => op.is_extension() || op == Op::Truncate,
-        Some(TypeAction::Expand(_)) => matches!(op, Op::Truncate | Op::ExtractElement),
-        _ => false,
-    };
+    let narrows_or_widens_wrapper =
+        match node.operands.first().map(|value| action(cx.dag.ty(*value))) {
+            Some(TypeAction::Promote(_)) => op.is_extension() || op == Op::Truncate,
+            Some(TypeAction::Expand(_)) => matches!(op, Op::Truncate | Op::ExtractElement),
+            _ => false,
+        };
 
     if cx.target.action(op, illegal).action == Action::Custom
         && let Some(rewrite) = cx.apply_rules(RuleKind::Custom, id)

@@ -12,14 +12,17 @@ pub(super) fn legalize(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let node = &cx.dag[id];
     let op = node.op;
     let action = |ty: Vt| type_action(cx.target, ty);
-    let Some(index) = node.operands.iter().position(|value| action(cx.dag.ty(*value)) != TypeAction::Legal) else {
+    let Some(index) =
+        node.operands.iter().position(|value| action(cx.dag.ty(*value)) != TypeAction::Legal)
+    else {
         return promote_overflow_flag(cx, id);
     };
     let operand = node.operands[index];
     let ty = cx.dag.ty(operand);
     if op.is_shift() && index == 1 {
         let amount = cx.dag.resize(operand, cx.dag.vocabulary().shift_amount, Extension::Zero);
-        let reason = format!("{ty} is not a legal type, so give the amount the target's type for shifts.");
+        let reason =
+            format!("{ty} is not a legal type, so give the amount the target's type for shifts.");
         return Some(Rewrite::new("resize-shift-amount", reason, &cx.with_operand(id, 1, amount)));
     }
     let name = op.name();
@@ -48,11 +51,17 @@ fn promote_overflow_flag(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let boolean = cx.boolean_type(ty);
     let mut values = cx.remake(id, &[ty, boolean], &node.operands);
     values[1] = cx.dag.resize(values[1], flag, Extension::Zero);
-    let reason = format!("{flag} is not a legal type, so report the overflow as 0 or 1 in an {boolean}.");
+    let reason =
+        format!("{flag} is not a legal type, so report the overflow as 0 or 1 in an {boolean}.");
     Some(Rewrite::new("promote-overflow-flag", reason, &values))
 }
 
-fn promote_operand(cx: &mut Context<'_>, id: NodeId, index: usize, wide: Vt) -> Option<(Operands, &'static str)> {
+fn promote_operand(
+    cx: &mut Context<'_>,
+    id: NodeId,
+    index: usize,
+    wide: Vt,
+) -> Option<(Operands, &'static str)> {
     use Op::*;
     let node = cx.dag[id].clone();
     let (ty, operand) = (node.types[0], node.operands[index]);
@@ -73,7 +82,9 @@ fn promote_operand(cx: &mut Context<'_>, id: NodeId, index: usize, wide: Vt) -> 
         operands[index] = cx.dag.resize(operands[index], boolean, Extension::Zero);
     }
     let values = match node.op {
-        Truncate | AnyExtend | SignExtend | ZeroExtend => [cx.dag.resize(operands[0], ty, extension)][..].into(),
+        Truncate | AnyExtend | SignExtend | ZeroExtend => {
+            [cx.dag.resize(operands[0], ty, extension)][..].into()
+        }
         _ => cx.remake(id, &node.types, &operands),
     };
     let how = match extension {
@@ -91,19 +102,26 @@ fn comparison_extension(cx: &Context<'_>, operands: &[Value], wide: Vt) -> Optio
         Some([source]) => cx.dag.sign_bits(source) > wide.bits() - cx.dag.ty(*value).bits(),
         None => true,
     };
-    let signed = cx.dag.as_condition(operands[2])?.is_signed() || operands[..2].iter().all(is_sign_extended);
+    let signed =
+        cx.dag.as_condition(operands[2])?.is_signed() || operands[..2].iter().all(is_sign_extended);
     Some(if signed { Extension::Sign } else { Extension::Zero })
 }
 
-fn expand_operand(cx: &mut Context<'_>, id: NodeId, index: usize, half: Vt) -> Option<(Value, &'static str)> {
+fn expand_operand(
+    cx: &mut Context<'_>,
+    id: NodeId,
+    index: usize,
+    half: Vt,
+) -> Option<(Value, &'static str)> {
     let node = cx.dag[id].clone();
     let ty = node.types[0];
     let [low, high] = halves_of(cx, node.operands[index]);
     Some(match (node.op, index) {
         (Op::Truncate, _) => (cx.dag.resize(low, ty, Extension::Any), "use the low one"),
-        (Op::ExtractElement, 0) if ty == half => {
-            (if cx.dag.as_constant(node.operands[1])? == 0 { low } else { high }, "use the one that is asked for")
-        }
+        (Op::ExtractElement, 0) if ty == half => (
+            if cx.dag.as_constant(node.operands[1])? == 0 { low } else { high },
+            "use the one that is asked for",
+        ),
         (Op::Setcc, _) => {
             let other = halves_of(cx, node.operands[1]);
             let condition = cx.dag.as_condition(node.operands[2])?;
@@ -126,7 +144,12 @@ fn expand_operand(cx: &mut Context<'_>, id: NodeId, index: usize, half: Vt) -> O
     })
 }
 
-fn compare_halves(cx: &mut Context<'_>, condition: CondCode, a: [Value; 2], b: [Value; 2]) -> (Value, &'static str) {
+fn compare_halves(
+    cx: &mut Context<'_>,
+    condition: CondCode,
+    a: [Value; 2],
+    b: [Value; 2],
+) -> (Value, &'static str) {
     use CondCode::*;
     let ([a_low, a_high], [b_low, b_high]) = (a, b);
     if condition.is_equality() {
@@ -134,8 +157,13 @@ fn compare_halves(cx: &mut Context<'_>, condition: CondCode, a: [Value; 2], b: [
         return (flag, "test whether either half differs");
     }
     let of_high = cx.compare(condition, a_high, b_high);
-    if let (Lt | Ge | Ult | Uge, Some(0)) | (Gt | Le | Ugt | Ule, Some(-1)) = (condition, cx.dag.as_signed(b_low)) {
-        return (of_high, "compare the high ones; against this constant the low ones cannot matter");
+    if let (Lt | Ge | Ult | Uge, Some(0)) | (Gt | Le | Ugt | Ule, Some(-1)) =
+        (condition, cx.dag.as_signed(b_low))
+    {
+        return (
+            of_high,
+            "compare the high ones; against this constant the low ones cannot matter",
+        );
     }
     let flag = make!(cx, (Select (Compare [Eq] a_high b_high) (Compare [condition.unsigned()] a_low b_low) of_high));
     (flag, "compare the high ones, or the low ones as unsigned if the high ones are equal")

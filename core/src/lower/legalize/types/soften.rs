@@ -13,7 +13,8 @@ pub(super) fn legalize(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     use Op::*;
     let node = cx.dag[id].clone();
     let (op, ty) = (node.op, node.types[0]);
-    let float = node.operands.iter().map(|value| cx.dag.ty(*value)).chain([ty]).find(|ty| ty.is_float())?;
+    let float =
+        node.operands.iter().map(|value| cx.dag.ty(*value)).chain([ty]).find(|ty| ty.is_float())?;
     let integer = float.as_integer();
     let why = format!("No register holds an {float}.");
     if node.memory().is_some_and(|access| access.ty != float) {
@@ -37,12 +38,16 @@ pub(super) fn legalize(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
         }
         Store => {
             let access = Memory { ty: integer, ..node.memory()?.clone() };
-            (cx.dag.store(operands[0], operands[1], operands[2], access), "Store its bits as an integer")
+            (
+                cx.dag.store(operands[0], operands[1], operands[2], access),
+                "Store its bits as an integer",
+            )
         }
         _ => return libcall::replace(cx, id, &why),
     };
     let value = if ty.is_float() { wrap(cx, Value::new(id, 0), Bitcast, &[value]) } else { value };
-    let mut rewrite = Rewrite::new(&format!("soften-{}", op.name()), format!("{why} {how}."), &[value]);
+    let mut rewrite =
+        Rewrite::new(&format!("soften-{}", op.name()), format!("{why} {how}."), &[value]);
     rewrite.values.extend(chain);
     Some(rewrite)
 }
@@ -84,5 +89,9 @@ fn compare(cx: &mut Context<'_>, id: NodeId, why: &str) -> Option<Rewrite> {
         [] => "This condition does not depend on the operands.".to_owned(),
         _ => format!("Call {} and compare the result with zero.", names.join(" and ")),
     };
-    Some(Rewrite::new("soften-setcc", format!("{why} {how}{}", libcall::compare_remark(cx)), &[flag]))
+    Some(Rewrite::new(
+        "soften-setcc",
+        format!("{why} {how}{}", libcall::compare_remark(cx)),
+        &[flag],
+    ))
 }

@@ -13,23 +13,33 @@ pub(super) fn legalize(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let (lanes, how) = match op {
         Load | Store => return access(cx, &node),
         Bitcast => (regroup(cx, first, ty), "gather the same bits into the new shape"),
-        ExtractVectorElt => (vec![pick_lane(cx, first, node.operands[1])], "use the scalar that holds the lane"),
+        ExtractVectorElt => {
+            (vec![pick_lane(cx, first, node.operands[1])], "use the scalar that holds the lane")
+        }
         InsertVectorElt => (insert_lane(cx, &node), "put the scalar in the place of the lane"),
         ExtractSubvector => {
             let start = usize::try_from(cx.dag.as_constant(node.operands[1])?).ok()?;
-            (lanes_of(cx, first).get(start..)?.get(..ty.lanes() as usize)?.to_vec(), "use the scalars that hold these lanes")
+            (
+                lanes_of(cx, first).get(start..)?.get(..ty.lanes() as usize)?.to_vec(),
+                "use the scalars that hold these lanes",
+            )
         }
         VectorShuffle => {
             let Payload::Shuffle(picks) = &node.payload else { return None };
             let both = [lanes_of(cx, first), lanes_of(cx, node.operands[1])].concat();
             let undefined = cx.dag.undef(ty.element());
-            let pick = |lane: &Option<u32>| lane.and_then(|at| both.get(at as usize).copied()).unwrap_or(undefined);
+            let pick = |lane: &Option<u32>| {
+                lane.and_then(|at| both.get(at as usize).copied()).unwrap_or(undefined)
+            };
             (picks.iter().map(pick).collect(), "list the scalars in their new order")
         }
         _ if op.reduced_with().is_some() => {
             let step = op.reduced_with()?;
-            let lanes: Vec<Value> = node.operands.iter().flat_map(|value| lanes_of(cx, *value)).collect();
-            let total = lanes.into_iter().reduce(|a, b| cx.dag.get_flagged(step, ty, &[a, b], node.flags))?;
+            let lanes: Vec<Value> =
+                node.operands.iter().flat_map(|value| lanes_of(cx, *value)).collect();
+            let total = lanes
+                .into_iter()
+                .reduce(|a, b| cx.dag.get_flagged(step, ty, &[a, b], node.flags))?;
             (vec![total], "combine the lanes one after another")
         }
         _ => return lane_by_lane(cx, &node),
@@ -68,14 +78,20 @@ impl Cut {
         if !ty.is_vector() {
             return vec![value; self.count()];
         }
-        if self.in_halves && cx.dag[value].op == Op::ConcatVectors && cx.dag[value].operands.len() == 2 {
+        if self.in_halves
+            && cx.dag[value].op == Op::ConcatVectors
+            && cx.dag[value].operands.len() == 2
+        {
             return cx.dag[value].operands.to_vec();
         }
         let lanes = lanes_of(cx, value);
         if !self.in_halves {
             return lanes;
         }
-        lanes.chunks(lanes.len() / 2).map(|half| cx.dag.get(Op::BuildVector, self.piece_type(ty), half)).collect()
+        lanes
+            .chunks(lanes.len() / 2)
+            .map(|half| cx.dag.get(Op::BuildVector, self.piece_type(ty), half))
+            .collect()
     }
 
     fn join(self, cx: &mut Context<'_>, ty: Vt, pieces: &[Value]) -> Value {
@@ -85,7 +101,11 @@ impl Cut {
     #[track_caller]
     fn rewrite(self, op: Op, values: &[Value]) -> Rewrite {
         let (verb, piece) = if self.in_halves { ("split", "half") } else { ("scalarize", "lane") };
-        let reason = format!("No register holds a {}, so do the {} for each {piece}.", self.whole, op.name());
+        let reason = format!(
+            "No register holds a {}, so do the {} for each {piece}.",
+            self.whole,
+            op.name()
+        );
         Rewrite::new(&format!("{verb}-{}", op.name()), reason, values)
     }
 }
@@ -97,18 +117,24 @@ fn lane_by_lane(cx: &mut Context<'_>, node: &Node) -> Option<Rewrite> {
     let cut = Cut::of(node.types[0]);
     let op = if node.op == Op::Vselect && !cut.in_halves { Op::Select } else { node.op };
     let types: Types = node.types.iter().map(|ty| cut.piece_type(*ty)).collect();
-    let operands: Vec<Vec<Value>> = node.operands.iter().map(|value| cut.pieces(cx, *value)).collect();
+    let operands: Vec<Vec<Value>> =
+        node.operands.iter().map(|value| cut.pieces(cx, *value)).collect();
     let mut results = vec![Vec::new(); types.len()];
     for piece in 0..cut.count() {
-        let operands: Operands = operands.iter().map(|pieces| pieces.get(piece).copied()).collect::<Option<_>>()?;
+        let operands: Operands =
+            operands.iter().map(|pieces| pieces.get(piece).copied()).collect::<Option<_>>()?;
         if let [ty] = types[..] {
             results[0].push(cx.dag.get_flagged(op, ty, &operands, node.flags));
         } else {
             let id = cx.dag.node(op, &types, &operands);
-            results.iter_mut().zip(cx.dag.results(id)).for_each(|(pieces, value)| pieces.push(value));
+            results
+                .iter_mut()
+                .zip(cx.dag.results(id))
+                .for_each(|(pieces, value)| pieces.push(value));
         }
     }
-    let values: Operands = node.types.iter().zip(&results).map(|(ty, pieces)| cut.join(cx, *ty, pieces)).collect();
+    let values: Operands =
+        node.types.iter().zip(&results).map(|(ty, pieces)| cut.join(cx, *ty, pieces)).collect();
     Some(cut.rewrite(node.op, &values))
 }
 
@@ -134,7 +160,8 @@ fn access(cx: &mut Context<'_>, node: &Node) -> Option<Rewrite> {
             }
         });
     }
-    let mut values: Operands = stored.is_none().then(|| cut.join(cx, whole.ty, &loaded)).into_iter().collect();
+    let mut values: Operands =
+        stored.is_none().then(|| cut.join(cx, whole.ty, &loaded)).into_iter().collect();
     values.push(cx.dag.token_factor(&chains));
     Some(cut.rewrite(node.op, &values))
 }
@@ -143,7 +170,8 @@ fn packed_access(cx: &mut Context<'_>, node: &Node) -> Option<Rewrite> {
     let vector = node.memory()?.ty;
     let integer = Some(Vt::Int(vector.bits())).filter(|ty| ty.bits() <= 128)?;
     let access = Memory { ty: integer, ..node.memory()?.clone() };
-    let reason = format!("The lanes of a {vector} share bytes, so access them together as an {integer}.");
+    let reason =
+        format!("The lanes of a {vector} share bytes, so access them together as an {integer}.");
     let values: Operands = if access.is_store {
         let bits = cx.dag.get(Op::Bitcast, integer, &[node.operands[1]]);
         [cx.dag.store(node.operands[0], bits, node.operands[2], access)][..].into()
@@ -162,7 +190,9 @@ fn lanes_of(cx: &mut Context<'_>, value: Value) -> Vec<Value> {
         let ty = cx.dag.ty(value);
         match cx.dag[value].op {
             _ if !ty.is_vector() => lanes.push(value),
-            Op::ConcatVectors | Op::BuildVector => pending.extend(cx.dag[value].operands.iter().rev()),
+            Op::ConcatVectors | Op::BuildVector => {
+                pending.extend(cx.dag[value].operands.iter().rev())
+            }
             _ => lanes.extend((0..ty.lanes()).map(|lane| {
                 let lane = cx.dag.constant(lane.into(), cx.target.pointer);
                 cx.dag.get(Op::ExtractVectorElt, ty.element(), &[value, lane])
@@ -177,7 +207,9 @@ fn if_lane(cx: &mut Context<'_>, index: Value, lane: usize, yes: Value, no: Valu
     let lane = lane as u128;
     match cx.dag.as_constant(index) {
         Some(index) if index == lane => yes,
-        None if lane <= cx.dag.ty(index).mask() => make!(cx, (Select (Compare [CondCode::Eq] index lane) yes no)),
+        None if lane <= cx.dag.ty(index).mask() => {
+            make!(cx, (Select (Compare [CondCode::Eq] index lane) yes no))
+        }
         _ => no,
     }
 }
