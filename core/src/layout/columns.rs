@@ -1,15 +1,14 @@
 //! Gives the vertices of ordered rows their `x`.
 //!
-//! The waypoints of a long link, and the ends of a rigid one, are first locked into columns that
-//! move as one, so those links come out straight. Columns are then drawn towards their neighbours
-//! and pushed apart in turn.
+//! Once the rows are balanced, the waypoints of a long link and the ends of a rigid one are locked
+//! into columns that move as one, so those links come out straight. The columns are then pushed
+//! apart, and each snaps into line with a neighbour where there is room.
 
+use super::balance::balance;
 use super::grid::{Grid, Lists, Segment};
 
-const BOX_GAP: f32 = 28.0;
-const BOX_TO_LINK_GAP: f32 = 16.0;
-pub(super) const LINK_GAP: f32 = 10.0;
-const RELAXING_ROUNDS: usize = 24;
+/// Waypoints that are balanced further apart than this do not share a column.
+const MAX_DRIFT: f32 = 60.0;
 const SNAPPING_ROUNDS: usize = 4;
 
 /// Column `other` would like to be, or must at least be, `distance` away.
@@ -30,13 +29,15 @@ struct Columns {
 }
 
 pub(super) fn assign(grid: &mut Grid) {
-    let (members, count) = lock(grid);
+    let balanced = balance(grid);
+    let (members, count) = lock(grid, &balanced);
     let mut columns = Columns::new(grid, &members, count);
-    columns.separate();
-    for round in 0..RELAXING_ROUNDS {
-        columns.relax(round);
-        columns.separate();
+    let mut sizes = vec![0.0; count];
+    for (x, (column, shift)) in balanced.into_iter().zip(&members) {
+        sizes[*column] += 1.0;
+        columns.x[*column] += (x - shift - columns.x[*column]) / sizes[*column];
     }
+    columns.separate();
     columns.x.iter_mut().for_each(|x| *x = (*x + 0.5).floor());
     (0..SNAPPING_ROUNDS).for_each(|round| columns.snap(round));
 
@@ -49,7 +50,7 @@ pub(super) fn assign(grid: &mut Grid) {
 
 /// Each vertex's column and its distance from that column's `x`, and the number of columns.
 /// No two locked segments cross, so the columns can be sorted from left to right.
-fn lock(grid: &Grid) -> (Vec<(usize, f32)>, usize) {
+fn lock(grid: &Grid, x: &[f32]) -> (Vec<(usize, f32)>, usize) {
     let mut position = vec![0; grid.vertices.len()];
     for row in &grid.rows {
         row.iter().enumerate().for_each(|(at, vertex)| position[*vertex] = at);
@@ -59,7 +60,14 @@ fn lock(grid: &Grid) -> (Vec<(usize, f32)>, usize) {
     let rigid = grid.segments.iter().filter(|it| it.rigid).filter(is_short);
     let mut locked: Vec<Vec<(usize, usize)>> = vec![Vec::new(); grid.rows.len()];
     let mut hangs_from: Vec<Option<&Segment>> = vec![None; grid.vertices.len()];
+    // Straightening a link that has to go far sideways would push whole rows apart.
+    let mut extents: Vec<(f32, f32)> = x.iter().map(|x| (*x, *x)).collect();
     for segment in rigid.chain(grid.segments.iter().filter(is_inner)) {
+        let ((low, high), next) = (extents[segment.upper.block], x[segment.lower.block]);
+        let extent = (low.min(next), high.max(next));
+        if is_inner(&segment) && extent.1 - extent.0 > MAX_DRIFT {
+            continue;
+        }
         let (upper, lower) = (position[segment.upper.block], position[segment.lower.block]);
         let others = &mut locked[grid.row_of(segment.upper)];
         let at = others.partition_point(|other| other.0 < upper);
@@ -67,6 +75,7 @@ fn lock(grid: &Grid) -> (Vec<(usize, f32)>, usize) {
             && others.get(at).is_none_or(|next| next.0 > upper && next.1 > lower)
         {
             others.insert(at, (upper, lower));
+            extents[segment.lower.block] = extent;
             hangs_from[segment.lower.block] = Some(segment);
         }
     }
@@ -88,14 +97,8 @@ impl Columns {
     fn new(grid: &Grid, members: &[(usize, f32)], count: usize) -> Self {
         let mut gaps = Vec::new();
         for pair in grid.rows.iter().flat_map(|row| row.windows(2)) {
-            let gap = match (grid.is_block(pair[0]), grid.is_block(pair[1])) {
-                (true, true) => BOX_GAP,
-                (false, false) => LINK_GAP,
-                _ => BOX_TO_LINK_GAP,
-            };
-            let widths = grid.vertices[pair[0]].half_width + grid.vertices[pair[1]].half_width;
             let (left, right) = (members[pair[0]], members[pair[1]]);
-            gaps.push((left.0, right.0, gap + widths + left.1 - right.1));
+            gaps.push((left.0, right.0, grid.separation(pair[0], pair[1]) + left.1 - right.1));
         }
         let bond = |other, distance| Bond { other, distance, pull: 0.0 };
         let left = Lists::new(count, gaps.iter().map(|&(a, b, gap)| (b, bond(a, gap))));
@@ -132,23 +135,6 @@ impl Columns {
     fn in_turn(&self, round: usize) -> impl Iterator<Item = usize> + use<> {
         let count = self.x.len();
         (0..count).map(move |at| if round.is_multiple_of(2) { at } else { count - 1 - at })
-    }
-
-    /// Far neighbours count for less, so that a column joins one side rather than hangs between.
-    fn relax(&mut self, round: usize) {
-        let softness = 400.0 / (1.0 + round as f32);
-        for column in self.in_turn(round) {
-            let (mut sum, mut total) = (0.0, 0.0);
-            for spring in self.springs.of(column) {
-                let stretch = self.x[spring.other] + spring.distance - self.x[column];
-                let weight = spring.pull / (stretch.abs() + softness);
-                sum += weight * stretch;
-                total += weight;
-            }
-            if total > 0.0 {
-                self.x[column] += sum / total;
-            }
-        }
     }
 
     /// Pushing overlaps to the right leaves none, nor does pushing them left, so nor does the mean.

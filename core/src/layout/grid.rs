@@ -7,6 +7,9 @@ use std::ops::Range;
 
 use super::{Block, Link, Port};
 
+const BOX_GAP: f32 = 28.0;
+const BOX_TO_LINK_GAP: f32 = 16.0;
+pub(super) const LINK_GAP: f32 = 10.0;
 /// Between two waypoints, straightness matters this much more than between two boxes.
 const TRUNK_PULL: f32 = 3.0;
 
@@ -53,6 +56,7 @@ pub(super) struct Segment {
     pub links: u32,
     pub pull: f32,
     pub rigid: bool,
+    pub room: f32,
 }
 
 /// The waypoints that the downward links of one outlet share, from the row below it on.
@@ -127,6 +131,16 @@ impl Grid {
         self.vertices[port.block].x + port.offset
     }
 
+    /// The least distance between the middles of two neighbours in a row.
+    pub fn separation(&self, left: usize, right: usize) -> f32 {
+        let gap = match (self.is_block(left), self.is_block(right)) {
+            (true, true) => BOX_GAP,
+            (false, false) => LINK_GAP,
+            _ => BOX_TO_LINK_GAP,
+        };
+        self.vertices[left].half_width + gap + self.vertices[right].half_width
+    }
+
     /// How far a segment goes sideways.
     pub fn sway(&self, segment: &Segment) -> f32 {
         (self.x_of(segment.upper) - self.x_of(segment.lower)).abs()
@@ -142,7 +156,8 @@ impl Grid {
     fn join(&mut self, upper: Port, lower: Port, links: usize, link: &Link) {
         let is_inner = !self.is_block(upper.block) && !self.is_block(lower.block);
         let pull = if is_inner { TRUNK_PULL } else { link.pull };
-        self.segments.push(Segment { upper, lower, links: links as u32, pull, rigid: link.rigid });
+        let Link { rigid, room, .. } = *link;
+        self.segments.push(Segment { upper, lower, links: links as u32, pull, rigid, room });
     }
 
     /// `bundle` is sorted by the row of the targets.
@@ -152,7 +167,7 @@ impl Grid {
         let mut tip = longest.source;
         for (done, link) in bundle.iter().map(|index| &links[*index]).enumerate() {
             while self.row_of(tip) + 1 < self.row_of(link.target) {
-                let next = self.add_vertex(self.row_of(tip) + 1, 0.0);
+                let next = self.add_vertex(self.row_of(tip) + 1, link.room);
                 self.join(tip, next, bundle.len() - done, longest);
                 tip = next;
             }
@@ -173,7 +188,7 @@ impl Grid {
         let first = tip.block;
         self.join(tip, link.target, 1, link);
         while self.row_of(tip) <= self.row_of(link.source) {
-            let next = self.add_vertex(self.row_of(tip) + 1, 0.0);
+            let next = self.add_vertex(self.row_of(tip) + 1, link.room);
             self.join(tip, next, 1, link);
             tip = next;
         }

@@ -5,6 +5,7 @@
 //! link runs vertically within a layer and bends only between layers. Any graph will do, cycles
 //! included. Given the [`Memory`] of an earlier layout, both keep what they can where it was.
 
+mod balance;
 mod classic;
 mod columns;
 pub(crate) mod geometry;
@@ -41,7 +42,7 @@ pub(crate) struct Block {
 }
 
 /// Where a link meets a box.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Port {
     pub block: usize,
     /// Rightwards from the middle of the box.
@@ -49,7 +50,7 @@ pub(crate) struct Port {
 }
 
 /// A line from the bottom of one box to the top of another.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Link {
     pub source: Port,
     /// Links from one outlet of a box share a trunk.
@@ -59,6 +60,8 @@ pub(crate) struct Link {
     pub pull: f32,
     /// Whether its ends should stand exactly above each other.
     pub rigid: bool,
+    /// Extra room to either side of it, and above and below where it bends. A whole number.
+    pub room: f32,
 }
 
 /// The course of a link.

@@ -29,7 +29,8 @@ pub(super) fn bands(grid: &Grid, blocks: &[Block], earlier: Option<&Memory>) -> 
     let mut gaps = vec![MIN_ROW_GAP; count];
     for segment in &grid.segments {
         let gap = &mut gaps[grid.row_of(segment.upper)];
-        *gap = gap.max((20.0 + 2.2 * grid.sway(segment).sqrt()).round().min(MAX_ROW_GAP));
+        let wanted = (20.0 + 2.2 * grid.sway(segment).sqrt()).round();
+        *gap = gap.max(wanted.clamp(MIN_ROW_GAP + segment.room, MAX_ROW_GAP));
     }
 
     let remembered = |row: usize| earlier?.top_of(grid.first_layer + row as i32);

@@ -3,8 +3,7 @@
 
 use std::ops::Range;
 
-use super::columns::LINK_GAP;
-use super::grid::{Grid, Lists, Vertex};
+use super::grid::{Grid, LINK_GAP, Lists, Vertex};
 use super::{Block, Memory};
 
 /// Tighter than in a fresh layout, so that a box can grow without moving its neighbours.

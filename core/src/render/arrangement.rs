@@ -15,11 +15,13 @@ use crate::layout::geometry::Path;
 use crate::layout::{self, Block, Dependency, Identity, Link, Memory, Placement, Port, Route};
 use crate::trace::{Dag, EdgeKind, Evidence, Finding, NodeClass, NodeId, Value};
 
+/// With no more boxes than this, no edge is cut.
+const SMALL_DIAGRAM: usize = 40;
 /// An edge that spans more layers than this is cut.
 const MAX_SPAN: i32 = 10;
 /// The same for an edge from the entry token.
 const MAX_ENTRY_SPAN: i32 = 5;
-/// If the entry token has more users than this, all its edges are cut.
+/// If the entry token has more users than this, only its edges to the next layer are drawn.
 const MAX_ENTRY_USERS: usize = 12;
 /// The most layers that the edges of one picture may span in all, and the same for layout-rs.
 const MAX_TOTAL_SPAN: u64 = 10_000_000;
@@ -51,7 +53,9 @@ impl<'a> Subject<'a> {
             ghost: unit.is_ghost(),
         };
         let identities = diagram.units.iter().map(identity).collect();
-        Self { diagram, annotations, all_edges: view.all_edges, identities }
+        let live = diagram.units.iter().filter(|unit| !unit.is_ghost()).count();
+        let all_edges = view.all_edges || live <= SMALL_DIAGRAM;
+        Self { diagram, annotations, all_edges, identities }
     }
 
     pub fn can_build_on(&self, memory: &Memory) -> bool {
@@ -100,12 +104,12 @@ impl<'a> Subject<'a> {
     fn choose_drawn(&self, layers: &[i32]) -> Vec<bool> {
         let wires = &self.diagram.wires;
         let entry_users = wires.iter().filter(|wire| wire.is_from_entry && !wire.is_ghost).count();
-        let entry_span = if entry_users > MAX_ENTRY_USERS { 0 } else { MAX_ENTRY_SPAN };
+        let entry_span = if entry_users > MAX_ENTRY_USERS { 1 } else { MAX_ENTRY_SPAN };
         let is_drawn = |wire: &Wire| {
             let span = layers[wire.target] - layers[wire.source];
             let limit = if wire.is_from_entry { entry_span } else { MAX_SPAN };
             if wire.is_ghost {
-                return (1..=limit).contains(&span);
+                return span > 0 && (span <= limit || self.all_edges);
             }
             span <= limit || self.all_edges || wire.cycle.is_some() || wire.kind == EdgeKind::Glue
         };
@@ -161,6 +165,11 @@ fn link(wire: &Wire, cards: &[Card]) -> Link {
             EdgeKind::Data | EdgeKind::Chain => 1.0,
         },
         rigid: wire.kind == EdgeKind::Glue && !wire.is_ghost,
+        room: match wire.kind {
+            _ if wire.cycle.is_some() => 26.0,
+            EdgeKind::Glue => 6.0,
+            EdgeKind::Data | EdgeKind::Chain => 0.0,
+        },
     }
 }
 

@@ -60,6 +60,7 @@ fn moment(recording: &Recording, steps: Range<usize>) -> String {
             let evidence = match last.evidence {
                 Evidence::Observed | Evidence::Logged => "",
                 Evidence::Inferred => " (inferred)",
+                Evidence::Dump if last.cause.name.contains("dump") => "",
                 Evidence::Dump => " (from a dump)",
             };
             format!("{stage} · step {index}{name}{}{evidence}", last.cause.name)

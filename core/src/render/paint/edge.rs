@@ -38,7 +38,7 @@ pub(super) fn paint(pen: &mut Pen, shown: &ShownEdge) {
             let (tip, step) =
                 if reversed { (points[points.len() - 1], -1.0) } else { (points[0], 1.0) };
             pen.curve(points, stroke);
-            pen.arrowhead(tip.moved(0.0, step), tip.moved(0.0, -4.0 * step), 17.0, stroke.color);
+            pen.arrowhead(tip.moved(0.0, step), tip.moved(0.0, -4.0 * step), 16.0, stroke.color);
         }
         _ => {
             // While gliding, the edges of one trunk may go different ways.

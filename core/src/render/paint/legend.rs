@@ -1,7 +1,7 @@
 //! What the lines, colours and signs of a scene mean.
 
 use super::node::{self, Skin};
-use super::{Pen, edge};
+use super::{Pen, edge, outline};
 use crate::layout::geometry::Path;
 use crate::render::card::Content;
 use crate::render::scene::{Blame, EdgeStyle};
@@ -97,20 +97,15 @@ impl LegendEntry {
                 return pen.curve(line.points(), edge::stroke(palette, kind, EdgeStyle::Plain));
             }
             Sample::Cycle => {
-                pen.line(line.points(), 12.0, palette.finding.mixed(palette.background, 0.78));
+                pen.line(line.points(), 12.0, outline::ribbon_color(palette));
                 return pen.line(line.points(), 4.0, palette.finding);
             }
             Sample::Stub => {
                 return node::paint_stub(pen, center.moved(0.0, 6.0), -1.0, palette.data);
             }
             Sample::Glued => {
-                let tint = |share| palette.glue.mixed(palette.background, share);
-                return pen.rect(
-                    area,
-                    area.h / 2.0,
-                    tint(0.92),
-                    Some(Stroke::solid(1.0, tint(0.5))),
-                );
+                let [rim, inside] = outline::glue_colors(palette);
+                return pen.rect(area, area.h / 2.0, inside, Some(Stroke::solid(1.0, rim)));
             }
             Sample::Mark(mark) => (Skin::new(palette, Some(mark), false), node::sign(mark)),
             Sample::Uncertain(_) => (Skin::new(palette, None, true), "?"),

@@ -4,15 +4,16 @@
 mod edge;
 mod legend;
 mod node;
+mod outline;
 mod pen;
 
 use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
 
-use super::scene::{Blame, EdgeStyle, SceneEdge};
+use super::scene::{EdgeStyle, SceneEdge};
 use super::{Color, Point, Rect, Scene, SceneNode, Shape, Theme};
-use crate::trace::{EdgeKind, NodeId};
+use crate::trace::NodeId;
 pub use legend::LegendEntry;
 use pen::Detail;
 pub(super) use pen::Pen;
@@ -62,6 +63,8 @@ struct ShownEdge<'a> {
     points: Cow<'a, [Point]>,
     opacity: f32,
     ring: Option<Color>,
+    /// The boxes at its source and its target, unless it is on its way out.
+    ends: Option<[Rect; 2]>,
 }
 
 impl Scene {
@@ -80,7 +83,8 @@ impl Scene {
         let nodes = self.shown_nodes(frame, pen.detail());
         let edges = self.shown_edges(frame, pen.detail(), &rings);
 
-        paint_outlines(pen, &nodes, &edges);
+        outline::paint_glue(pen, &nodes, &edges);
+        outline::paint_finding(pen, &nodes, &edges);
         edges.iter().for_each(|shown| edge::paint(pen, shown));
         edges.iter().for_each(|shown| edge::paint_lit(pen, shown));
         nodes.iter().for_each(|shown| node::paint(pen, shown));
@@ -130,7 +134,13 @@ impl Scene {
             let visible = before.edges.iter().filter(|it| is_wanted(it) && frame.shows(it.bounds));
             for edge in visible.filter(|edge| !self.edge_index.contains_key(&edge.key())) {
                 let points = Cow::Borrowed(edge.points.as_slice());
-                shown.push(ShownEdge { edge, points, opacity: 1.0 - share, ring: None });
+                shown.push(ShownEdge {
+                    edge,
+                    points,
+                    opacity: 1.0 - share,
+                    ring: None,
+                    ends: None,
+                });
             }
         }
         for edge in &self.edges {
@@ -145,8 +155,10 @@ impl Scene {
     /// An edge that only bends differently is morphed. Any other follows the boxes at its ends.
     fn glide_edge<'a>(&self, edge: &'a SceneEdge, frame: &Frame<'_>) -> ShownEdge<'a> {
         let mut points = Cow::Borrowed(edge.points.as_slice());
+        let boxes = [edge.source, edge.target].map(|index| glide_node(&self.nodes[index], frame));
+        let ends = Some(boxes.each_ref().map(|shown| shown.rect));
         let Some((before, share)) = frame.glide else {
-            return ShownEdge { edge, points, opacity: 1.0, ring: None };
+            return ShownEdge { edge, points, opacity: 1.0, ring: None, ends };
         };
         let old = before.edge_index.get(&edge.key()).map(|index| &before.edges[*index].points);
         if let Some(old) = old.filter(|old| old.len() == points.len()) {
@@ -154,16 +166,20 @@ impl Scene {
                 points = old.iter().zip(&edge.points).map(|(a, b)| a.towards(*b, share)).collect();
             }
         } else {
-            let [first, last] = [edge.source, edge.target].map(|index| {
-                let (node, now) = (&self.nodes[index], glide_node(&self.nodes[index], frame).rect);
-                Point::new(now.x - node.rect.x, now.y - node.rect.y)
-            });
+            let [first, last] =
+                boxes.map(|it| Point::new(it.rect.x - it.node.rect.x, it.rect.y - it.node.rect.y));
             for (at, point) in points.to_mut().iter_mut().enumerate() {
                 let lag = first.towards(last, at as f32 / (edge.points.len() - 1) as f32);
                 *point = point.moved(lag.x, lag.y);
             }
         }
-        ShownEdge { edge, points, opacity: if old.is_some() { 1.0 } else { share }, ring: None }
+        ShownEdge {
+            edge,
+            points,
+            opacity: if old.is_some() { 1.0 } else { share },
+            ring: None,
+            ends,
+        }
     }
 }
 
@@ -182,35 +198,4 @@ fn glide_node<'a>(node: &'a SceneNode, frame: &Frame<'_>) -> ShownNode<'a> {
     };
     let center = old.center().towards(node.rect.center(), share);
     ShownNode { node, rect: Rect::centered(center, node.rect.w, node.rect.h), opacity: 1.0 }
-}
-
-/// Glued nodes share one outline, and a cycle lies on one ribbon. Each is the union of some grown
-/// boxes and widened edges: painted once in the colour of its rim, then a little smaller on top.
-fn paint_outlines(pen: &mut Pen, nodes: &[ShownNode], edges: &[ShownEdge]) {
-    let palette = pen.palette;
-    if pen.detail() > Detail::Specks {
-        for (margin, tint) in [(7.0, 0.5), (6.0, 0.92)] {
-            let color = palette.glue.mixed(palette.background, tint);
-            for shown in nodes.iter().filter(|shown| shown.node.is_glued) {
-                pen.set_strength(shown.opacity, shown.node.is_dimmed);
-                pen.fill(shown.rect.grown(margin), node::RADIUS + margin, color);
-            }
-            for shown in edges.iter().filter(|shown| shown.edge.kind == EdgeKind::Glue) {
-                if shown.edge.style != EdgeStyle::Ghost {
-                    pen.set_strength(shown.opacity, shown.edge.style == EdgeStyle::Dimmed);
-                    pen.line(&shown.points, 2.0 * margin + 8.0, color);
-                }
-            }
-        }
-    }
-    let color = palette.finding.mixed(palette.background, 0.78);
-    for shown in nodes.iter().filter(|shown| shown.node.blame.is_some()) {
-        let margin = if shown.node.blame == Some(Blame::Culprit) { 8.0 } else { 5.0 };
-        pen.set_strength(shown.opacity, false);
-        pen.fill(shown.rect.grown(pen.at_least(margin, 3.0)), node::RADIUS + margin, color);
-    }
-    for shown in edges.iter().filter(|shown| matches!(shown.edge.style, EdgeStyle::Cycle { .. })) {
-        pen.set_strength(shown.opacity, false);
-        pen.line(&shown.points, 14.0, color);
-    }
 }

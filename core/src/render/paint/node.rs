@@ -102,7 +102,7 @@ fn paint_title(pen: &mut Pen, shown: &ShownNode) {
 
 fn paint_card(pen: &mut Pen, shown: &ShownNode, skin: &Skin) {
     let (node, rect, card) = (shown.node, shown.rect, &shown.node.card);
-    let rule = skin.ports.mixed(skin.border.color, 0.35);
+    let rule = skin.ports.mixed(pen.palette.border, 0.4);
     pen.fill(rect, RADIUS, skin.body);
     let rows = [(&card.slots, rect.y, 1.0), (&card.results, rect.bottom() - PORT_HEIGHT, -1.0)];
     for (cells, top, inwards) in rows.into_iter().filter(|row| !row.0.is_empty()) {

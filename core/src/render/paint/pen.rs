@@ -4,7 +4,7 @@ use crate::layout::geometry::Path;
 use crate::render::{Align, Color, Font, Palette, Point, Rect, Shape, Stroke, Theme};
 
 /// How far a dimmed colour goes towards the background.
-const DIMMING: f32 = 0.58;
+const DIMMING: f32 = 0.52;
 /// No line is thinner on the screen than this.
 const HAIRLINE_PIXELS: f32 = 0.6;
 

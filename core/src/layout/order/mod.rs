@@ -1,18 +1,22 @@
 //! Orders each row so that few links cross, ports taken into account.
 //!
-//! Sweeps sort each row by where its neighbours are and then swap adjacent vertices; the best
-//! order seen wins. The work is a fixed number of sweeps, so it grows with the size of the grid.
+//! Sweeps sort each row by where its neighbours are, adjacent vertices swap where that helps, and
+//! then each long link is rerouted as a whole. The number of rounds is fixed, so the work grows in
+//! step with the grid.
+
+mod reroute;
 
 use super::Port;
 use super::grid::{Grid, Lists};
 
-const SWEEPS: usize = 10;
 /// Small grids can afford more attempts, and are the ones that people study closely.
-const ATTEMPT_BUDGET: usize = 3_000;
+const ATTEMPT_BUDGET: usize = 2_400;
 const MAX_ATTEMPTS: usize = 12;
 const MAX_SWAP_PASSES: usize = 6;
 /// Two vertices with more pairs of segments than this are not compared.
 const MAX_PAIRS: usize = 4_096;
+/// Rerouting a waypoint costs time in proportion to its row, so longer rows are left alone.
+const MAX_REROUTED_ROW: usize = 200;
 /// A place in a row is a vertex's position, followed by this many bits for the port.
 const PORT_BITS: u32 = 16;
 
@@ -38,30 +42,42 @@ struct Rows {
 pub(super) fn untangle(grid: &mut Grid) {
     let mut rows = Rows::new(grid);
     let attempts = (ATTEMPT_BUDGET / grid.vertices.len().max(1)).clamp(1, MAX_ATTEMPTS);
+    let rounds = attempts.min(2);
     let mut random = fastrand::Rng::with_seed(0);
-    let mut best = (u64::MAX, Vec::new());
+    let mut best = Best { crossings: u64::MAX, rows: Vec::new() };
     for attempt in 0..attempts {
         match attempt {
-            0 => rows.order_by_walk(grid),
+            0 | 1 => rows.order_by_walk(grid),
             _ => rows.rows.iter_mut().for_each(|row| random.shuffle(row)),
         }
-        (0..rows.rows.len()).for_each(|row| rows.renumber(row));
-        for sweep in 0..SWEEPS {
-            if sweep > 0 || attempt > 0 {
-                rows.sweep((sweep + attempt / 2) % 2);
-            }
-            rows.swap_neighbours(sweep % 4 < 2);
-            let crossings = rows.crossings();
-            if crossings < best.0 {
-                best = (crossings, rows.rows.clone());
-            }
-            if crossings == 0 {
-                grid.rows = best.1;
-                return;
-            }
+        rows.renumber_all();
+        rows.sweep_repeatedly((BELOW + attempt) % 2, 2 * rounds);
+        for _ in 0..rounds {
+            rows.reroute(grid);
+            rows.swap_neighbours();
+        }
+        best.offer(&rows);
+        if best.crossings == 0 {
+            break;
         }
     }
-    grid.rows = best.1;
+    grid.rows = best.rows;
+}
+
+/// The order with the fewest crossings so far.
+struct Best {
+    crossings: u64,
+    rows: Vec<Vec<usize>>,
+}
+
+impl Best {
+    fn offer(&mut self, rows: &Rows) {
+        let crossings = rows.crossings();
+        if crossings < self.crossings {
+            self.crossings = crossings;
+            self.rows.clone_from(&rows.rows);
+        }
+    }
 }
 
 impl Rows {
@@ -89,6 +105,44 @@ impl Rows {
     fn renumber(&mut self, row: usize) {
         for (position, vertex) in self.rows[row].iter().enumerate() {
             self.position[*vertex] = position as u32;
+        }
+    }
+
+    fn renumber_all(&mut self) {
+        (0..self.rows.len()).for_each(|row| self.renumber(row));
+    }
+
+    fn move_to_gap(&mut self, row: usize, vertex: usize, gap: usize) {
+        let from = self.position[vertex] as usize;
+        if gap < from {
+            self.rows[row][gap..=from].rotate_right(1);
+        } else if gap > from + 1 {
+            self.rows[row][from..gap].rotate_left(1);
+        } else {
+            return;
+        }
+        self.renumber(row);
+    }
+
+    fn sweep_repeatedly(&mut self, first_side: usize, sweeps: usize) {
+        let mut best = Best { crossings: u64::MAX, rows: Vec::new() };
+        for sweep in 0..sweeps {
+            self.sweep((first_side + sweep) % 2);
+            self.swap_neighbours();
+            best.offer(self);
+        }
+        self.rows = best.rows;
+        self.renumber_all();
+    }
+
+    fn reroute(&mut self, grid: &Grid) {
+        let mut rerouter = reroute::Rerouter::default();
+        for trunk in grid.trunks.iter().filter(|trunk| !trunk.waypoints.is_empty()) {
+            let first_row = grid.row_of(trunk.source) + 1;
+            let rows = &self.rows[first_row..first_row + trunk.waypoints.len()];
+            if rows.iter().all(|row| row.len() <= MAX_REROUTED_ROW) {
+                rerouter.reroute(self, trunk.waypoints.clone(), first_row);
+            }
         }
     }
 
@@ -122,10 +176,8 @@ impl Rows {
                     [] => {}
                     [only] => keyed.push((self.far_end(only), vertex)),
                     ties => {
-                        let sum: i64 =
-                            ties.iter().map(|tie| self.far_end(tie) * i64::from(tie.links)).sum();
-                        let links: i64 = ties.iter().map(|tie| i64::from(tie.links)).sum();
-                        keyed.push((sum / links, vertex));
+                        let sum: i64 = ties.iter().map(|tie| self.far_end(tie)).sum();
+                        keyed.push((sum / ties.len() as i64, vertex));
                     }
                 }
             }
@@ -155,11 +207,11 @@ impl Rows {
         gain
     }
 
-    /// Swaps that gain nothing move a crossing along, to where another swap may undo it.
-    fn swap_neighbours(&mut self, even_if_equal: bool) {
+    /// At first, swaps that gain nothing move a crossing along, to where another swap may undo it.
+    fn swap_neighbours(&mut self) {
         let mut is_stale = vec![true; self.rows.len()];
         for pass in 0..MAX_SWAP_PASSES {
-            let least_gain = i64::from(!even_if_equal || pass > 0);
+            let least_gain = i64::from(pass > 0);
             for row in 1..self.rows.len() - 1 {
                 if !std::mem::take(&mut is_stale[row]) {
                     continue;
