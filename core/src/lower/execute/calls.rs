@@ -15,7 +15,12 @@ const BYTES_PER_STEP: u64 = 64;
 
 impl Processor<'_> {
     /// Calls a function of the module. A vector is as many values as it has lanes.
-    pub fn call_from_outside(&mut self, function: usize, arguments: &[u128], monitor: &Monitor) -> Outcome<Vec<u128>> {
+    pub fn call_from_outside(
+        &mut self,
+        function: usize,
+        arguments: &[u128],
+        monitor: &Monitor,
+    ) -> Outcome<Vec<u128>> {
         let plan = &self.code.functions[function].0.plan;
         let align = self.code.target.convention.stack_align;
         let room = self.push(plan.result_size, align)?;
@@ -35,7 +40,8 @@ impl Processor<'_> {
             Payload::Symbol(name) => name,
             _ => {
                 let id = self.memory.function_at(address as u64);
-                let id = id.ok_or_else(|| format!("there is no function at address {address:#x}"))?;
+                let id =
+                    id.ok_or_else(|| format!("there is no function at address {address:#x}"))?;
                 if let Some(function) = self.code.function_of[id.index()] {
                     return self.enter(function);
                 }
@@ -77,7 +83,9 @@ impl Processor<'_> {
         let join = |bits: u128, part: &Part| -> Outcome<u128> {
             Ok(bits << part.ty.bits() | self.take_part(*part, base)?)
         };
-        let value = |(slot, parts): (&Slot, &[Part])| Ok(parts.iter().rev().try_fold(0, join)? & slot.ty.element().mask());
+        let value = |(slot, parts): (&Slot, &[Part])| {
+            Ok(parts.iter().rev().try_fold(0, join)? & slot.ty.element().mask())
+        };
         lanes(slots).map(value).collect()
     }
 
@@ -91,7 +99,9 @@ impl Processor<'_> {
 
     fn take_part(&self, part: Part, base: u64) -> Outcome<u128> {
         match part.place {
-            Place::Register(number) => Ok(u128::from(self.physical[usize::from(number)]) & part.ty.mask()),
+            Place::Register(number) => {
+                Ok(u128::from(self.physical[usize::from(number)]) & part.ty.mask())
+            }
             Place::Memory(offset) => self.memory.load(base.wrapping_add(offset), part.ty),
         }
     }

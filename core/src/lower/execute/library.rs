@@ -39,7 +39,8 @@ const CONVERSIONS: [(&str, Op); 6] = [
 ];
 
 /// The stem of a compare, and what it gives for a NaN.
-const COMPARES: [(&str, i8); 6] = [("eq", 1), ("ne", 1), ("lt", 1), ("le", 1), ("gt", -1), ("ge", -1)];
+const COMPARES: [(&str, i8); 6] =
+    [("eq", 1), ("ne", 1), ("lt", 1), ("le", 1), ("gt", -1), ("ge", -1)];
 
 #[rustfmt::skip]
 const MATHEMATICS: [(&str, Op); 24] = [
@@ -79,7 +80,11 @@ impl Routine {
             "memset" => (Model::Fill, vec![pointer, c_int, pointer], pointer),
             "memcmp" | "bcmp" => (Model::CompareMemory, vec![pointer; 3], c_int),
             "strlen" => (Model::Length, vec![pointer], pointer),
-            _ => return name.strip_prefix("__").map_or_else(|| Self::of_libm(name), |rest| Self::of_gcc(rest, target)),
+            _ => {
+                return name
+                    .strip_prefix("__")
+                    .map_or_else(|| Self::of_libm(name), |rest| Self::of_gcc(rest, target));
+            }
         };
         Some(Self { parameters, result, model })
     }
@@ -94,29 +99,32 @@ impl Routine {
         let (stem, ty) = without_mode(name.trim_end_matches(['2', '3']))?;
         let widest = target.legal_types().iter().filter(|ty| ty.is_int()).max()?;
         let ordering = Vt::I32.min(*widest);
-        let (model, parameters, result) = if let Some(row) = ARITHMETIC.iter().find(|row| row.0 == stem) {
-            (Model::Node(if ty.is_float() { row.2 } else { row.1 }), vec![ty; 2], ty)
-        } else if let Some(&(_, unordered)) = COMPARES.iter().find(|row| row.0 == stem) {
-            (Model::Compare { unordered }, vec![ty; 2], ordering)
-        } else if stem == "unord" {
-            (Model::Unordered, vec![ty; 2], ordering)
-        } else if stem == "powi" {
-            (Model::PowerOfInteger, vec![ty, Vt::I32], ty)
-        } else {
-            let (stem, from) = without_mode(stem)?;
-            (Model::Node(CONVERSIONS.iter().find(|row| row.0 == stem)?.1), vec![from], ty)
-        };
+        let (model, parameters, result) =
+            if let Some(row) = ARITHMETIC.iter().find(|row| row.0 == stem) {
+                (Model::Node(if ty.is_float() { row.2 } else { row.1 }), vec![ty; 2], ty)
+            } else if let Some(&(_, unordered)) = COMPARES.iter().find(|row| row.0 == stem) {
+                (Model::Compare { unordered }, vec![ty; 2], ordering)
+            } else if stem == "unord" {
+                (Model::Unordered, vec![ty; 2], ordering)
+            } else if stem == "powi" {
+                (Model::PowerOfInteger, vec![ty, Vt::I32], ty)
+            } else {
+                let (stem, from) = without_mode(stem)?;
+                (Model::Node(CONVERSIONS.iter().find(|row| row.0 == stem)?.1), vec![from], ty)
+            };
         Some(Self { parameters, result, model })
     }
 
     /// Its result, and how many bytes it went through.
     pub fn call(&self, arguments: &[u128], memory: &mut Memory) -> Outcome<(u128, u64)> {
         let float = |index: usize| to_f64(arguments[index], self.parameters[index]);
-        let [first, second, length] = [0, 1, 2].map(|index| arguments.get(index).map_or(0, |bits| *bits as u64));
+        let [first, second, length] =
+            [0, 1, 2].map(|index| arguments.get(index).map_or(0, |bits| *bits as u64));
         Ok(match self.model {
             Model::Node(op) => {
                 let typed = arguments.iter().zip(&self.parameters);
-                let operands: Vec<Operand> = typed.map(|(bits, ty)| Operand::Bits(*bits, *ty)).collect();
+                let operands: Vec<Operand> =
+                    typed.map(|(bits, ty)| Operand::Bits(*bits, *ty)).collect();
                 match eval::compute(op, self.result, &operands) {
                     Ok([bits, _]) => (bits, 0),
                     Err(NoValue::Undefined) => return Err(DIVISION.to_owned()),
@@ -137,9 +145,10 @@ impl Routine {
                 memory.slice_mut(first, length)?.fill(second as u8);
                 (first.into(), length)
             }
-            Model::CompareMemory => {
-                (memory.slice(first, length)?.cmp(memory.slice(second, length)?) as i8 as u128, length)
-            }
+            Model::CompareMemory => (
+                memory.slice(first, length)?.cmp(memory.slice(second, length)?) as i8 as u128,
+                length,
+            ),
             Model::Length => {
                 let mut end = first;
                 while memory.load(end, Vt::I8)? != 0 {

@@ -54,7 +54,8 @@ impl Evaluator<'_> {
         let mut items: SmallVec<[Item; 3]> = SmallVec::new();
         let (mut same, mut peer) = (named, None);
         for (role, operand) in &node.operands {
-            let item = self.item(operand, if *role == Role::Same { same.or(hint) } else { peer })?;
+            let item =
+                self.item(operand, if *role == Role::Same { same.or(hint) } else { peer })?;
             match role {
                 Role::Same => same = same.or(item.ty),
                 Role::Peer => peer = peer.or(item.ty),
@@ -79,7 +80,10 @@ impl Evaluator<'_> {
             Err(NoValue::Poison) => GARBAGE,
             Err(NoValue::Undefined) => return Err(DIVISION.to_owned()),
             Err(NoValue::NotComputable) => {
-                return Err(format!("its `{}` has operands of the wrong types", node.operation.op.name()));
+                return Err(format!(
+                    "its `{}` has operands of the wrong types",
+                    node.operation.op.name()
+                ));
             }
         };
         Ok(Item::wrapped(bits, Some(ty)))

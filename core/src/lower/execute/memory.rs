@@ -45,15 +45,19 @@ impl Memory {
         let mut end = start;
         let mut place = |size: u64, align: u64| {
             let address = end.checked_next_multiple_of(align.max(1))?;
-            end = address.checked_add(size.max(1)).filter(|end| *end < space.min(MAX_DATA_BYTES))?;
+            end =
+                address.checked_add(size.max(1)).filter(|end| *end < space.min(MAX_DATA_BYTES))?;
             Some(address)
         };
-        let too_large = || format!("the variables take more than {} bytes", space.min(MAX_DATA_BYTES));
+        let too_large =
+            || format!("the variables take more than {} bytes", space.min(MAX_DATA_BYTES));
         for (id, variable) in ids().filter_map(|id| Some((id, variable(id)?))) {
             let align = variable.align.unwrap_or(module.types.align(variable.ty));
-            addresses[id.index()] = place(module.types.size(variable.ty), align).ok_or_else(too_large)?;
+            addresses[id.index()] =
+                place(module.types.size(variable.ty), align).ok_or_else(too_large)?;
         }
-        let pool = constants.iter().map(|&(ty, bits)| Some(((ty, bits), place(ty.bytes().into(), 16)?)));
+        let pool =
+            constants.iter().map(|&(ty, bits)| Some(((ty, bits), place(ty.bytes().into(), 16)?)));
         let pool = pool.collect::<Option<_>>().ok_or_else(too_large)?;
 
         let bytes = vec![0; space.min((end + STACK_BYTES) & !63) as usize];
@@ -61,7 +65,9 @@ impl Memory {
         let mut memory = Self { bytes, big_endian, addresses, functions, pool, data: start..end };
         for (id, variable) in ids().filter_map(|id| Some((id, variable(id)?))) {
             let image = module.initial_bytes(variable, &|id| memory.address_of(module.resolve(id)));
-            let image = image.ok_or_else(|| format!("the first value of @{} is not known", module.global(id).name))?;
+            let image = image.ok_or_else(|| {
+                format!("the first value of @{} is not known", module.global(id).name)
+            })?;
             memory.slice_mut(memory.address_of(id), image.len() as u64)?.copy_from_slice(&image);
         }
         for &(ty, bits) in constants {
@@ -79,7 +85,8 @@ impl Memory {
     }
 
     pub fn function_at(&self, address: u64) -> Option<GlobalId> {
-        let offset = address.checked_sub(FIRST_ADDRESS).filter(|offset| offset % FUNCTION_BYTES == 0)?;
+        let offset =
+            address.checked_sub(FIRST_ADDRESS).filter(|offset| offset % FUNCTION_BYTES == 0)?;
         self.functions.get(usize::try_from(offset / FUNCTION_BYTES).ok()?).copied()
     }
 
@@ -91,7 +98,9 @@ impl Memory {
     fn range(&self, address: u64, length: u64) -> Outcome<Range<usize>> {
         match address.checked_add(length) {
             _ if length == 0 => Ok(0..0),
-            Some(end) if address >= self.data.start && end <= self.stack().end => Ok(address as usize..end as usize),
+            Some(end) if address >= self.data.start && end <= self.stack().end => {
+                Ok(address as usize..end as usize)
+            }
             _ => Err(format!("there is no memory for {length} bytes at address {address:#x}")),
         }
     }
@@ -108,7 +117,8 @@ impl Memory {
     pub fn load(&self, address: u64, ty: Vt) -> Outcome<u128> {
         let bytes = self.slice(address, ty.bytes().into())?.iter();
         let join = |bits: u128, byte: &u8| bits << 8 | u128::from(*byte);
-        Ok(if self.big_endian { bytes.fold(0, join) } else { bytes.rev().fold(0, join) } & ty.mask())
+        Ok(if self.big_endian { bytes.fold(0, join) } else { bytes.rev().fold(0, join) }
+            & ty.mask())
     }
 
     pub fn store(&mut self, address: u64, ty: Vt, bits: u128) -> Outcome<()> {

@@ -69,28 +69,38 @@ impl Executable {
     ///
     /// An integer is printed as unsigned decimal and a float so that it reads back exactly. Several
     /// scalars are joined by commas, and `void` gives an empty text.
-    pub fn run(&self, function: &str, arguments: &[impl AsRef<str>], monitor: &Monitor) -> Result<String, Error> {
+    pub fn run(
+        &self,
+        function: &str,
+        arguments: &[impl AsRef<str>],
+        monitor: &Monitor,
+    ) -> Result<String, Error> {
         let name = function.strip_prefix('@').unwrap_or(function);
         let index = self.functions.iter().position(|(info, _)| &*info.name == name);
         let index = index.ok_or_else(|| self.no_function(name))?;
         let plan = &self.functions[index].0.plan;
-        let types = |slots| calls::lanes(slots).map(|(slot, _)| slot.ty.element()).collect::<Vec<Vt>>();
+        let types =
+            |slots| calls::lanes(slots).map(|(slot, _)| slot.ty.element()).collect::<Vec<Vt>>();
         let parameters = types(&plan.arguments);
         if arguments.len() != parameters.len() {
             let list: Vec<String> = parameters.iter().map(Vt::to_string).collect();
             let plural = if list.len() == 1 { "" } else { "s" };
             let (count, list, given) = (list.len(), list.join(", "), arguments.len());
-            return Err(Error::new(format!("@{name}({list}) takes {count} argument{plural}, not {given}")));
+            return Err(Error::new(format!(
+                "@{name}({list}) takes {count} argument{plural}, not {given}"
+            )));
         }
         let memory = Memory::new(&self.module, &self.target, &self.pool()).map_err(Error::new)?;
         let argument = |(text, ty): (&str, Vt)| {
-            self.argument(text.trim(), ty, &memory).map_err(|why| Error::new(format!("the argument `{text}` {why}")))
+            self.argument(text.trim(), ty, &memory)
+                .map_err(|why| Error::new(format!("the argument `{text}` {why}")))
         };
         let values = arguments.iter().map(AsRef::as_ref).zip(parameters).map(argument);
         let values = values.collect::<Result<Vec<u128>, Error>>()?;
         let mut processor = Processor::new(self.code(), memory);
         let results = processor.call_from_outside(index, &values, monitor).map_err(Error::new)?;
-        let printed = results.into_iter().zip(types(&plan.results)).map(|(bits, ty)| text::print(bits, ty));
+        let printed =
+            results.into_iter().zip(types(&plan.results)).map(|(bits, ty)| text::print(bits, ty));
         Ok(printed.collect::<Vec<String>>().join(","))
     }
 
@@ -103,18 +113,33 @@ impl Executable {
 
     fn no_function(&self, name: &str) -> Error {
         let left_out = format!("@{name} is left out");
-        if let Some(why) = self.trace.diagnostics.iter().find(|own| own.message.starts_with(&left_out)) {
+        if let Some(why) =
+            self.trace.diagnostics.iter().find(|own| own.message.starts_with(&left_out))
+        {
             return why.clone().into();
         }
-        let known: Vec<&str> = self.functions.iter().take(20).map(|(info, _)| &*info.name).collect();
+        let known: Vec<&str> =
+            self.functions.iter().take(20).map(|(info, _)| &*info.name).collect();
         let error = Diagnostic::error(format!("the module defines no function @{name}"));
-        if known.is_empty() { error } else { error.with_help(format!("it has {}", known.join(", "))) }.into()
+        if known.is_empty() {
+            error
+        } else {
+            error.with_help(format!("it has {}", known.join(", ")))
+        }
+        .into()
     }
 
     fn code(&self) -> Code<'_> {
-        let by_name: FxHashMap<&str, usize> = self.functions.iter().map(|(info, _)| &*info.name).zip(0..).collect();
-        let function_of = self.module.globals.iter().map(|global| by_name.get(global.name.as_str()).copied());
-        Code { module: &self.module, target: &self.target, functions: &self.functions, function_of: function_of.collect() }
+        let by_name: FxHashMap<&str, usize> =
+            self.functions.iter().map(|(info, _)| &*info.name).zip(0..).collect();
+        let function_of =
+            self.module.globals.iter().map(|global| by_name.get(global.name.as_str()).copied());
+        Code {
+            module: &self.module,
+            target: &self.target,
+            functions: &self.functions,
+            function_of: function_of.collect(),
+        }
     }
 
     /// The constants that the code loads from the pool.
@@ -122,7 +147,9 @@ impl Executable {
         let blocks = self.functions.iter().flat_map(|(_, machine)| machine.blocks.iter().flatten());
         let operands = blocks.flat_map(|block| &block.instructions).flat_map(|own| &own.operands);
         let mut pool: Vec<(Vt, u128)> = operands
-            .filter_map(|operand| if let Payload::Pool { ty, bits } = *operand { Some((ty, bits)) } else { None })
+            .filter_map(|operand| {
+                if let Payload::Pool { ty, bits } = *operand { Some((ty, bits)) } else { None }
+            })
             .collect();
         pool.sort_unstable();
         pool.dedup();

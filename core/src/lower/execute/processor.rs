@@ -66,7 +66,8 @@ impl<'a> Processor<'a> {
 
     /// Moves the stack pointer down, and gives the address of the room that this makes.
     pub fn push(&mut self, size: u64, align: u64) -> Outcome<u64> {
-        let lowered = self.stack_pointer().checked_sub(size).map(|address| address - address % align.max(1));
+        let lowered =
+            self.stack_pointer().checked_sub(size).map(|address| address - address % align.max(1));
         let address = lowered.filter(|address| *address >= self.memory.stack().start);
         let address = address.ok_or("the stack overflows")?;
         self.set_stack_pointer(address);
@@ -142,7 +143,8 @@ impl<'a> Processor<'a> {
         let mut taken: SmallVec<[(u32, u64); 8]> = SmallVec::new();
         for phi in info.blocks.get(to as usize).iter().flat_map(|block| &block.phis) {
             let incoming = phi.incoming.iter().find(|(_, from)| *from == self.frame.block);
-            let (vreg, _) = incoming.ok_or_else(|| format!("it goes on to %bb.{to}, which does not expect it"))?;
+            let (vreg, _) = incoming
+                .ok_or_else(|| format!("it goes on to %bb.{to}, which does not expect it"))?;
             taken.push((phi.dest, cells[*vreg as usize]));
         }
         taken.into_iter().for_each(|(dest, value)| cells[dest as usize] = value);
@@ -153,8 +155,12 @@ impl<'a> Processor<'a> {
     fn read(&self, operand: &Payload) -> u128 {
         let cell = |at: usize| u128::from(self.cells[at]);
         match *operand {
-            Payload::Register(Register::Virtual(vreg)) => cell(self.frame.registers + vreg as usize),
-            Payload::Register(Register::Physical(number)) => self.physical[usize::from(number)].into(),
+            Payload::Register(Register::Virtual(vreg)) => {
+                cell(self.frame.registers + vreg as usize)
+            }
+            Payload::Register(Register::Physical(number)) => {
+                self.physical[usize::from(number)].into()
+            }
             Payload::Frame(index) => cell(self.frame.objects + index as usize),
             Payload::Global { index, offset, .. } => {
                 self.memory.address_of(GlobalId(index)).wrapping_add_signed(offset).into()
@@ -172,7 +178,8 @@ impl<'a> Processor<'a> {
             Register::Physical(number) => self.physical[usize::from(number)] = bits as u64,
             Register::Virtual(vreg) => {
                 let kept = mask(self.width_of(register));
-                self.cells[self.frame.registers + vreg as usize] = (bits & kept | GARBAGE & !kept) as u64;
+                self.cells[self.frame.registers + vreg as usize] =
+                    (bits & kept | GARBAGE & !kept) as u64;
             }
         }
     }
@@ -190,7 +197,8 @@ impl<'a> Processor<'a> {
         }
         let definition = target.definition(instruction.op).ok_or("it is no instruction")?;
         let operands = self.operands(definition, instruction);
-        let evaluator = Evaluator { operands: &operands, memory: &self.memory, pointer: target.pointer };
+        let evaluator =
+            Evaluator { operands: &operands, memory: &self.memory, pointer: target.pointer };
         let mut values: SmallVec<[u128; 2]> = SmallVec::new();
         let mut flags = self.flags;
         for output in &definition.outputs {
@@ -205,14 +213,21 @@ impl<'a> Processor<'a> {
         let mut destination = None;
         match &definition.effect {
             Some(Effect::Store { memory, value, address }) => {
-                let (value, address) = (evaluator.item(value, *memory)?, evaluator.bits(address, target.pointer)?);
+                let (value, address) =
+                    (evaluator.item(value, *memory)?, evaluator.bits(address, target.pointer)?);
                 let own = value.ty.unwrap_or(target.pointer);
                 let ty = memory.unwrap_or(own);
-                let bits = if ty.is_float() && ty != own { from_f64(to_f64(value.bits, own), ty) } else { value.bits };
+                let bits = if ty.is_float() && ty != own {
+                    from_f64(to_f64(value.bits, own), ty)
+                } else {
+                    value.bits
+                };
                 self.memory.store(address as u64, ty, bits)?;
             }
             Some(Effect::Branch { condition, to }) => {
-                let taken = condition.as_ref().map_or(Ok(1), |condition| evaluator.bits(condition, Vt::I1))?;
+                let taken = condition
+                    .as_ref()
+                    .map_or(Ok(1), |condition| evaluator.bits(condition, Vt::I1))?;
                 destination = (taken == 1).then_some(operands[*to].bits as u32);
             }
             Some(Effect::Trap) => return Err("the program traps".to_owned()),
@@ -234,7 +249,11 @@ impl<'a> Processor<'a> {
         }
     }
 
-    fn operands(&self, definition: &Definition, instruction: &MachineInstruction) -> SmallVec<[Item; 5]> {
+    fn operands(
+        &self,
+        definition: &Definition,
+        instruction: &MachineInstruction,
+    ) -> SmallVec<[Item; 5]> {
         let item = |(index, parameter): (usize, &ParameterKind)| {
             let operand = instruction.operands.get(index).unwrap_or(&Payload::None);
             match (*parameter, operand) {
@@ -247,19 +266,27 @@ impl<'a> Processor<'a> {
                 (ParameterKind::Immediate(Some(field)), _) if field.is_signed => {
                     Item::plain(sign_extend(self.read(operand), field.bits))
                 }
-                (ParameterKind::Immediate(Some(field)), _) => Item::wrapped(self.read(operand) & mask(field.bits), None),
+                (ParameterKind::Immediate(Some(field)), _) => {
+                    Item::wrapped(self.read(operand) & mask(field.bits), None)
+                }
                 _ => Item::wrapped(self.read(operand), None),
             }
         };
         definition.parameters.iter().enumerate().map(item).collect()
     }
 
-    fn execute_standard(&mut self, standard: Standard, instruction: &MachineInstruction) -> Outcome<()> {
+    fn execute_standard(
+        &mut self,
+        standard: Standard,
+        instruction: &MachineInstruction,
+    ) -> Outcome<()> {
         let operands = &instruction.operands;
         let value = |index: usize| self.read(&operands[index]);
-        let offset = |index: usize| self.code.target.registers.subregisters[value(index) as usize].1;
+        let offset =
+            |index: usize| self.code.target.registers.subregisters[value(index) as usize].1;
         let inserted = |rest: u128| {
-            let width = if let Payload::Register(part) = operands[1] { self.width_of(part) } else { 64 };
+            let width =
+                if let Payload::Register(part) = operands[1] { self.width_of(part) } else { 64 };
             rest & !(mask(width) << offset(2)) | (value(1) & mask(width)) << offset(2)
         };
         let bits = match standard {

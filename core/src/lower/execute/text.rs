@@ -10,7 +10,9 @@ pub(super) fn parse(text: &str, ty: Vt) -> Result<u128, String> {
         None => (false, text),
     };
     let magnitude = match (digits.strip_prefix("0x").or(digits.strip_prefix("0X")), ty) {
-        (Some(hex), Vt::F32 | Vt::F64) if is_negative => return Err(format!("is no {ty}: drop the sign of 0x{hex}")),
+        (Some(hex), Vt::F32 | Vt::F64) if is_negative => {
+            return Err(format!("is no {ty}: drop the sign of 0x{hex}"));
+        }
         (Some(hex), _) => u128::from_str_radix(hex, 16).ok(),
         (None, Vt::F32) => text.parse().ok().map(|number: f32| number.to_bits().into()),
         (None, Vt::F64) => text.parse().ok().map(|number| from_f64(number, ty)),
