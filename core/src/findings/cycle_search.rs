@@ -12,7 +12,7 @@ use crate::trace::{CycleEdge, Dag, EdgeKind, NodeId};
 
 /// After visiting this many edges the shortest cycle so far is good enough. Only a cycle of
 /// thousands of nodes gets there.
-const SEARCH_BUDGET: usize = 20_000_000;
+const SEARCH_BUDGET: usize = 1_000_000;
 
 /// How glue edges are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -38,7 +38,8 @@ pub(super) fn identify(input: &Input, monitor: &Monitor) -> Result<Content, Erro
     let name = input.name();
     let failed = |error: io::Error| files::cannot_read(&name, &error);
     let (mut magic, mut bytes) = peek(raw(input, monitor).map_err(failed)?).map_err(failed)?;
-    if magic.starts_with(GZIP_MAGIC) {
+    let is_gzip = magic.starts_with(GZIP_MAGIC);
+    if is_gzip {
         (magic, bytes) = peek(Box::new(MultiGzDecoder::new(bytes))).map_err(failed)?;
     }
     if BITCODE_MAGICS.contains(&magic.as_slice()) {
@@ -53,8 +54,11 @@ pub(super) fn identify(input: &Input, monitor: &Monitor) -> Result<Content, Erro
                     with a byte order mark";
         return Err(Diagnostic::error(format!("{name} is not text")).with_help(help).into());
     }
+    // An llc that built no DAG leaves an empty log, which the log's reader explains.
     if head.trim_ascii().is_empty() {
-        return Err(Error::new(format!("{name} is empty")));
+        let is_log = is_gzip || name.ends_with(".log");
+        let empty = || Error::new(format!("{name} is empty"));
+        return is_log.then(|| Content::Other(Box::new(io::empty()))).ok_or_else(empty);
     }
     let is_trace = is_trace_file(&head);
     let whole = Cursor::new(head).chain(text);

@@ -27,7 +27,7 @@ use crate::trace::{
 };
 
 /// How many sets of inputs each DAG is run on.
-const WORLDS: u64 = 24;
+const WORLDS: u64 = 32;
 /// Work is counted in operations run on one set of inputs, some 30 ns each. Past either budget the
 /// remaining steps are not checked, so that a huge trace still opens at once.
 const WORK_PER_TRACE: usize = 60_000_000;

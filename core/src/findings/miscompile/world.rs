@@ -21,10 +21,13 @@ pub(super) struct Hints {
 impl Hints {
     pub fn new(tape: &Tape) -> Self {
         let mut hints = Self::default();
+        let blocks: FxHashSet<u64> = tape.branches.iter().map(|(_, block)| *block).collect();
         let kind = |slot: Slot| &tape.operations[slot].kind;
         for operation in &tape.operations {
             match &operation.kind {
-                Kind::Constant(bits) => hints.constants.push(asserted(*bits, operation.ty, true)),
+                Kind::Constant(bits) if !blocks.contains(&(*bits as u64)) => {
+                    hints.constants.push(asserted(*bits, operation.ty, true))
+                }
                 Kind::Compute { op: op @ (Op::AssertSext | Op::AssertZext), operands, .. } => {
                     if let &[value, narrow] = operands.as_slice()
                         && let (Kind::Input(key), Kind::Type(narrow)) = (kind(value), kind(narrow))
@@ -35,6 +38,8 @@ impl Hints {
                 _ => {}
             }
         }
+        hints.constants.sort_unstable();
+        hints.constants.dedup();
         let mut seen = FxHashSet::default();
         for access in &tape.accesses {
             let mut slot = access.address;
@@ -64,12 +69,16 @@ enum Style {
     Mixed,
 }
 
+/// Every other set is one of edge values.
 const STYLES: [Style; 8] = {
     use Style::{Alike, Edges, Mixed, Random, Small};
-    [Small, Edges, Random, Mixed, Alike, Edges, Mixed, Edges]
+    [Small, Edges, Random, Edges, Mixed, Edges, Alike, Edges]
 };
+/// How many edge values a type has. The first so many sets of that style give each input all of them.
+const EDGES_OF_A_TYPE: u64 = 6;
 
 pub(super) struct World<'a> {
+    number: u64,
     seed: u64,
     style: Style,
     hints: &'a Hints,
@@ -91,18 +100,24 @@ impl<'a> World<'a> {
     pub fn new(number: u64, hints: &'a Hints, big_endian: bool) -> Self {
         let seed = mix(number, 0);
         let garbage = if number.is_multiple_of(2) { u128::MAX } else { widen(seed) };
-        Self { seed, style: STYLES[number as usize % STYLES.len()], hints, big_endian, garbage }
+        Self {
+            number,
+            seed,
+            style: STYLES[number as usize % STYLES.len()],
+            hints,
+            big_endian,
+            garbage,
+        }
     }
 
     pub fn input(&self, key: u64, ty: Vt) -> u128 {
-        let draw = mix(self.seed, key);
         let bits = match self.hints.extended.get(&key) {
-            Some(&(narrow, signed)) => asserted(self.number(draw, narrow), narrow, signed),
+            Some(&(narrow, signed)) => asserted(self.integer(key, narrow), narrow, signed),
             None if self.hints.pointers.contains(&key) && self.style != Style::Mixed => {
                 self.address(key, ty)
             }
-            None if ty.is_float() => self.float(draw, ty),
-            None => self.number(draw, ty),
+            None if ty.is_float() => self.float(mix(self.seed, key), ty),
+            None => self.integer(key, ty),
         };
         bits & ty.mask()
     }
@@ -127,26 +142,31 @@ impl<'a> World<'a> {
         }
     }
 
-    fn number(&self, draw: u64, ty: Vt) -> u128 {
-        let (style, pick) = match self.style {
-            Style::Mixed => (STYLES[(draw % 3) as usize], draw >> 8),
-            Style::Alike => (Style::Edges, self.seed),
-            style => (style, draw),
-        };
+    fn integer(&self, key: u64, ty: Vt) -> u128 {
+        let draw = mix(self.seed, key);
+        match self.style {
+            Style::Small => u128::from(draw % 13 + 2),
+            Style::Random => widen(draw),
+            Style::Edges => self.edge(self.number / 2, mix(0, key) >> 8, ty),
+            Style::Alike => self.edge(self.seed % (2 * EDGES_OF_A_TYPE), self.seed >> 8, ty),
+            Style::Mixed if draw.is_multiple_of(3) => widen(draw),
+            Style::Mixed => self.edge(draw % (2 * EDGES_OF_A_TYPE), draw >> 8, ty),
+        }
+    }
+
+    /// The type's edges in the first rounds, then the block's constants and their neighbours.
+    /// Each input starts at a place of its own.
+    fn edge(&self, round: u64, start: u64, ty: Vt) -> u128 {
         let constants = &self.hints.constants;
-        match style {
-            Style::Small => u128::from(pick % 13 + 2),
-            Style::Edges if pick % 2 == 0 && !constants.is_empty() => {
-                let constant = constants[(pick >> 8) as usize % constants.len()];
-                constant.wrapping_add([0, 0, 1, u128::MAX][(pick >> 4) as usize % 4])
-            }
-            Style::Edges => {
-                let power = 1 << ((pick >> 16) % u64::from(ty.bits().max(1)));
-                let edges =
-                    [0, 1, u128::MAX, ty.sign_bit(), ty.mask() >> 1, power, power - 1, !power];
-                edges[(pick >> 8) as usize % edges.len()]
-            }
-            _ => widen(pick),
+        let power = 1 << (mix(self.seed, start) % u64::from(ty.bits().max(1)));
+        if round < EDGES_OF_A_TYPE {
+            let edges = [0, 1, u128::MAX, ty.sign_bit(), ty.mask() >> 1, power];
+            edges[((round + start) % EDGES_OF_A_TYPE) as usize]
+        } else if constants.is_empty() || round % 5 == 0 {
+            [power - 1, !power][start as usize % 2]
+        } else {
+            let at = (round + start) as usize % (3 * constants.len());
+            constants[at % constants.len()].wrapping_add([0, 1, u128::MAX][at / constants.len()])
         }
     }
 

@@ -1,0 +1,37 @@
+use crate::{kinds, read};
+
+/// A combiner's log in which each rewrite replaces the last result; `line` gives each one's text.
+fn rewrites(count: usize, line: impl Fn(usize) -> String) -> String {
+    let record = |at: usize| {
+        let (old, new) = (
+            format!("t{}: i32 = {}", at + 10, line(at)),
+            format!("t{}: i32 = {}", at + 11, line(at + 1)),
+        );
+        format!("Combining: {old}\nCreating new node: {new}\n ... into: {new}\n\n")
+    };
+    (0..count).map(record).collect()
+}
+
+fn to_and_fro(at: usize) -> String {
+    ["shl t2, Constant:i32<1>", "add t2, t2"][at % 2].to_owned()
+}
+
+#[test]
+fn rewrites_that_undo_each_other_are_a_loop_with_one_period() {
+    let trace = read(&rewrites(20, to_and_fro));
+    assert_eq!(kinds(&trace), ["combiner-loop"]);
+    let mut opcodes: Vec<&str> = trace.findings[0].nodes.iter().map(|node| &*node.opcode).collect();
+    opcodes.sort_unstable();
+    assert_eq!(opcodes, ["add", "shl"]);
+}
+
+#[test]
+fn one_round_trip_is_no_loop() {
+    assert_eq!(kinds(&read(&rewrites(3, to_and_fro))), [""; 0]);
+}
+
+#[test]
+fn slow_progress_is_no_loop() {
+    let countdown = |at: usize| format!("add t2, Constant:i32<{}>", 500 - at);
+    assert_eq!(kinds(&read(&rewrites(200, countdown))), [""; 0]);
+}

@@ -1,0 +1,146 @@
+use crate::{kinds, rewrite};
+
+#[derive(Debug, PartialEq)]
+enum Judged {
+    Right,
+    Wrong,
+    NotChecked,
+}
+use Judged::{NotChecked, Right, Wrong};
+
+fn judge(before: &str, after: &str) -> Judged {
+    let trace = rewrite(before, after);
+    match (kinds(&trace).as_slice(), trace.checks.unchecked) {
+        (["miscompile"], _) => Wrong,
+        ([], 0) if trace.checks.checked > 0 => Right,
+        ([], 1..) => NotChecked,
+        other => panic!("{other:?}"),
+    }
+}
+
+/// Judges two ways of computing the value of each one's last line.
+fn values(before: &str, after: &str) -> Judged {
+    let leaving = |lines: &str| {
+        let last = lines.rsplit(';').next().unwrap().trim().split(':').next().unwrap();
+        format!("{lines}; t99: ch = CopyToReg t0, Register:i32 %2, {last}")
+    };
+    judge(&leaving(before), &leaving(after))
+}
+
+#[test]
+fn arithmetic() {
+    let times_eight = "t5: i32 = mul t2, Constant:i32<8>";
+    assert_eq!(values(times_eight, "t6: i32 = shl t2, Constant:i32<3>"), Right);
+    assert_eq!(values(times_eight, "t6: i32 = shl t2, Constant:i32<4>"), Wrong);
+    assert_eq!(
+        values("t5: i32 = sdiv t2, Constant:i32<2>", "t6: i32 = sra t2, Constant:i32<1>"),
+        Wrong
+    );
+    assert_eq!(
+        values("t5: i32 = sdiv exact t2, Constant:i32<2>", "t6: i32 = sra t2, Constant:i32<1>"),
+        Right
+    );
+}
+
+#[test]
+fn edge_values_tell_compares_apart() {
+    let compare = |id: u32, rest: &str| {
+        format!("t{id}: i1 = setcc t2, {rest}:ch; t{id}0: i32 = zero_extend t{id}")
+    };
+    assert_eq!(values(&compare(5, "t4, setlt"), &compare(6, "t4, setle")), Wrong);
+    assert_eq!(
+        values(&compare(5, "Constant:i32<1000>, setlt"), &compare(6, "Constant:i32<1000>, setle")),
+        Wrong
+    );
+    assert_eq!(
+        values(&compare(5, "Constant:i32<1000>, setlt"), &compare(6, "Constant:i32<999>, setle")),
+        Right
+    );
+}
+
+#[test]
+fn undefined_bits_may_be_filled_in_but_not_introduced() {
+    let extend = |id: u32, how: &str| format!("t5: i8 = truncate t2; t{id}: i32 = {how}_extend t5");
+    assert_eq!(values(&extend(6, "any"), &extend(7, "zero")), Right);
+    assert_eq!(values(&extend(6, "zero"), &extend(7, "any")), Wrong);
+    assert_eq!(values("t5: i32 = and t2, undef:i32", "t6: i32 = and t2, t4"), Right);
+}
+
+#[test]
+fn flags_and_assertions_narrow_the_inputs() {
+    let grows =
+        |flag: &str| format!("t5: i32 = add{flag} t2, Constant:i32<1>; t6: i32 = smax t5, t2");
+    assert_eq!(values(&grows(" nsw"), "t7: i32 = add t2, Constant:i32<1>"), Right);
+    assert_eq!(values(&grows(""), "t7: i32 = add t2, Constant:i32<1>"), Wrong);
+    let byte = "t5: i32 = AssertZext t2, ValueType:ch:i8";
+    assert_eq!(values(&format!("{byte}; t6: i32 = and t5, Constant:i32<255>"), byte), Right);
+    assert_eq!(values(&format!("{byte}; t6: i32 = and t5, Constant:i32<127>"), byte), Wrong);
+}
+
+#[test]
+fn what_is_not_understood_is_not_checked() {
+    let unknown = "t5: i32 = X86ISD::MYSTERY t2";
+    assert_eq!(
+        values(&format!("{unknown}; t6: i32 = and t5, Constant:i32<1>"), unknown),
+        NotChecked
+    );
+    assert_eq!(values("t5: i32 = add t2, t4", "t6: i32 = X86ISD::ADD t2, t4"), NotChecked);
+    assert_eq!(values(&format!("{unknown}; t6: i32 = add t5, Constant:i32<0>"), unknown), Right);
+}
+
+const STORE: &str = "store<(store (s32) into %ir.p)>";
+
+#[test]
+fn an_indexed_store_must_keep_its_address() {
+    let before = |address: &str| {
+        format!(
+            "t5: ch = {STORE} t0, t4, {address}, undef:i32; t6: i32 = add t2, Constant:i32<4>; \
+             t9: ch = CopyToReg t5, Register:i32 %2, t6"
+        )
+    };
+    let after = "t7: i32,ch = store<(store (s32) into %ir.p), <post-inc>> t0, t4, t2, Constant:i32<4>; \
+                 t9: ch = CopyToReg t7:1, Register:i32 %2, t7";
+    assert_eq!(judge(&before("t2"), after), Right);
+    assert_eq!(judge(&before("Constant:i32<4>"), after), Wrong);
+    let message = rewrite(&before("Constant:i32<4>"), after).findings[0].message.clone();
+    assert!(
+        message.contains("at address 0x4 before") && message.matches("at address").count() == 2,
+        "{message}"
+    );
+}
+
+#[test]
+fn a_load_may_pass_a_store_only_to_another_place() {
+    let block = |chain: &str, address: &str| {
+        format!(
+            "t5: ch = {STORE} t0, t4, t2, undef:i32; t6: i32,ch = load<(load (s32))> {chain}, {address}, undef:i32; \
+             t8: ch = TokenFactor t5, t6:1; t9: ch = CopyToReg t8, Register:i32 %2, t6"
+        )
+    };
+    assert_eq!(judge(&block("t5", "t4"), &block("t0", "t4")), Right);
+    assert_eq!(judge(&block("t5", "t2"), &block("t0", "t2")), Wrong);
+}
+
+#[test]
+fn either_byte_order_may_explain_a_narrowed_load() {
+    let low_byte =
+        "t5: i32,ch = load<(load (s32))> t0, t2, undef:i32; t6: i32 = and t5, Constant:i32<255>";
+    let byte_at = |offset: u32| {
+        format!(
+            "t7: i32 = add t2, Constant:i32<{offset}>; t8: i32,ch = load<(load (s8)), zext from i8> t0, t7, undef:i32"
+        )
+    };
+    assert_eq!(values(low_byte, &byte_at(0)), Right);
+    assert_eq!(values(low_byte, &byte_at(3)), Right);
+    assert_eq!(values(low_byte, &byte_at(1)), Wrong);
+}
+
+#[test]
+fn a_branch_must_keep_its_destination() {
+    let branch = |first: &str| {
+        format!("{first}, BasicBlock:ch<yes 0x10>; t9: ch = br t8, BasicBlock:ch<no 0x20>")
+    };
+    let before = branch("t5: i1 = setcc t2, t4, setult:ch; t8: ch = brcond t0, t5");
+    assert_eq!(judge(&before, &branch("t8: ch = br_cc t0, setugt:ch, t4, t2")), Right);
+    assert_eq!(judge(&before, &branch("t8: ch = br_cc t0, setgt:ch, t4, t2")), Wrong);
+}
