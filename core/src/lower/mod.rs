@@ -10,6 +10,7 @@ mod combine;
 mod context;
 mod dag;
 mod emit;
+mod execute;
 mod function;
 mod legalize;
 mod phases;
@@ -22,6 +23,7 @@ mod verify;
 
 use std::sync::Arc;
 
+pub use execute::Executable;
 pub use switches::{Switch, SwitchValue, switches};
 pub use target::{BuiltinTarget, builtin_targets};
 
@@ -32,18 +34,9 @@ use self::function::FunctionInfo;
 use self::phases::Pipeline;
 use self::switches::Switches;
 use self::target::Target;
-use crate::ir::{self, Module};
+use crate::ir;
 use crate::trace::{Engine, Output, OutputKind, Recording, Source, SourceFile, Trace};
 use crate::{BuiltinOptions, Error, Monitor};
-
-/// A lowered module: its trace, and what it takes to run its machine code.
-struct Compiled {
-    trace: Trace,
-    module: Module,
-    target: Arc<Target>,
-    /// The functions that were lowered to the end.
-    functions: Vec<(FunctionInfo, MachineFunction)>,
-}
 
 pub(crate) fn lower(
     file: SourceFile,
@@ -53,11 +46,11 @@ pub(crate) fn lower(
     Ok(compile(file, options, monitor)?.trace)
 }
 
-fn compile(
+pub(crate) fn compile(
     file: SourceFile,
     options: &BuiltinOptions,
     monitor: &Monitor,
-) -> Result<Compiled, Error> {
+) -> Result<Executable, Error> {
     let switches = Switches::new(&options.switches)?;
     let mut module = ir::parse(&file)?;
     let target = target::load(options, module.triple.as_deref())?;
@@ -87,7 +80,7 @@ fn compile(
             Err(unsupported) => trace.diagnostics.push(unsupported),
         }
     }
-    Ok(Compiled { trace, module, target, functions })
+    Ok(Executable::new(trace, module, target, functions))
 }
 
 /// Adds the function's recordings to `trace`, and gives its code unless a stage failed.
