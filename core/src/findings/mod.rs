@@ -2,20 +2,30 @@
 //!
 //! A healthy compile must give no error and no warning, so each kind says nothing when in doubt.
 
+mod cross_class_copy;
 mod cycle;
 mod cycle_search;
 mod failure;
+mod illegal_after_legalization;
+mod legalized;
 mod loops;
 mod miscompile;
+mod setcc_type;
 
 pub(crate) use cycle_search::has_cycle;
 pub(crate) use loops::is_looping;
 
 use crate::Monitor;
-use crate::trace::{Evidence, Finding, NodeId, Recording, Trace};
+use crate::trace::{Edit, Evidence, Finding, NodeId, Recording, Trace};
 
 /// The analyses of one recording, given by its index. Causes come before their effects.
-const ANALYSES: &[fn(&Trace, usize) -> Vec<Finding>] = &[cycle::find, loops::find];
+const ANALYSES: &[fn(&Trace, usize) -> Vec<Finding>] = &[
+    cycle::find,
+    loops::find,
+    setcc_type::find,
+    illegal_after_legalization::find,
+    cross_class_copy::find,
+];
 
 /// Fills in a trace's findings: errors first, then in the order of the recordings.
 pub(crate) fn analyse(trace: &mut Trace, monitor: &Monitor) {
@@ -34,6 +44,7 @@ pub(crate) fn analyse(trace: &mut Trace, monitor: &Monitor) {
         }
         findings.append(&mut found);
     }
+    findings.extend(cross_class_copy::find_in_outputs(trace));
     if let Some(stop) = &trace.failure {
         failure::account_for(stop, None, &mut findings);
     }
@@ -43,11 +54,14 @@ pub(crate) fn analyse(trace: &mut Trace, monitor: &Monitor) {
 
 /// The step that gave a node its last opcode and types. Later ones only rewired it.
 fn step_that_made(recording: &Recording, id: NodeId) -> Option<usize> {
-    let made = recording.edits_of(id).rfind(|(_, edit)| match (edit.before(), edit.after()) {
+    recording.edits_of(id).rfind(|(_, edit)| makes_node(edit)).map(|(index, _)| index)
+}
+
+fn makes_node(edit: &Edit) -> bool {
+    match (edit.before(), edit.after()) {
         (Some(old), Some(new)) => old.opcode() != new.opcode() || old.types().ne(new.types()),
         (before, _) => before.is_none(),
-    });
-    made.map(|(index, _)| index)
+    }
 }
 
 /// `step 17 (post-indexed, in combine-2)`, for a message.
