@@ -1,0 +1,22 @@
+; A healthy loop of three blocks. In combine-2, the load and the store each take over the
+; increment of their pointer, the same fold that goes wrong in avr-glue-cycle.ll.
+;
+; dagscope: --target avr
+
+target triple = "avr"
+
+define void @copy_string(ptr %to, ptr %from) addrspace(1) {
+entry:
+  br label %loop
+loop:
+  %sink = phi ptr [ %to, %entry ], [ %sink.next, %loop ]
+  %source = phi ptr [ %from, %entry ], [ %source.next, %loop ]
+  %byte = load i8, ptr %source
+  store i8 %byte, ptr %sink
+  %source.next = getelementptr i8, ptr %source, i16 1
+  %sink.next = getelementptr i8, ptr %sink, i16 1
+  %more = icmp ne i8 %byte, 0
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
