@@ -53,15 +53,19 @@ pub(super) fn forward_store(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite>
     let store = std::iter::successors(earlier(load.chain), |store| earlier(store.chain))
         .take(MAX_STORES_SKIPPED + 1)
         .find(|store| !is_apart(store))?;
-    if distance(dag, load.pointer, store.pointer) != Some(0) || store.memory.ty != load.memory.ty {
-        return None;
-    }
-    let (size, extension) = (load.memory.ty, load.memory.extension);
-    let value = if size.is_int() {
-        let value = cx.dag.resize(store.stored?, load.ty, Extension::Any);
-        cx.dag.extend_in_register(value, size, extension)
+    let (size, written, stored) = (load.memory.ty, store.memory.ty, store.stored?);
+    let before = u32::try_from(distance(dag, store.pointer, load.pointer)?).ok()?;
+    let after = written.bytes().checked_sub(before.checked_add(size.bytes())?)?;
+    let is_whole = |ty: Vt| ty.is_int() && !is_odd(ty);
+    let value = if [written, store.ty, load.ty] == [size; 3] {
+        stored
+    } else if (size.is_int() && size == written) || (is_whole(size) && is_whole(written)) {
+        let below = 8 * if cx.target.layout.big_endian { after } else { before };
+        let lowered = cx.dag.with_constant(Op::Srl, stored, below);
+        let fitted = cx.dag.resize(lowered, load.ty, Extension::Any);
+        cx.dag.extend_in_register(fitted, size, load.memory.extension)
     } else {
-        store.stored.filter(|_| store.ty == size && load.ty == size)?
+        return None;
     };
     Some(Rewrite::new(
         "forward-store",

@@ -158,7 +158,8 @@ impl Worklist {
         touched.sort_unstable();
         for id in &touched {
             if !dag[*id].is_leaf() && dag[*id].uses().len() <= dag[*id].types.len() {
-                dag[*id].uses().iter().for_each(|slot| self.push(slot.user));
+                let users = dag[*id].uses().iter().map(|slot| slot.user);
+users.filter(|user| touched.binary_search(user).is_err()).for_each(|user| self.push(user));
             }
         }
         touched.into_iter().for_each(|id| self.push(id));
