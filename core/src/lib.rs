@@ -17,10 +17,12 @@ mod open;
 mod options;
 pub mod query;
 pub mod render;
+mod report;
 pub mod trace;
 
 pub use error::Error;
 pub use files::write_file;
 pub use monitor::{Monitor, Progress};
-pub use open::{Input, open};
+pub use open::{Input, compile, open};
 pub use options::{BuiltinOptions, EngineChoice, LlcOptions, Options};
+pub use report::write_report;

@@ -66,6 +66,8 @@ fn explains(finding: &Finding, stop: FindingKind, same_dag: bool) -> bool {
                     || finding.kind == CrossClassCopy
                     || (same_dag && finding.kind == IllegalAfterLegalization)
             }
+            // A group that cannot be scheduled may first show as a copy that cannot be emitted.
+            CrossClassCopy => never_ends || finding.kind == stop,
             _ => finding.kind == stop,
         }
 }

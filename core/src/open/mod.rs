@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::content::Content;
+use crate::lower::Executable;
 use crate::trace::{Diagnostic, FileRole, Severity, SourceFile, Trace, read_trace_file};
 use crate::{BuiltinOptions, EngineChoice, Error, Monitor, Options, findings, log, lower};
 
@@ -77,12 +78,29 @@ pub fn open(input: &Input, options: &Options, monitor: &Monitor) -> Result<Trace
         }
         Content::Ir(text) => {
             let file = SourceFile::new(name, FileRole::Ir, text);
-            compile(file, input.folder(), asked, options, monitor)?
+            trace_ir(file, input.folder(), asked, options, monitor)?
         }
     };
     monitor.report("Looking for faults", None);
     findings::analyse(&mut trace, monitor);
     Ok(trace)
+}
+
+/// Lowers IR text with the built-in pipeline, for running its functions.
+pub fn compile(input: &Input, options: &Options, monitor: &Monitor) -> Result<Executable, Error> {
+    let name = input.name();
+    if asked_engine(options)? == EngineChoice::Llc {
+        return Err(Error::new("only the built-in pipeline's code can be run, not llc's"));
+    }
+    let Content::Ir(text) = content::identify(input, monitor)? else {
+        return Err(Error::new(format!("{name} is not IR text, so it cannot be run")));
+    };
+    let file = SourceFile::new(name, FileRole::Ir, text);
+    let (carried, remarks) = directive::read(&file, input.folder());
+    let mut executable = lower::compile(file, &merged(carried.builtin, &options.builtin), monitor)?;
+    executable.trace.diagnostics.splice(0..0, remarks);
+    findings::analyse(&mut executable.trace, monitor);
+    Ok(executable)
 }
 
 /// The engine that the options name or imply.
@@ -103,7 +121,7 @@ fn asked_engine(options: &Options) -> Result<EngineChoice, Error> {
     }
 }
 
-fn compile(
+fn trace_ir(
     file: SourceFile,
     folder: Option<&Path>,
     asked: EngineChoice,
@@ -128,11 +146,7 @@ fn compile(
         }
         with_llc::trace(&Program::Text(file), &options.llc, monitor)?
     } else {
-        let mut builtin = carried.builtin;
-        builtin.target = options.builtin.target.clone().or(builtin.target);
-        builtin.rules.splice(0..0, options.builtin.rules.iter().cloned());
-        builtin.switches.extend(options.builtin.switches.iter().cloned());
-        lower::lower(file, &builtin, monitor)?
+        lower::compile(file, &merged(carried.builtin, &options.builtin), monitor)?.trace
     };
     if trace.recordings.is_empty() && trace.failure.is_none() && !monitor.is_cancelled() {
         if trace.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
@@ -143,4 +157,12 @@ fn compile(
     }
     trace.diagnostics.splice(0..0, remarks);
     Ok(trace)
+}
+
+/// The settings that a file carries, overridden by the user's own.
+fn merged(mut carried: BuiltinOptions, own: &BuiltinOptions) -> BuiltinOptions {
+    carried.target = own.target.clone().or(carried.target);
+    carried.rules.splice(0..0, own.rules.iter().cloned());
+    carried.switches.extend(own.switches.iter().cloned());
+    carried
 }

@@ -136,8 +136,7 @@ impl Recorder {
         let recording = &mut self.recording;
         if let Some(span) = recording.stages.last_mut() {
             span.steps.end += 1;
-            span.unexplained +=
-                step.edits.iter().filter(|edit| edit.evidence() == Evidence::Dump).count();
+            span.unexplained += unexplained_edits(&step, recording.last.root);
         }
         self.edits_since_keyframe += step.edits.len().max(1);
         recording.steps.push(Arc::new(step));
@@ -195,4 +194,18 @@ impl Recorder {
             detail: detail.map(Box::new),
         }
     }
+}
+
+/// A leaf that nothing uses is no part of the computation, so finding one in a dump changes nothing.
+fn unexplained_edits(step: &Step, root: Option<Value>) -> usize {
+    if step.evidence != Evidence::Dump {
+        return 0;
+    }
+    let operands = step.edits.iter().filter_map(Edit::after).flat_map(Node::operands);
+    let used: FxHashSet<NodeId> = operands.chain(&root).map(|value| value.node).collect();
+    let is_stray_leaf = |edit: &Edit| matches!(edit, Edit::Add { id, node, .. } if node.is_leaf() && !used.contains(id));
+    step.edits
+        .iter()
+        .filter(|edit| edit.evidence() == Evidence::Dump && !is_stray_leaf(edit))
+        .count()
 }

@@ -107,7 +107,7 @@ pub struct StageSpan {
     pub steps: Range<usize>,
     /// Whether it ran to its end.
     pub complete: bool,
-    /// How many of its edits only a dump revealed.
+    /// How many of its edits only a dump revealed, not counting leaves that nothing uses.
     pub unexplained: usize,
 }
 

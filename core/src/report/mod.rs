@@ -1,0 +1,189 @@
+//! A bug report in Markdown, ready for an LLVM issue, with its pictures beside it.
+
+mod markdown;
+mod privacy;
+
+use std::path::Path;
+
+use self::markdown::Document;
+use crate::render::{self, Format, Request, Theme};
+use crate::trace::{Engine, Evidence, FileRole, Finding, OutputKind, Recording, Step, Trace};
+use crate::{Error, query, write_file};
+
+/// An issue holds some 65,000 characters, so long listings are cut.
+const IR_LINES: usize = 400;
+const DAG_LINES: usize = 120;
+const OUTPUT_LINES: usize = 30;
+const STACK_FRAMES: usize = 8;
+
+/// Writes a report on the last step of `request` and on its finding to `path`. Two pictures go
+/// beside it, named like it with `-before.png` and `-after.png`.
+///
+/// Home folders are taken out of all paths.
+pub fn write_report(
+    trace: &Trace,
+    request: &Request,
+    theme: Theme,
+    path: &Path,
+) -> Result<(), Error> {
+    let trace = &privacy::without_home_folders(trace);
+    let mut document = Document::default();
+    let finding = request.finding.and_then(|index| trace.findings.get(index));
+    let index = request.steps.end.saturating_sub(1);
+    let place = trace
+        .recordings
+        .get(request.dag)
+        .and_then(|recording| Some((recording, recording.step(index)?)));
+    // A crash before the first DAG has no step to show.
+    let finding = finding.or_else(|| trace.findings.iter().find(|finding| finding.dag.is_none()));
+
+    summary(&mut document, trace, finding, place.map(|(recording, _)| &**recording));
+    reproduction(&mut document, trace);
+    let mut pictures = Vec::new();
+    if let Some((recording, step)) = place {
+        guilty_step(&mut document, recording, index, step);
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let mut before = Request::new(request.dag, index..index);
+        before.view = request.view.clone();
+        for (side, request) in [("before", &before), ("after", request)] {
+            let name = format!("{stem}-{side}.png");
+            if let Some(png) = picture(trace, request, step, theme) {
+                document.image(&format!("The DAG {side} step {index}"), &name);
+                pictures.push((path.with_file_name(name), png));
+            }
+        }
+        whole_dags(&mut document, recording, index);
+    }
+    for output in trace.outputs.iter().filter(|output| output.kind == OutputKind::Messages) {
+        document.folded("Compiler output", "text", &output.text, OUTPUT_LINES);
+    }
+    document.paragraph(concat!("Written by dagscope ", env!("CARGO_PKG_VERSION"), "."));
+
+    for (path, png) in pictures {
+        write_file(&path, |out| out.write_all(&png))?;
+    }
+    write_file(path, |out| out.write_all(privacy::scrubbed(&document.into_text()).as_bytes()))
+}
+
+fn summary(
+    document: &mut Document,
+    trace: &Trace,
+    finding: Option<&Finding>,
+    recording: Option<&Recording>,
+) {
+    let target = if trace.source.target.is_empty() {
+        String::new()
+    } else {
+        format!("[{}] ", trace.source.target)
+    };
+    let what = finding.map_or("A step of SelectionDAG lowering", |finding| finding.kind.name());
+    let function = recording.map(|recording| &*recording.function).filter(|name| !name.is_empty());
+    let within =
+        function.map(|name| format!(" in `{}`", query::demangled(name))).unwrap_or_default();
+    document.heading(1, &format!("{target}{what}{within}"));
+    if let Some(finding) = finding {
+        document.paragraph(&finding.message);
+        document.list(finding.notes.iter().cloned());
+    }
+    let caveat = match trace.source.engine {
+        Engine::Builtin => ", which follows LLVM's algorithms but is not LLVM",
+        Engine::Llc | Engine::Log => "",
+    };
+    document.paragraph(&format!("Source: {}{caveat}.", trace.source));
+}
+
+fn reproduction(document: &mut Document, trace: &Trace) {
+    let ir = trace.file_with_role(FileRole::Ir);
+    if ir.is_none() && trace.source.command.is_empty() {
+        return;
+    }
+    document.heading(2, "To reproduce");
+    // The reader has the IR below, not the folder it was in.
+    let short = |name: &str| {
+        Path::new(name).file_name().map_or(name.into(), |file| file.to_string_lossy().into_owned())
+    };
+    let words = trace.source.command.iter().map(|word| match ir {
+        Some(ir) if *word == *ir.name => short(word),
+        _ => word.clone(),
+    });
+    let words: Vec<String> = words.map(|word| markdown::shell_word(&word)).collect();
+    if !words.is_empty() {
+        document.code("sh", &words.join(" "), usize::MAX);
+    }
+    if let Some(ir) = ir {
+        document.paragraph(&format!("`{}`:", short(&ir.name)));
+        document.code("llvm", &ir.text, IR_LINES);
+        if ir.text.lines().count() > IR_LINES {
+            document.paragraph("`dagscope reduce` makes the IR small enough to show whole.");
+        }
+    }
+    let is_own = |role: FileRole, name: &str| {
+        matches!(role, FileRole::Target | FileRole::Rules) && !name.starts_with("assets/")
+    };
+    for file in trace.files.iter().filter(|file| is_own(file.role, &file.name)) {
+        document.folded(&file.name, "text", &file.text, IR_LINES);
+    }
+}
+
+fn guilty_step(document: &mut Document, recording: &Recording, index: usize, step: &Step) {
+    document.heading(2, &format!("Step {index}: `{}`", step.cause.name));
+    let evidence = match step.evidence {
+        Evidence::Observed | Evidence::Logged => "",
+        Evidence::Inferred => " Part of this step is inferred from the log.",
+        Evidence::Dump => " This change is known only from a dump.",
+    };
+    document.paragraph(&format!(
+        "In stage {} of `{}`. {}{evidence}",
+        step.stage,
+        recording.title(),
+        step.cause.reason
+    ));
+    let frames = step.cause.stack.iter().take(STACK_FRAMES).map(|frame| match &frame.location {
+        Some(location) => format!("`{}` at `{location}`", frame.function),
+        None => format!("`{}`", frame.function),
+    });
+    let rule = step.cause.location.iter().filter(|_| step.cause.stack.is_empty());
+    document.list(frames.chain(rule.map(|location| format!("Written at `{location}`"))));
+
+    let text = query::step_text(step, &recording.dag_before(index), &recording.dag_after(index));
+    for (side, lines) in [("Before:", text.before), ("After:", text.after)] {
+        if !lines.is_empty() {
+            document.paragraph(side);
+            let lines: Vec<String> = lines.into_iter().map(|(_, line)| line).collect();
+            document.code("text", &lines.join("\n"), DAG_LINES);
+        }
+    }
+}
+
+fn whole_dags(document: &mut Document, recording: &Recording, index: usize) {
+    for (side, dag) in
+        [("before", recording.dag_before(index)), ("after", recording.dag_after(index))]
+    {
+        if dag.nodes().len() > 0 {
+            document.folded(
+                &format!("The whole DAG {side} step {index}"),
+                "text",
+                &dag.to_text(),
+                DAG_LINES,
+            );
+        }
+    }
+}
+
+/// A PNG of the DAG, or of the step's surroundings if the whole is too large to read.
+fn picture(trace: &Trace, request: &Request, step: &Step, theme: Theme) -> Option<Vec<u8>> {
+    let dag = trace.recordings[request.dag].dag_before(request.steps.end);
+    let mut request = request.clone();
+    if dag.listed_nodes().len() > DAG_LINES / 2 && request.view.focus.is_none() {
+        let blamed = request
+            .finding
+            .iter()
+            .flat_map(|index| &trace.findings[*index].nodes)
+            .map(|node| node.id);
+        let nodes =
+            blamed.chain(step.subject).chain(step.product()).filter(|id| dag.node(*id).is_some());
+        request.view.focus = Some(render::Focus::new(nodes.collect()));
+    }
+    let scene = render::scene(trace, &request).ok().filter(|scene| !scene.nodes().is_empty())?;
+    render::export(&scene, Format::Png, theme).ok()
+}
