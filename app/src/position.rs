@@ -64,6 +64,11 @@ pub struct Position {
 }
 
 impl PositionRequest {
+    /// A moment of one DAG.
+    pub fn at(dag: usize, at: At) -> Self {
+        Self { dag: Some(dag), at: Some(at), ..Self::default() }
+    }
+
     /// Whether it narrows down the DAG at all.
     pub fn names_a_dag(&self) -> bool {
         self.function.is_some() || self.block.is_some() || self.dag.is_some()

@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use dagscope_core::{EngineChoice, Input, Options};
 
-use super::{check, diff, dump, history, record, steps};
+use super::{check, diff, doctor, dump, export, history, record, run, steps, target};
 use crate::launch::Launch;
 use crate::position::PositionRequest;
 
@@ -34,12 +34,20 @@ pub enum Command {
     Steps(steps::Steps),
     /// Print the DAG in LLVM's text form, at each stage's end or at one moment
     Dump(dump::Dump),
+    /// Write a picture, a bug report or an HTML stepper
+    Export(export::Export),
     /// Save the whole trace, to open later or elsewhere
     Record(record::Record),
     /// Find where two runs first part
     Diff(diff::Diff),
     /// Tell where a node came from and what became of it
     History(history::History),
+    /// Execute the built-in pipeline's machine code for a function, and print the result
+    Run(run::Run),
+    /// List the built-in targets and switches, or write a target file to start from
+    Target(target::Target),
+    /// Tell which llc was found, how it can be traced, and what to install
+    Doctor(doctor::Doctor),
 }
 
 #[derive(Debug, Args)]

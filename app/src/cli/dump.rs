@@ -29,8 +29,7 @@ impl Dump {
                 stage_ends(recording, out)?;
                 continue;
             };
-            let request =
-                PositionRequest { dag: Some(dag), at: Some(at), ..PositionRequest::default() };
+            let request = PositionRequest::at(dag, at);
             let step = match request.resolve(&trace) {
                 Ok(position) => position.step,
                 // Not every DAG has every stage.

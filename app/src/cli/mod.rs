@@ -3,13 +3,17 @@
 mod arguments;
 mod check;
 mod diff;
+mod doctor;
 mod dump;
+mod export;
 mod history;
 mod interrupt;
 mod load;
 mod messages;
 mod record;
+mod run;
 mod steps;
+mod target;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -78,6 +82,10 @@ fn run(arguments: Arguments, out: &mut dyn Write) -> Outcome {
         Command::Dump(command) => command.run(out),
         Command::Diff(command) => command.run(out),
         Command::History(command) => command.run(out),
+        Command::Export(command) => command.run(),
+        Command::Run(command) => command.run(out),
+        Command::Target(command) => command.run(out),
+        Command::Doctor(command) => command.run(out),
         Command::Record(command) => command.run(),
     }
 }

@@ -54,11 +54,7 @@ impl Steps {
                     steps.retain(|i| recording.step(*i).is_some_and(|s| s.stage == stage))
                 }
                 Some(at) => {
-                    let request = PositionRequest {
-                        dag: Some(dag),
-                        at: Some(at),
-                        ..PositionRequest::default()
-                    };
+                    let request = PositionRequest::at(dag, at);
                     let wanted = request.resolve(&trace).ok().map(|position| position.step);
                     steps.retain(|step| Some(*step) == wanted);
                 }

@@ -1,0 +1,46 @@
+//! `dagscope run`
+
+use std::io::Write;
+
+use dagscope_core::trace::Severity;
+
+use super::arguments::{InputArguments, input};
+use super::{Outcome, Stop, Verdict, load, messages};
+
+#[derive(Debug, clap::Args)]
+pub struct Run {
+    /// The function to call
+    #[arg(long, value_name = "F")]
+    function: String,
+    /// Its arguments: integers, floats, or @name for a global's address
+    #[arg(long, value_name = "1,-2,0x30", value_delimiter = ',', allow_hyphen_values = true)]
+    args: Vec<String>,
+    #[command(flatten)]
+    input: InputArguments,
+}
+
+impl Run {
+    pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
+        let options = self.input.engine.options();
+        let arguments: Vec<&str> =
+            self.args.iter().map(|text| text.trim()).filter(|text| !text.is_empty()).collect();
+        let (result, interrupted) = load::with_progress(|monitor| {
+            let executable = dagscope_core::compile(&input(&self.input.file), &options, monitor)?;
+            let trace = executable.trace();
+            trace.diagnostics.iter().for_each(messages::diagnostic);
+            for finding in
+                trace.findings.iter().filter(|finding| finding.severity == Severity::Error)
+            {
+                messages::note(&format!("{}: {}", finding.kind.name(), finding.message));
+            }
+            executable.run(&self.function, &arguments, monitor)
+        })?;
+        if interrupted {
+            return Err(Stop::Interrupted);
+        }
+        if !result.is_empty() {
+            writeln!(out, "{result}")?;
+        }
+        Ok(Verdict::Done)
+    }
+}

@@ -1,0 +1,67 @@
+//! `dagscope target`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use dagscope_core::Error;
+use dagscope_core::lower::{self, BuiltinTarget};
+
+use super::record::save;
+use super::{Outcome, Verdict};
+
+#[derive(Debug, clap::Args)]
+pub struct Target {
+    /// The built-in target to start from; with none, lists the targets and the switches
+    name: Option<String>,
+    /// The new file to write [default: standard output]
+    #[arg(short, long, value_name = "OUT", requires = "name")]
+    output: Option<PathBuf>,
+    /// Give the target's whole text, and not a short file that extends it
+    #[arg(long, requires = "name")]
+    full: bool,
+}
+
+impl Target {
+    pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
+        let Some(name) = self.name else {
+            list(out)?;
+            return Ok(Verdict::Done);
+        };
+        let target = BuiltinTarget::named(&name).ok_or_else(|| {
+            let names: Vec<&str> =
+                lower::builtin_targets().iter().map(BuiltinTarget::name).collect();
+            Error::new(format!(
+                "there is no built-in target `{name}`; choose from: {}",
+                names.join(", ")
+            ))
+        })?;
+        let text = if self.full { target.text().to_owned() } else { target.starting_point() };
+        match self.output {
+            Some(path) if path.is_file() => {
+                return Err(
+                    Error::new(format!("{} exists, and is left as it is", path.display())).into()
+                );
+            }
+            Some(path) => save(&path, |file| file.write_all(text.as_bytes()))?,
+            None => out.write_all(text.as_bytes())?,
+        }
+        Ok(Verdict::Done)
+    }
+}
+
+fn list(out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "Targets, for --target NAME:")?;
+    let width =
+        lower::builtin_targets().iter().map(|target| target.name().len()).max().unwrap_or(0);
+    for target in lower::builtin_targets() {
+        writeln!(out, "  {:width$}  {}", target.name(), target.description())?;
+    }
+    writeln!(out, "\nSwitches, for --option NAME=VALUE; the first value is the default:")?;
+    for switch in lower::switches() {
+        writeln!(out, "  {}: {}", switch.name, switch.description)?;
+        for value in switch.values {
+            writeln!(out, "    {}: {}", value.name, value.description)?;
+        }
+    }
+    Ok(())
+}
