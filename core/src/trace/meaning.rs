@@ -35,7 +35,16 @@ pub(crate) enum Term {
     Word(Text),
     /// A value of this type, read from an address.
     Load(Text, Box<Term>),
-    /// Result number `result` of a generic node whose first result has type `ty`.
+    /// Every bit set, in the width of this operand.
+    Ones(usize),
+    /// The bits of `term` in another type, widened if need be by the generic node `extension`.
+    Resized {
+        ty: Text,
+        extension: Text,
+        term: Box<Term>,
+    },
+    /// Result number `result` of a generic node whose first result has type `ty`. An empty `ty` is
+    /// the type of the node that is being explained.
     Node {
         opcode: Text,
         ty: Text,

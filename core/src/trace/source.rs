@@ -1,6 +1,7 @@
 //! Where a trace came from: the engine, the files it read and the text it printed.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -83,7 +84,7 @@ pub struct TargetFacts {
     pub big_endian: Option<bool>,
     /// Whether a true compare sets every bit of its result, and not just the lowest.
     pub true_is_all_ones: Option<bool>,
-    pub(crate) meanings: Vec<Meaning>,
+    pub(crate) meanings: Arc<[Meaning]>,
 }
 
 /// What a stored file is.

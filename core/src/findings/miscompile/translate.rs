@@ -352,6 +352,14 @@ impl<'a> Translator<'a> {
                 Kind::Constant(crate::isd::sign_extend(bits, from.bits()) as u128 & ty.mask()),
                 ty,
             ),
+            Kind::Constant(bits) if matches!(op, Op::ZeroExtend | Op::Truncate) => {
+                self.push(Kind::Constant(bits & ty.mask()), ty)
+            }
+            _ if op != Op::FpExtend && (from.is_float() || ty.is_float()) => {
+                let integer = self.resized(slot, from.as_integer(), extension);
+                let integer = self.resized(integer, ty.as_integer(), extension);
+                self.resized(integer, ty, extension)
+            }
             _ => self.compute(op, ty, &[slot]),
         }
     }
@@ -454,12 +462,21 @@ impl<'a> Translator<'a> {
                 let address = self.term(site, address, depth + 1)?;
                 self.access(address, scalar(ty)?, None)
             }
+            Term::Ones(position) => {
+                let ty = self.type_of(*site.operands.get(*position)?).as_integer();
+                self.push(Kind::Constant(ty.mask()), ty)
+            }
+            Term::Resized { ty, extension, term } => {
+                let value = self.term(site, term, depth + 1)?;
+                self.resized(value, scalar(ty)?, Op::parse(extension)?)
+            }
             Term::Node { opcode, ty, result, operands } => {
+                let ty = if ty.is_empty() { (*site.types.first()?)? } else { scalar(ty)? };
                 let operands: Option<Slots> =
                     operands.iter().map(|term| self.term(site, term, depth + 1)).collect();
                 self.operation(
                     Op::parse(opcode)?,
-                    scalar(ty)?,
+                    ty,
                     (*result).min(1),
                     Flags::NONE,
                     operands?,

@@ -2,20 +2,32 @@
 
 use std::cmp::Ordering;
 
+use self::flag_bits::{BELOW, EQUAL, LESS, UNORDERED};
 use super::expression::Kind::{self, Condition, Flag, Number, Opcode, Typed, Value};
 use super::item::{Item, Keyword};
-use crate::eval::to_f64;
+use crate::eval;
 use crate::isd::{CondCode, Op, Vt, mask, sign_extend};
 use crate::lower::dag::Dag;
 use crate::lower::target::Target;
 use crate::trace::Stage;
 
 /// The bits of the flags that `compare` makes. A carry or a borrow is the first, as on most machines.
-const BELOW: u128 = 1;
-const EQUAL: u128 = 2;
-const LESS: u128 = 4;
-const UNORDERED: u128 = 8;
-const OF_FLOATS: u128 = 16;
+pub(crate) mod flag_bits {
+    use crate::isd::CondCode;
+
+    pub const BELOW: u128 = 1;
+    pub const EQUAL: u128 = 2;
+    pub const LESS: u128 = 4;
+    pub const UNORDERED: u128 = 8;
+
+    /// What sets each bit. These conditions suit integers and floats alike.
+    pub const TESTS: [(u128, CondCode); 4] = [
+        (BELOW, CondCode::Ult),
+        (EQUAL, CondCode::Oeq),
+        (LESS, CondCode::Lt),
+        (UNORDERED, CondCode::Uo),
+    ];
+}
 
 #[derive(Debug)]
 pub(crate) struct Function {
@@ -179,21 +191,12 @@ fn asked(arguments: &[Item]) -> Option<(Op, Vt)> {
 
 fn compare(x: Item, y: Item) -> Item {
     let ty = x.ty.or(y.ty).unwrap_or(Vt::I128);
-    let (x, y) = (Item::wrapped(x.bits, Some(ty)), Item::wrapped(y.bits, Some(ty)));
-    let bit = |set: bool, bit: u128| if set { bit } else { 0 };
-    let flags = if ty.is_float() {
-        let (x, y) = (to_f64(x.bits, ty), to_f64(y.bits, ty));
-        OF_FLOATS | bit(x < y, LESS) | bit(x == y, EQUAL) | bit(x.is_nan() || y.is_nan(), UNORDERED)
-    } else {
-        bit(x.bits < y.bits, BELOW)
-            | bit(x.bits == y.bits, EQUAL)
-            | bit(x.signed() < y.signed(), LESS)
-    };
-    Item::wrapped(flags, None)
+    let is_set = |(_, test): &(u128, CondCode)| eval::compare(*test, ty, x.bits & ty.mask(), y.bits & ty.mask());
+    Item::wrapped(flag_bits::TESTS.into_iter().filter(is_set).map(|(bit, _)| bit).sum(), None)
 }
 
 fn holds(condition: CondCode, flags: u128) -> bool {
-    let less = if flags & OF_FLOATS != 0 || condition.is_signed() { LESS } else { BELOW };
+    let less = if condition.is_signed() { LESS } else { BELOW };
     condition.holds(match flags {
         _ if flags & UNORDERED != 0 => None,
         _ if flags & EQUAL != 0 => Some(Ordering::Equal),

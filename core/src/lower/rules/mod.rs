@@ -20,7 +20,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 pub(crate) use expression::{Expression, Kind, NodeExpression, Scope, Setting, TypeName};
-pub(crate) use functions::Body;
+pub(crate) use functions::{Body, flag_bits};
 pub(crate) use item::{Item, Keyword};
 pub(crate) use operation::{Operation, Role};
 pub(crate) use rule::{Rule, RuleKind};

@@ -109,6 +109,8 @@ const STANDARD: [(Standard, &str, &[ParameterKind]); 8] = {
 };
 
 impl Standard {
+    pub const COUNT: usize = STANDARD.len();
+
     pub fn op(self) -> Op {
         Op::Machine(self as u16)
     }

@@ -273,6 +273,7 @@ impl Loader {
         }
         if has_definitions {
             target.rules = self.rules(target);
+            target.meanings = target.retell().into();
         }
     }
 

@@ -8,10 +8,13 @@ mod builtin;
 mod convention;
 mod definition;
 mod load;
+mod meanings;
 mod registers;
 mod settings;
 #[cfg(test)]
 mod tests;
+
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -27,7 +30,7 @@ use super::dag::Vocabulary;
 use super::rules::Rules;
 use crate::ir::DataLayout;
 use crate::isd::{Op, Vt};
-use crate::trace::{SourceFile, TargetFacts, Text};
+use crate::trace::{Meaning, SourceFile, TargetFacts, Text};
 
 #[derive(Debug)]
 pub(crate) struct Target {
@@ -56,6 +59,7 @@ pub(crate) struct Target {
     branch_types: Vec<Vt>,
     /// The usual name of a library function, and this target's.
     libcalls: FxHashMap<Text, Text>,
+    meanings: Arc<[Meaning]>,
 }
 
 impl Target {
@@ -81,6 +85,7 @@ impl Target {
             shift_type: None,
             branch_types: Vec::new(),
             libcalls: FxHashMap::default(),
+            meanings: Arc::default(),
         }
     }
 
@@ -161,7 +166,7 @@ impl Target {
             class_widths: classes.map(|class| (class.name.clone(), class.bits())).collect(),
             big_endian: Some(self.layout.big_endian),
             true_is_all_ones: Some(false),
-            ..TargetFacts::default()
+            meanings: self.meanings.clone(),
         }
     }
 }
