@@ -3,6 +3,7 @@
 mod cli;
 mod launch;
 mod position;
+mod window;
 
 use std::process::ExitCode;
 

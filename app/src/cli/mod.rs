@@ -73,8 +73,8 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: Arguments, out: &mut dyn Write) -> Outcome {
     let Some(command) = arguments.command else {
-        let _ = arguments.window.into_launch();
-        return Err(Error::new("this build has no window").into());
+        crate::window::run(arguments.window.into_launch())?;
+        return Ok(Verdict::Done);
     };
     match command {
         Command::Check(command) => command.run(out),

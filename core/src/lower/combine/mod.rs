@@ -159,7 +159,9 @@ impl Worklist {
         for id in &touched {
             if !dag[*id].is_leaf() && dag[*id].uses().len() <= dag[*id].types.len() {
                 let users = dag[*id].uses().iter().map(|slot| slot.user);
-users.filter(|user| touched.binary_search(user).is_err()).for_each(|user| self.push(user));
+                users
+                    .filter(|user| touched.binary_search(user).is_err())
+                    .for_each(|user| self.push(user));
             }
         }
         touched.into_iter().for_each(|id| self.push(id));

@@ -1,0 +1,127 @@
+//! What panels ask of the application. They never change it themselves: they queue an action, and
+//! one function applies it.
+
+use std::path::PathBuf;
+
+use dagscope_core::trace::{Location, NodeId};
+use dagscope_core::{Input, Options};
+use egui::{Button, Response, Ui};
+
+use super::command::Command;
+use super::model::export::ExportKind;
+use super::model::samples::Sample;
+use super::model::settings::Pane;
+use super::ui::icons::Icon;
+use super::ui::widgets;
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    Run(Command),
+    Open(Input),
+    OpenSample(Sample),
+    CompareWith(PathBuf),
+    SetOptions(Box<Options>),
+    /// Runs llc again with these flags added.
+    AddFlags(Vec<String>),
+    Export(ExportKind, PathBuf),
+    Copy(String),
+    Seek(usize),
+    /// Goes to `to` and marks the changes of every step from `from` on.
+    MarkRange {
+        from: usize,
+        to: usize,
+    },
+    ShowDag(usize),
+    GoTo {
+        dag: usize,
+        step: usize,
+    },
+    ShowFinding(usize),
+    /// Selects a node where it is, or nothing.
+    Select(Option<NodeId>),
+    /// Selects a node and brings it into view, at another step if it does not exist at this one.
+    Reveal(NodeId),
+    /// Reveals the node that matches this one of the other run.
+    RevealTwin(NodeId),
+    /// Goes to a step and selects a node there.
+    Visit {
+        step: usize,
+        node: NodeId,
+    },
+    WalkToOperand(usize),
+    /// Adds a node of the focus's fringe to the focus.
+    Expand(NodeId),
+    ClearFocus,
+    SetFilter(String),
+    ShowPane(Option<Pane>),
+    /// Opens a pane on one of its lines, counted from 1.
+    ShowLine(Pane, u32),
+    /// Shows a line in the text pane, or else in the editor.
+    ShowLocation(Location),
+    Edit(PathBuf, u32),
+}
+
+/// Whether a command can run now, and whether the switch that it is, if any, is on.
+#[derive(Clone, Copy, Debug)]
+pub struct CommandState {
+    pub enabled: bool,
+    pub on: Option<bool>,
+}
+
+/// One frame's queue of actions, and the controls that run commands.
+pub struct Actions {
+    states: Vec<CommandState>,
+    pub queue: Vec<Action>,
+}
+
+impl Actions {
+    pub fn new(state_of: impl Fn(Command) -> CommandState) -> Self {
+        Self { states: Command::all().map(state_of).collect(), queue: Vec::new() }
+    }
+
+    pub fn state(&self, command: Command) -> CommandState {
+        self.states[command as usize]
+    }
+
+    pub fn push(&mut self, action: Action) {
+        self.queue.push(action);
+    }
+
+    /// Queues the action if the control was clicked.
+    pub fn on_click(&mut self, control: &Response, action: impl FnOnce() -> Action) {
+        if control.clicked() {
+            self.push(action());
+        }
+    }
+
+    pub fn button(&mut self, ui: &mut Ui, command: Command, text: &str) {
+        let state = self.state(command);
+        let button = Button::new(text).selected(state.on == Some(true));
+        let response = ui.add_enabled(state.enabled, button);
+        self.finish(response, command);
+    }
+
+    pub fn icon(&mut self, ui: &mut Ui, command: Command, icon: Icon) {
+        let button = |ui: &mut Ui| widgets::icon_button(ui, icon, command.label());
+        let response = ui.add_enabled(self.state(command).enabled, button);
+        self.finish(response, command);
+    }
+
+    pub fn menu_item(&mut self, ui: &mut Ui, command: Command) {
+        let state = self.state(command);
+        let button = Button::new((widgets::tick(ui, state.on == Some(true)), command.label()));
+        let button = button.shortcut_text(format!("   {}", command.keys_text(ui.ctx())));
+        let response = ui.add_enabled(state.enabled, button).accessible_name(command.label());
+        self.on_click(&response, || Action::Run(command));
+    }
+
+    fn finish(&mut self, response: Response, command: Command) {
+        let response = response.on_hover_ui(|ui| {
+            ui.horizontal(|ui| {
+                ui.label(command.label());
+                widgets::key_cap(ui, &command.keys_text(ui.ctx()));
+            });
+        });
+        self.on_click(&response, || Action::Run(command));
+    }
+}

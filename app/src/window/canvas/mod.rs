@@ -1,0 +1,293 @@
+//! The graph: its scene, the camera on it, and what the pointer does there.
+
+pub mod camera;
+mod minimap;
+pub mod overlays;
+pub mod paint;
+mod picture;
+
+use std::sync::Arc;
+
+use dagscope_core::render::{self, Hit, Scene};
+use dagscope_core::trace::NodeId;
+use egui::{
+    Align2, Color32, CursorIcon, MouseWheelSource, Rect, Response, Role, Sense, Ui, Vec2,
+    WidgetInfo,
+};
+
+use self::camera::Camera;
+use self::minimap::Minimap;
+use self::paint::Brush;
+use self::picture::{Picture, Shown};
+use super::action::{Action, Actions};
+use super::command::{Command, Menu};
+use super::model::cursor::Cursor;
+use super::model::settings::Settings;
+use super::ui::theme::{self, Colors};
+use super::ui::{syntax, widgets};
+
+const GLIDE_SECONDS: f32 = 0.26;
+/// How near the pointer must be to an edge, in points on screen.
+const REACH: f32 = 4.0;
+/// The zoom for one point of a mouse wheel's scrolling, as a power of e.
+const WHEEL_ZOOM: f32 = 0.004;
+
+/// Where the camera is to go once the scene has caught up with the cursor.
+#[derive(Clone, Copy, Debug)]
+pub enum Aim {
+    Graph,
+    /// As when the DAG is first shown.
+    Frame,
+    /// The finding, or else what the step touched.
+    Interest,
+    Node(NodeId),
+}
+
+#[derive(Default)]
+pub struct Canvas {
+    picture: Picture,
+    pub camera: Camera,
+    minimap: Minimap,
+    /// The scene that is giving way to the present one, and how far that has come.
+    glide: Option<(Arc<Scene>, f32)>,
+    /// The selected node's box in the last frame.
+    anchor: Option<Rect>,
+    pub aim: Option<Aim>,
+}
+
+impl Canvas {
+    /// The scene on screen, if it is the cursor's.
+    pub fn scene_of(&self, cursor: &Cursor) -> Option<&Arc<Scene>> {
+        self.picture.scene_of(cursor)
+    }
+
+    /// Fills `ui`. The nodes in `lit` get a ring, as the selection and the pins do.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        cursor: &Cursor,
+        lit: &[NodeId],
+        settings: &Settings,
+        actions: &mut Actions,
+    ) {
+        let (screen, response) =
+            ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
+        let name = || format!("Graph of {}", cursor.recording().title());
+        response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, name()));
+        let theme = paint::scene_theme(ui.ctx());
+        let painter = ui.painter_at(screen);
+        painter.rect_filled(screen, 0, paint::color(theme.palette().background));
+        let say = |text: &str| {
+            painter.text(
+                screen.center(),
+                Align2::CENTER_CENTER,
+                text,
+                theme::body(),
+                Colors::of(ui).weak,
+            );
+        };
+        if cursor.trace().recordings.is_empty() {
+            return say("This run has no DAG to show.");
+        }
+
+        self.catch_up(ui, screen, cursor, settings);
+        let scene = match self.picture.shown().map(|shown| &shown.scene) {
+            Some(Ok(scene)) => Arc::clone(scene),
+            Some(Err(error)) => return overlays::refusal(ui, screen, error, actions),
+            None => return say("Laying out the graph…"),
+        };
+        self.steer(ui, &response);
+        let hovered = self.point(&response, &scene, cursor, actions);
+
+        let colors = Colors::of(ui);
+        let selection = paint::color(theme.palette().selection);
+        let pins =
+            cursor.pins().enumerate().filter_map(|(index, id)| Some((id?, colors.pin(index))));
+        let rings = lit
+            .iter()
+            .map(|id| (*id, colors.changed))
+            .chain(hovered.map(|id| (id, selection.gamma_multiply(0.5))))
+            .chain(cursor.selection().map(|id| (id, selection)))
+            .chain(pins);
+        self.paint(&painter, &scene, rings);
+
+        if self.picture.is_busy() {
+            overlays::busy(ui, screen);
+        }
+        if settings.show_legend {
+            overlays::legend(ui, screen, &scene);
+        }
+        if settings.show_minimap {
+            self.minimap.show(ui, &scene, &mut self.camera);
+        }
+    }
+
+    fn paint(
+        &self,
+        painter: &egui::Painter,
+        scene: &Scene,
+        rings: impl Iterator<Item = (NodeId, Color32)>,
+    ) {
+        let rings: Vec<_> = rings.map(|(id, color)| (id, paint::scene_color(color))).collect();
+        let mut frame = render::Frame::new(paint::scene_theme(painter.ctx()));
+        frame.visible = Some(paint::scene_rect(self.camera.visible()));
+        frame.zoom = self.camera.pose().zoom;
+        frame.glide =
+            self.glide.as_ref().map(|(from, progress)| (&**from, camera::ease(*progress)));
+        frame.rings = &rings;
+        let mut brush = Brush::new(painter, self.camera.transform());
+        scene.paint(&frame, &mut |shape| brush.add(shape));
+        brush.finish();
+    }
+
+    /// Takes in a new scene, aims the camera and moves the animations on.
+    fn catch_up(&mut self, ui: &Ui, screen: Rect, cursor: &Cursor, settings: &Settings) {
+        let resized = std::mem::replace(&mut self.camera.screen, screen).size() != screen.size();
+        if let Some(old) = self.picture.update(ui.ctx(), cursor) {
+            self.change_scene(old, cursor);
+        }
+        if let Some(scene) = self.picture.scene_of(cursor) {
+            let (graph, interest) =
+                (paint::rect(scene.bounds()), scene.interest().map(paint::rect));
+            let box_of = |id| scene.rect_of(id).map(paint::rect);
+            match self.aim.take() {
+                Some(Aim::Graph) => self.camera.fit(graph),
+                Some(Aim::Frame) => self.camera.frame(graph, interest),
+                Some(Aim::Interest) => self.camera.fit(interest.unwrap_or(graph)),
+                Some(Aim::Node(id)) => {
+                    box_of(id).into_iter().for_each(|area| self.camera.approach(area))
+                }
+                None if resized && !self.camera.is_manual => {
+                    self.camera.frame(graph, interest);
+                    self.camera.land();
+                }
+                None => {}
+            }
+            self.anchor = cursor.selection().and_then(box_of);
+        }
+
+        let share =
+            if settings.animate { ui.input(|input| input.stable_dt) / GLIDE_SECONDS } else { 1.0 };
+        self.glide = self
+            .glide
+            .take()
+            .map(|(from, done)| (from, done + share))
+            .filter(|(_, done)| *done < 1.0);
+        if self.camera.advance(share) || self.glide.is_some() {
+            ui.ctx().request_repaint();
+        }
+    }
+
+    fn change_scene(&mut self, old: Option<Shown>, cursor: &Cursor) {
+        let Some(Shown { subject, scene: Ok(scene) }) = self.picture.shown() else { return };
+        let (graph, interest) = (paint::rect(scene.bounds()), scene.interest().map(paint::rect));
+        let old = old.filter(|old| old.subject.is_same_dag(subject));
+        let Some((was, old_scene)) = old.and_then(|old| Some((old.subject, old.scene.ok()?)))
+        else {
+            self.glide = None;
+            self.camera.is_manual = false;
+            self.camera.frame(graph, interest);
+            return self.camera.land();
+        };
+        self.glide = Some((old_scene, 0.0));
+        let selected = cursor.selection().and_then(|id| scene.rect_of(id)).map(paint::rect);
+        let (before, now) = (&was.request.view, &subject.request.view);
+        let focus = |view: &render::View| view.focus.as_ref().map(|focus| focus.reach);
+        let kind =
+            |view: &render::View| (view.layout, view.chain_only, view.merge_glue, focus(view));
+
+        if kind(before) != kind(now) {
+            self.camera.is_manual = false;
+            self.camera.frame(graph, selected.or(interest));
+        } else if was.trace != subject.trace {
+            // A reload keeps the camera, unless that would leave it looking at nothing.
+            self.camera.keep_up(graph, None);
+        } else if let (Some(from), Some(to)) =
+            (self.anchor.filter(|area| self.camera.shows(*area)), selected)
+        {
+            self.camera.shift(to.center() - from.center());
+        } else {
+            self.camera.keep_up(graph, interest);
+        }
+    }
+
+    /// A drag pans; a wheel or a pinch zooms; two fingers on a trackpad pan.
+    fn steer(&mut self, ui: &Ui, response: &Response) {
+        let mut pan = response.drag_delta();
+        if let Some(pointer) = response.hover_pos() {
+            let (mut factor, scroll, source) = ui.input(|input| {
+                (input.zoom_delta(), input.smooth_scroll_delta(), input.scroll_source())
+            });
+            if matches!(source, Some(MouseWheelSource::Trackpad | MouseWheelSource::Momentum)) {
+                pan += scroll;
+            } else {
+                factor *= (scroll.y * WHEEL_ZOOM).exp();
+                pan.x += scroll.x;
+            }
+            if factor != 1.0 {
+                self.camera.zoom_at(pointer, factor);
+            }
+        }
+        if pan != Vec2::ZERO {
+            let pose = self.camera.pose();
+            self.camera.place(pose.center - pan / pose.zoom, pose.zoom);
+        }
+        if response.dragged() {
+            ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
+        }
+    }
+
+    /// Answers clicks, and returns the node under the pointer.
+    fn point(
+        &self,
+        response: &Response,
+        scene: &Scene,
+        cursor: &Cursor,
+        actions: &mut Actions,
+    ) -> Option<NodeId> {
+        response.context_menu(|ui| {
+            Command::all()
+                .filter(|command| command.menu() == Menu::Node)
+                .for_each(|command| actions.menu_item(ui, command));
+        });
+        let pointer = self.camera.transform().inverse()
+            * response.hover_pos().filter(|_| !response.dragged())?;
+        let hit =
+            scene.hit(render::Point::new(pointer.x, pointer.y), REACH / self.camera.pose().zoom);
+        let (node, click) = match hit {
+            Some(Hit::Node(id)) => (Some(id), Action::Select(Some(id))),
+            Some(Hit::Fringe(id)) => (Some(id), Action::Expand(id)),
+            Some(Hit::Operand { value, .. }) => (Some(value.node), Action::Reveal(value.node)),
+            Some(Hit::Edge { user, value, .. }) => {
+                let distance = |id| {
+                    scene.rect_of(id).map_or(0.0, |area| paint::rect(area).distance_to_pos(pointer))
+                };
+                let far_end = if distance(user) > distance(value.node) { user } else { value.node };
+                (Some(far_end), Action::Reveal(far_end))
+            }
+            _ => (None, Action::Select(None)),
+        };
+        actions.on_click(response, || click);
+        if response.secondary_clicked() && node.is_some() {
+            actions.push(Action::Select(node));
+        }
+        if response.double_clicked() {
+            actions.push(Action::Run(if node.is_some() {
+                Command::FocusAround
+            } else {
+                Command::Fit
+            }));
+        }
+        if let Some(line) = node.and_then(|id| cursor.dag_with(id)?.line(id)) {
+            response.clone().on_hover_cursor(CursorIcon::PointingHand).on_hover_ui_at_pointer(
+                |ui| {
+                    ui.label(syntax::highlight(&line, Colors::of(ui)));
+                    if matches!(hit, Some(Hit::Fringe(_))) {
+                        widgets::note(ui, "Click to show its neighbours too.");
+                    }
+                },
+            );
+        }
+        node
+    }
+}

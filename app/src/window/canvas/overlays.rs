@@ -1,0 +1,160 @@
+//! What floats over the graph: the legend, the state of the view, and the zoom buttons.
+
+use dagscope_core::Error;
+use dagscope_core::render::{Reach, Scene};
+use dagscope_core::trace::FindingKind;
+use egui::emath::TSTransform;
+use egui::{Align, Align2, Layout, Rect, Ui, UiBuilder, pos2, vec2};
+
+use super::paint::{self, Brush};
+use crate::window::action::{Action, Actions};
+use crate::window::command::Command;
+use crate::window::model::cursor::Cursor;
+use crate::window::ui::icons::Icon;
+use crate::window::ui::theme::{self, Colors};
+use crate::window::ui::widgets;
+
+const GAP: f32 = 8.0;
+const SWATCH: egui::Vec2 = vec2(26.0, 14.0);
+/// Kept free at the right of the legend, for the minimap.
+const MINIMAP_ROOM: f32 = 170.0;
+
+/// A line of controls along the top of `screen`, from the left or the right.
+pub fn strip(ui: &mut Ui, screen: Rect, from: Align) -> Ui {
+    let layout = match from {
+        Align::Max => Layout::right_to_left(Align::Min),
+        _ => Layout::left_to_right(Align::Min),
+    };
+    let mut strip =
+        ui.new_child(UiBuilder::new().id_salt(from).max_rect(screen.shrink(GAP)).layout(layout));
+    strip.shrink_clip_rect(screen);
+    strip
+}
+
+pub fn zoom_buttons(ui: &mut Ui, actions: &mut Actions) {
+    widgets::floating(ui).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.x = 0.0;
+        actions.icon(ui, Command::Fit, Icon::Fit);
+        actions.icon(ui, Command::ZoomIn, Icon::Plus);
+        actions.icon(ui, Command::ZoomOut, Icon::Minus);
+        actions.icon(ui, Command::FindNode, Icon::Search);
+    });
+}
+
+/// A chip for each way in which the picture is not the plain DAG; a click undoes it.
+pub fn view_chips(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
+    let colors = Colors::of(ui);
+    let view = &cursor.view;
+    let mut chips: Vec<(String, Action)> = Vec::new();
+    if let Some(focus) = &view.focus {
+        let labels: Vec<String> = focus
+            .nodes
+            .iter()
+            .filter_map(|id| Some(cursor.node(*id)?.label().to_string()))
+            .collect();
+        let what = match focus.reach {
+            _ if labels.is_empty() => "Focus: its node is not in this step",
+            Reach::Operands => "Operands of",
+            Reach::Users => "Users of",
+            Reach::Path => "Path between",
+            _ => "Around",
+        };
+        chips.push((format!("{what} {}", labels.join(" and ")), Action::ClearFocus));
+    }
+    if cursor.range_from.is_some() {
+        let steps = cursor.marked_steps();
+        let text = format!("Changes of steps {} to {}", steps.start, cursor.step_index());
+        chips.push((text, Action::Run(Command::MarkRange)));
+    }
+    let is_glue_cycle = cursor
+        .finding_here()
+        .is_some_and(|index| cursor.trace().findings[index].kind == FindingKind::GlueCycle);
+    let switches =
+        [Command::SchedulerView, Command::ChainOnly, Command::AllEdges, Command::ClassicLayout];
+    for command in switches.into_iter().skip(usize::from(is_glue_cycle)) {
+        if actions.state(command).on == Some(true) {
+            chips.push((command.label().to_owned(), Action::Run(command)));
+        }
+    }
+    if chips.is_empty() && !is_glue_cycle && !cursor.recording().partial {
+        return;
+    }
+    widgets::floating(ui).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        if is_glue_cycle {
+            for (text, merged) in [("DAG", false), (Command::SchedulerView.label(), true)] {
+                let tab = ui.selectable_label(view.merge_glue == merged, text);
+                let tab = tab.on_hover_text("The scheduler sees glued nodes as one unit, which makes the cycle real.");
+                if tab.clicked() && view.merge_glue != merged {
+                    actions.push(Action::Run(Command::SchedulerView));
+                }
+            }
+        }
+        if cursor.recording().partial {
+            widgets::chip(ui, Some(Icon::Warning), "Partial DAG", colors.changed)
+                .on_hover_text("The input shows only part of this DAG. Nodes it uses but never defines are placeholders.");
+        }
+        for (text, action) in chips {
+            actions.on_click(&widgets::chip(ui, Some(Icon::Close), &text, colors.accent), || action);
+        }
+    });
+}
+
+/// The entries in rows along the bottom left.
+pub fn legend(ui: &Ui, screen: Rect, scene: &Scene) {
+    let (colors, theme) = (Colors::of(ui), paint::scene_theme(ui.ctx()));
+    let entries = scene.legend();
+    let mut at = vec2(0.0, 0.0);
+    let mut extent = Rect::NOTHING;
+    let mut placed = Vec::new();
+    for entry in &entries {
+        let label =
+            ui.painter().layout_no_wrap(entry.label().to_owned(), theme::small(), colors.weak);
+        let size = vec2(SWATCH.x + 5.0 + label.size().x, SWATCH.y);
+        if at.x > 0.0 && at.x + size.x > screen.width() - MINIMAP_ROOM - 4.0 * GAP {
+            at = vec2(0.0, at.y + SWATCH.y + 5.0);
+        }
+        extent |= Rect::from_min_size(at.to_pos2(), size);
+        placed.push((entry, at, label));
+        at.x += size.x + 12.0;
+    }
+    if placed.is_empty() {
+        return;
+    }
+    let origin =
+        pos2(screen.left() + 2.0 * GAP + 1.0, screen.bottom() - 2.0 * GAP + 2.0 - extent.height());
+    let painter = ui.painter_at(screen);
+    let frame = widgets::floating(ui).inner_margin(egui::Margin::symmetric(8, 5));
+    painter.add(frame.paint(extent.translate(origin.to_vec2())));
+    let mut brush = Brush::new(&painter, TSTransform::IDENTITY);
+    for (entry, offset, label) in placed {
+        let swatch = Rect::from_min_size(origin + offset, SWATCH);
+        entry.paint(paint::scene_rect(swatch), theme, &mut |shape| brush.add(shape));
+        painter.galley(
+            swatch.right_center() + vec2(5.0, -label.size().y / 2.0),
+            label,
+            colors.weak,
+        );
+    }
+    brush.finish();
+}
+
+/// Says that the picture lags behind the cursor.
+pub fn busy(ui: &Ui, screen: Rect) {
+    let at = screen.right_top() + vec2(-GAP - 2.0, 50.0);
+    ui.painter().text(at, Align2::RIGHT_TOP, "Laying out…", theme::small(), Colors::of(ui).weak);
+}
+
+/// Why there is no picture, with the way out.
+pub fn refusal(ui: &mut Ui, screen: Rect, error: &Error, actions: &mut Actions) {
+    let place = Rect::from_center_size(screen.center(), vec2(screen.width().min(420.0), 120.0));
+    let mut ui =
+        ui.new_child(UiBuilder::new().max_rect(place).layout(Layout::top_down(Align::Center)));
+    for diagnostic in error.diagnostics() {
+        widgets::prose(&mut ui, &diagnostic.message);
+    }
+    if actions.state(Command::ClassicLayout).on == Some(true) {
+        actions
+            .on_click(&ui.button("Use the stable layout"), || Action::Run(Command::ClassicLayout));
+    }
+}

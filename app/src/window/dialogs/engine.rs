@@ -1,0 +1,229 @@
+//! Which engine lowers the IR, and its settings. Nothing runs until they are applied.
+
+use std::path::PathBuf;
+
+use dagscope_core::llc::{self, RunLine};
+use dagscope_core::trace::{Engine, FileRole, Trace};
+use dagscope_core::{BuiltinOptions, EngineChoice, LlcOptions, Options, lower};
+use egui::{ComboBox, ScrollArea, Ui};
+
+use super::{confirm, field, text_input, typed_path};
+use crate::window::action::{Action, Actions};
+use crate::window::ui::theme::Colors;
+use crate::window::ui::widgets;
+
+/// The flags that have a field of their own: its label, the flag and an example.
+const NAMED_FLAGS: [(&str, &str, &str); 3] = [
+    ("Triple", "-mtriple=", "as the file says, or such as riscv32"),
+    ("CPU", "-mcpu=", "as the file says, or such as atmega328p"),
+    ("Features", "-mattr=", "as the file says, or such as +m,-c"),
+];
+const UNSET: &str = "as the file says";
+/// The room beside a text input for its menu of suggestions.
+const MENU_ROOM: f32 = 78.0;
+
+pub struct EngineDialog {
+    options: Options,
+    /// Whether the automatic choice last fell on llc.
+    auto_is_llc: bool,
+    target: String,
+    rules: String,
+    llc: String,
+    named: [String; 3],
+    flags: String,
+    installed: Vec<PathBuf>,
+    run_lines: Vec<RunLine>,
+}
+
+impl EngineDialog {
+    pub fn new(options: &Options, trace: Option<&Trace>) -> Self {
+        let mut flags = options.llc.flags.clone();
+        let named = NAMED_FLAGS.map(|(_, flag, _)| {
+            let given = flags.extract_if(.., |word| word.starts_with(flag));
+            given.map(|word| word[flag.len()..].to_owned()).collect::<Vec<_>>().join(",")
+        });
+        let rules: Vec<String> =
+            options.builtin.rules.iter().map(|path| path.display().to_string()).collect();
+        let ir = trace.and_then(|trace| trace.file_with_role(FileRole::Ir));
+        let asks_for_llc = options.llc.path.is_some() || !options.llc.flags.is_empty();
+        Self {
+            options: options.clone(),
+            auto_is_llc: trace.map_or(asks_for_llc, |trace| trace.source.engine == Engine::Llc),
+            target: options.builtin.target.clone().unwrap_or_default(),
+            rules: joined(&rules),
+            llc: options
+                .llc
+                .path
+                .as_ref()
+                .map(|path| path.display().to_string())
+                .unwrap_or_default(),
+            named,
+            flags: joined(&flags),
+            installed: llc::installed(),
+            run_lines: ir.map(|ir| llc::run_lines(&ir.text)).unwrap_or_default(),
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, actions: &mut Actions) {
+        field(ui, "Engine", |ui| {
+            ui.spacing_mut().item_spacing.x = 2.0;
+            for (engine, name) in [
+                (EngineChoice::Auto, "Automatic"),
+                (EngineChoice::Builtin, "Built-in pipeline"),
+                (EngineChoice::Llc, "llc"),
+            ] {
+                ui.selectable_value(&mut self.options.engine, engine, name);
+            }
+        });
+        ui.separator();
+        ScrollArea::vertical().max_height(ui.available_height() - 70.0).show(ui, |ui| {
+            if self.uses_llc() { self.llc_fields(ui) } else { self.builtin_fields(ui) }
+        });
+        let options = self.edited();
+        if options.is_none() {
+            ui.colored_label(Colors::of(ui).error, "A quote is not closed.");
+        }
+        if confirm(ui, "Apply", options.is_some()) {
+            actions.queue.extend(options.map(|options| Action::SetOptions(Box::new(options))));
+        }
+    }
+
+    fn uses_llc(&self) -> bool {
+        self.options.engine == EngineChoice::Llc
+            || (self.options.engine == EngineChoice::Auto && self.auto_is_llc)
+    }
+
+    fn builtin_fields(&mut self, ui: &mut Ui) {
+        field(ui, "Target", |ui| {
+            text_input(ui, &mut self.target, "as the file says, or a .target file", MENU_ROOM);
+            ui.menu_button("Built in…", |ui| {
+                for target in lower::builtin_targets() {
+                    if ui
+                        .add(egui::Button::new(target.name()).shortcut_text(target.description()))
+                        .clicked()
+                    {
+                        self.target = target.name().to_owned();
+                    }
+                }
+            });
+        });
+        field(ui, "Rule files", |ui| {
+            text_input(ui, &mut self.rules, "tried before the built-in rules", 0.0)
+        });
+        ui.add_space(2.0);
+        widgets::caption(ui, "Switches");
+        let settings = &mut self.options.builtin.switches;
+        for switch in lower::switches() {
+            let was = settings
+                .iter()
+                .rfind(|(name, _)| name == switch.name)
+                .map(|(_, value)| value.clone());
+            let mut chosen = was.as_deref();
+            ui.scope(|ui| {
+                ui.spacing_mut().item_spacing.y = 3.0;
+                field(ui, switch.name, |ui| {
+                    ui.spacing_mut().item_spacing.x = 2.0;
+                    ui.selectable_value(&mut chosen, None, "unset").on_hover_text(format!(
+                        "As the file says, else {}.",
+                        switch.default_value()
+                    ));
+                    for value in switch.values {
+                        ui.selectable_value(&mut chosen, Some(value.name), value.name)
+                            .on_hover_text(value.description);
+                    }
+                });
+                let value = switch.values.iter().find(|value| Some(value.name) == chosen);
+                super::hint(ui, value.map_or(switch.description, |value| value.description));
+            });
+            if chosen != was.as_deref() {
+                settings.retain(|(name, _)| name != switch.name);
+                settings.extend(chosen.map(|value| (switch.name.to_owned(), value.to_owned())));
+            }
+        }
+    }
+
+    fn llc_fields(&mut self, ui: &mut Ui) {
+        field(ui, "llc", |ui| {
+            text_input(ui, &mut self.llc, "the best on PATH", MENU_ROOM);
+            ui.add_enabled_ui(!self.installed.is_empty(), |ui| {
+                ui.menu_button("Installed…", |ui| {
+                    for path in self.installed.iter().map(|path| path.display().to_string()) {
+                        if ui.button(&path).clicked() {
+                            self.llc = path;
+                        }
+                    }
+                });
+            });
+        });
+        if !self.run_lines.is_empty() {
+            field(ui, "RUN line", |ui| {
+                let text = |index: usize| {
+                    self.run_lines.get(index).map_or(UNSET.to_owned(), RunLine::to_string)
+                };
+                let chooser =
+                    ComboBox::from_id_salt("run line").width(ui.available_width()).truncate();
+                chooser.selected_text(text(self.options.llc.run_line.unwrap_or(0))).show_ui(
+                    ui,
+                    |ui| {
+                        for index in 0..self.run_lines.len() {
+                            ui.selectable_value(
+                                &mut self.options.llc.run_line,
+                                Some(index),
+                                text(index),
+                            );
+                        }
+                    },
+                );
+            });
+        }
+        for ((label, _, hint), value) in NAMED_FLAGS.into_iter().zip(&mut self.named) {
+            field(ui, label, |ui| text_input(ui, value, hint, 0.0));
+        }
+        field(ui, "Other flags", |ui| {
+            text_input(ui, &mut self.flags, "such as -O1 -fast-isel=false", 0.0)
+        });
+        super::hint(ui, "These replace the RUN line's flags of the same name. No shell runs them.");
+    }
+
+    /// The options as edited, without those of the engine that is not used, which would imply it.
+    fn edited(&self) -> Option<Options> {
+        let mut options = self.options.clone();
+        let given =
+            |text: &str| Some(typed_path(text.trim())).filter(|path| !path.as_os_str().is_empty());
+        if self.uses_llc() {
+            let named =
+                NAMED_FLAGS.iter().zip(&self.named).filter(|(_, value)| !value.trim().is_empty());
+            options.llc.flags =
+                named.map(|((_, flag, _), value)| format!("{flag}{}", value.trim())).collect();
+            options.llc.flags.extend(shlex::split(&self.flags)?);
+            options.llc.path = given(&self.llc);
+            options.builtin = BuiltinOptions::default();
+        } else {
+            options.builtin.target = given(&self.target).map(|target| target.display().to_string());
+            options.builtin.rules =
+                shlex::split(&self.rules)?.iter().map(|path| typed_path(path)).collect();
+            let LlcOptions { path, flags, .. } = &mut options.llc;
+            (*path, *flags) = (None, Vec::new());
+        }
+        Some(options)
+    }
+}
+
+fn joined(words: &[String]) -> String {
+    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn flags_survive_the_fields() {
+        let mut options = Options::default();
+        options.llc.flags =
+            ["-mtriple=avr", "-mattr=+mul", "-O1", "-x=a b"].map(String::from).to_vec();
+        let dialog = EngineDialog::new(&options, None);
+        assert_eq!(dialog.named, ["avr", "", "+mul"]);
+        assert_eq!(dialog.edited(), Some(options));
+    }
+}

@@ -1,0 +1,141 @@
+//! What opens over the window. At most one dialog is open, and Esc closes it.
+
+pub mod engine;
+pub mod export;
+pub mod open;
+pub mod palette;
+mod preferences;
+pub mod search;
+mod shortcuts;
+
+use egui::{Align2, Color32, Frame, Id, Modal, Ui, vec2};
+
+use super::action::Actions;
+use super::model::cursor::Cursor;
+use super::model::settings::Settings;
+use super::ui::icons::Icon;
+use super::ui::widgets;
+
+const LABEL_WIDTH: f32 = 100.0;
+
+pub enum Dialog {
+    Palette(palette::Palette),
+    Shortcuts,
+    Preferences,
+    Open(open::OpenDialog),
+    Export(export::ExportDialog),
+    Engine(Box<engine::EngineDialog>),
+    Search(Box<search::SearchDialog>),
+}
+
+impl Dialog {
+    /// Returns whether it stays open. A dialog closes itself with [`Ui::close`].
+    pub fn show(
+        &mut self,
+        ctx: &egui::Context,
+        cursor: Option<&Cursor>,
+        settings: &mut Settings,
+        actions: &mut Actions,
+    ) -> bool {
+        let (title, width) = match self {
+            Self::Palette(_) => ("Command palette", 520.0),
+            Self::Shortcuts => ("Keyboard shortcuts", 960.0),
+            Self::Preferences => ("Preferences", 520.0),
+            Self::Open(_) => ("Open a file", 560.0),
+            Self::Export(_) => ("Export", 520.0),
+            Self::Engine(_) => ("Engine and target", 600.0),
+            Self::Search(_) => ("Search and count all steps", 860.0_f32),
+        };
+        let id = Id::unique(title);
+        let screen = ctx.content_rect();
+        let area = Modal::default_area(id)
+            .anchor(Align2::CENTER_TOP, vec2(0.0, screen.height() * 0.07))
+            .accessible_name(title);
+        let frame = Frame::window(&ctx.global_style()).inner_margin(16);
+        let modal =
+            Modal::new(id).area(area).frame(frame).backdrop_color(Color32::from_black_alpha(70));
+        let response = modal.show(ctx, |ui| {
+            ui.set_width(width.min(screen.width() - 64.0));
+            ui.set_max_height(screen.height() * 0.86 - 32.0);
+            ui.spacing_mut().item_spacing = vec2(8.0, 8.0);
+            if !matches!(self, Self::Palette(_)) {
+                heading(ui, title);
+            }
+            match (self, cursor) {
+                (Self::Palette(palette), _) => palette.show(ui, cursor, actions),
+                (Self::Shortcuts, _) => shortcuts::show(ui),
+                (Self::Preferences, _) => preferences::show(ui, settings),
+                (Self::Open(dialog), _) => dialog.show(ui, actions),
+                (Self::Export(dialog), _) => dialog.show(ui, actions),
+                (Self::Engine(dialog), _) => dialog.show(ui, actions),
+                (Self::Search(dialog), Some(cursor)) => dialog.show(ui, cursor, actions),
+                (Self::Search(_), None) => ui.close(),
+            }
+        });
+        !response.should_close()
+    }
+}
+
+fn heading(ui: &mut Ui, title: &str) {
+    let mut closed = false;
+    widgets::sides(
+        ui,
+        |ui| widgets::short_title(ui, title),
+        |ui| closed = widgets::icon_button(ui, Icon::Close, "Close the dialog").clicked(),
+    );
+    if closed {
+        ui.close();
+    }
+}
+
+/// A labelled line of a form. The label names the inputs in it.
+fn field<R>(ui: &mut Ui, label: &str, add_inputs: impl FnOnce(&mut Ui) -> R) -> R {
+    let line = ui.horizontal(|ui| {
+        let (place, _) = ui.allocate_exact_size(vec2(LABEL_WIDTH, 22.0), egui::Sense::hover());
+        widgets::paint_left(ui, place, label, super::ui::theme::body(), ui.visuals().text_color());
+        ui.name_inputs(label, add_inputs)
+    });
+    line.inner
+}
+
+/// A remark under a field.
+fn hint(ui: &mut Ui, text: &str) {
+    ui.horizontal(|ui| {
+        ui.add_space(LABEL_WIDTH + ui.spacing().item_spacing.x);
+        ui.vertical(|ui| ui.label(egui::RichText::new(text).small().weak()));
+    });
+}
+
+/// A text input that leaves `spare` points of the line free.
+fn text_input(ui: &mut Ui, text: &mut String, hint: &'static str, spare: f32) -> egui::Response {
+    let edit = egui::TextEdit::singleline(text).hint_text(hint).margin(vec2(6.0, 4.0));
+    ui.add(edit.desired_width(ui.available_width() - spare))
+}
+
+/// The buttons at a dialog's foot. Returns whether `verb` was clicked or Enter pressed.
+fn confirm(ui: &mut Ui, verb: &str, enabled: bool) -> bool {
+    let (mut confirmed, mut cancelled) = (false, false);
+    ui.add_space(2.0);
+    widgets::sides(
+        ui,
+        |_| {},
+        |ui| {
+            confirmed =
+                ui.add_enabled(enabled, |ui: &mut Ui| widgets::primary_button(ui, verb)).clicked();
+            cancelled = ui.button("Cancel").clicked();
+        },
+    );
+    // Enter on a focused button is that button's.
+    let is_free = ui.memory(|memory| memory.focused().is_none());
+    confirmed |= enabled && is_free && ui.input(|input| input.key_pressed(egui::Key::Enter));
+    if confirmed || cancelled {
+        ui.close();
+    }
+    confirmed
+}
+
+/// A typed path, with `~` for the home folder.
+fn typed_path(text: &str) -> std::path::PathBuf {
+    let in_home = text.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    in_home.unwrap_or_else(|| text.into())
+}

@@ -1,0 +1,274 @@
+//! Where the user is in a trace: the DAG, the step, and the nodes they are following.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use dagscope_core::query::{self, StepText};
+use dagscope_core::render::{Focus, Reach, Request, View};
+use dagscope_core::trace::{Dag, Finding, Node, NodeId, Recording, StageSpan, Step, Trace, Users};
+
+/// A node that is followed through the steps that replace it.
+#[derive(Clone, Copy, Debug)]
+struct Followed {
+    /// The node that was chosen, and a step after which it exists.
+    origin: (NodeId, usize),
+    now: Option<NodeId>,
+}
+
+/// Tells one trace from another, and one of its DAGs from the rest. It is a key for caches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DagKey {
+    pub trace: u64,
+    pub dag: usize,
+}
+
+/// A trace with no DAG has a cursor too, on an empty recording.
+#[derive(Clone)]
+pub struct Cursor {
+    trace: Arc<Trace>,
+    key: DagKey,
+    recording: Arc<Recording>,
+    step: usize,
+    before: Dag,
+    after: Arc<Dag>,
+    users: Users,
+    text: Option<StepText>,
+    selection: Option<Followed>,
+    pins: Vec<Followed>,
+    focus: Vec<Followed>,
+    /// Which of several findings at one step the user asked for.
+    chosen_finding: Option<usize>,
+    /// The other end of the range of steps whose changes are marked.
+    pub range_from: Option<usize>,
+    pub highlight_finding: bool,
+    pub view: View,
+}
+
+impl Cursor {
+    pub fn new(trace: Arc<Trace>, dag: usize, step: usize) -> Self {
+        static TRACES: AtomicU64 = AtomicU64::new(0);
+        let mut cursor = Self {
+            key: DagKey { trace: TRACES.fetch_add(1, Ordering::Relaxed), dag },
+            recording: trace.recordings.get(dag).cloned().unwrap_or_default(),
+            trace,
+            step: 0,
+            before: Dag::default(),
+            after: Arc::default(),
+            users: Users::default(),
+            text: None,
+            selection: None,
+            pins: Vec::new(),
+            focus: Vec::new(),
+            chosen_finding: None,
+            range_from: None,
+            highlight_finding: true,
+            view: View::default(),
+        };
+        cursor.seek(step);
+        cursor
+    }
+
+    pub fn trace(&self) -> &Arc<Trace> {
+        &self.trace
+    }
+
+    pub fn key(&self) -> DagKey {
+        self.key
+    }
+
+    pub fn dag_index(&self) -> usize {
+        self.key.dag
+    }
+
+    pub fn recording(&self) -> &Arc<Recording> {
+        &self.recording
+    }
+
+    pub fn step_index(&self) -> usize {
+        self.step
+    }
+
+    pub fn last_step(&self) -> usize {
+        self.recording.step_count().saturating_sub(1)
+    }
+
+    pub fn step(&self) -> Option<&Step> {
+        self.recording.step(self.step)
+    }
+
+    pub fn step_text(&self) -> Option<&StepText> {
+        self.text.as_ref()
+    }
+
+    pub fn stage(&self) -> Option<&StageSpan> {
+        self.recording.stages().iter().find(|span| span.steps.contains(&self.step))
+    }
+
+    /// The DAG as the step left it.
+    pub fn dag(&self) -> &Dag {
+        &self.after
+    }
+
+    pub fn shared_dag(&self) -> Arc<Dag> {
+        Arc::clone(&self.after)
+    }
+
+    /// The DAG as LLVM prints it, under LLVM's own header if this is a stage's end.
+    pub fn dump(&self) -> String {
+        let ended = self.stage().filter(|span| span.complete && span.steps.end == self.step + 1);
+        let header = ended.and_then(|span| self.recording.dump_header(span.stage));
+        header.map(|header| header + "\n").unwrap_or_default() + &self.after.to_text()
+    }
+
+    pub fn users(&self) -> &Users {
+        &self.users
+    }
+
+    /// The DAG that holds a node: the present one or, if the step removed it, the one before.
+    pub fn dag_with(&self, id: NodeId) -> Option<&Dag> {
+        [&*self.after, &self.before].into_iter().find(|dag| dag.node(id).is_some())
+    }
+
+    pub fn node(&self, id: NodeId) -> Option<&Node> {
+        self.dag_with(id)?.node(id)
+    }
+
+    pub fn seek(&mut self, step: usize) {
+        self.step = step.min(self.last_step());
+        self.before = self.recording.dag_before(self.step);
+        let mut after = self.before.clone();
+        self.text = self.recording.step(self.step).map(|step| {
+            after.apply(step);
+            query::step_text(step, &self.before, &after)
+        });
+        self.after = Arc::new(after);
+        self.users = self.after.users();
+        for followed in self.selection.iter_mut().chain(&mut self.pins).chain(&mut self.focus) {
+            let (id, from) = followed.origin;
+            followed.now = query::follow(&self.recording, id, from, self.step);
+        }
+        if let Some(focus) = &mut self.view.focus {
+            focus.nodes = self.focus.iter().filter_map(|followed| followed.now).collect();
+        }
+    }
+
+    pub fn go_to(&mut self, dag: usize, step: usize) {
+        if let Some(recording) = self.trace.recordings.get(dag).filter(|_| dag != self.key.dag) {
+            self.recording = Arc::clone(recording);
+            self.key.dag = dag;
+            self.selection = None;
+            self.range_from = None;
+            self.pins.clear();
+            self.clear_focus();
+        }
+        self.seek(step);
+    }
+
+    /// The last steps of the stages that have any, rising.
+    pub fn stage_ends(&self) -> impl DoubleEndedIterator<Item = usize> {
+        let spans = self.recording.stages().iter().filter(|span| !span.steps.is_empty());
+        spans.map(|span| span.steps.end - 1)
+    }
+
+    pub fn selection(&self) -> Option<NodeId> {
+        self.selection?.now
+    }
+
+    /// Whether a node is being followed, even if nothing stands for it at this step.
+    pub fn has_selection(&self) -> bool {
+        self.selection.is_some()
+    }
+
+    /// The node that the user chose, which the selection may since have moved on from.
+    pub fn selection_origin(&self) -> Option<NodeId> {
+        Some(self.selection?.origin.0)
+    }
+
+    pub fn select(&mut self, id: Option<NodeId>) {
+        self.selection = id.and_then(|id| self.followed(id));
+    }
+
+    /// What stands for each pin now, in the order they were made.
+    pub fn pins(&self) -> impl Iterator<Item = Option<NodeId>> {
+        self.pins.iter().map(|pin| pin.now)
+    }
+
+    pub fn toggle_pin(&mut self, id: NodeId) {
+        let pinned = self.pins().position(|pin| pin == Some(id));
+        match pinned {
+            Some(index) => drop(self.pins.remove(index)),
+            None => self.pins.extend(self.followed(id)),
+        }
+    }
+
+    pub fn clear_pins(&mut self) {
+        self.pins.clear();
+    }
+
+    pub fn set_focus(&mut self, nodes: Vec<NodeId>, reach: Reach) {
+        self.focus = nodes.iter().filter_map(|id| self.followed(*id)).collect();
+        let mut focus = Focus::new(nodes);
+        focus.reach = reach;
+        self.view.focus = Some(focus);
+    }
+
+    pub fn clear_focus(&mut self) {
+        self.focus.clear();
+        self.view.focus = None;
+    }
+
+    fn followed(&self, id: NodeId) -> Option<Followed> {
+        self.node(id)?;
+        let step = if self.after.node(id).is_some() { self.step } else { self.step - 1 };
+        Some(Followed { origin: (id, step), now: Some(id) })
+    }
+
+    /// The step that a finding in this DAG opens on.
+    pub fn step_of(&self, finding: &Finding) -> Option<usize> {
+        (finding.dag == Some(self.key.dag)).then(|| finding.step.unwrap_or(self.last_step()))
+    }
+
+    pub fn is_at(&self, finding: &Finding) -> bool {
+        let in_period = finding.period.as_ref().is_some_and(|period| period.contains(&self.step));
+        self.step_of(finding).is_some_and(|step| step == self.step || in_period)
+    }
+
+    /// The finding at this step, as an index into the trace's findings.
+    pub fn finding_here(&self) -> Option<usize> {
+        let findings = &self.trace.findings;
+        let chosen = self.chosen_finding.filter(|index| self.is_at(&findings[*index]));
+        chosen.or_else(|| findings.iter().position(|finding| self.is_at(finding)))
+    }
+
+    /// The finding that the user is looking into: the one here, the last one they chose, or the first.
+    pub fn finding_in_hand(&self) -> Option<usize> {
+        let first = (!self.trace.findings.is_empty()).then_some(0);
+        self.finding_here().or(self.chosen_finding).or(first)
+    }
+
+    pub fn show_finding(&mut self, index: usize) {
+        let Some(finding) = self.trace.findings.get(index) else { return };
+        if let (Some(dag), step) = (finding.dag, finding.step) {
+            self.go_to(dag, step.unwrap_or(usize::MAX));
+        }
+        self.chosen_finding = Some(index);
+        self.highlight_finding = true;
+        self.range_from = None;
+    }
+
+    /// The steps whose changes are marked. It ends with the present one.
+    pub fn marked_steps(&self) -> Range<usize> {
+        let end = self.recording.step_count().min(self.step + 1);
+        self.range_from.map_or(self.step, |from| from.min(self.step))..end
+    }
+
+    /// What the picture shows.
+    pub fn request(&self) -> Request {
+        let mut request = Request::new(self.key.dag, self.marked_steps());
+        request.finding = self.finding_here().filter(|_| self.highlight_finding);
+        request.view = self.view.clone();
+        request.view.focus.take_if(|focus| focus.nodes.is_empty());
+        request
+    }
+}

@@ -1,0 +1,215 @@
+//! One input: loading it off the UI thread, and loading it again when its files are saved.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use dagscope_core::trace::{Engine, FileRole, Trace};
+use dagscope_core::{Error, Input, Monitor, Options, Progress};
+
+use super::watch::{PROGRAM_QUIET, TEXT_QUIET, Watch};
+use super::worker::Worker;
+
+/// How often a run in progress is asked for news.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+/// How long a cancelled run may take to stop its compiler and clear up.
+const STOP_PATIENCE: Duration = Duration::from_secs(3);
+
+/// What a run has produced.
+pub enum Loaded {
+    Partial(Trace),
+    Whole(Trace),
+}
+
+pub struct Document {
+    input: Input,
+    options: Options,
+    run: Option<(Worker<Trace>, Instant)>,
+    /// Cancelled runs, kept until they end so that none outlives the window.
+    stopping: Vec<Worker<Trace>>,
+    watch: Option<Watch>,
+    /// The files that the last good run read, beside the input.
+    dependencies: Vec<(PathBuf, Duration)>,
+    /// Why the last run gave no trace.
+    pub error: Option<Error>,
+    /// Why saves will not be noticed.
+    pub watch_error: Option<String>,
+    /// How many runs have given a whole trace, and how long the last one took.
+    pub loads: usize,
+    pub load_time: Duration,
+    /// Whether the user stopped the last run.
+    pub cancelled: bool,
+}
+
+impl Document {
+    pub fn open(ctx: &egui::Context, input: Input, options: Options) -> Self {
+        let mut document = Self {
+            input,
+            options,
+            run: None,
+            stopping: Vec::new(),
+            watch: None,
+            dependencies: Vec::new(),
+            error: None,
+            watch_error: None,
+            loads: 0,
+            load_time: Duration::ZERO,
+            cancelled: false,
+        };
+        document.start(ctx);
+        document
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match &self.input {
+            Input::File(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// The input's name without its folder.
+    pub fn name(&self) -> String {
+        let file = self.path().and_then(Path::file_name);
+        file.map_or_else(|| self.input.name(), |name| name.to_string_lossy().into_owned())
+    }
+
+    pub fn can_reload(&self) -> bool {
+        self.input != Input::Stdin
+    }
+
+    pub fn reload(&mut self, ctx: &egui::Context) {
+        if self.can_reload() {
+            self.start(ctx);
+        }
+    }
+
+    pub fn set_options(&mut self, ctx: &egui::Context, options: Options) {
+        self.options = options;
+        self.reload(ctx);
+    }
+
+    /// Ends the run early. It still gives every step so far.
+    pub fn cancel(&mut self) {
+        if let Some((worker, _)) = &self.run {
+            worker.monitor().cancel();
+            self.cancelled = true;
+        }
+    }
+
+    /// What the run in progress is doing, and for how long it has run.
+    pub fn progress(&self) -> Option<(Progress, Duration)> {
+        self.run.as_ref().map(|(worker, start)| (worker.monitor().progress(), start.elapsed()))
+    }
+
+    /// Notices saves, and hands over what the run has produced since the last call.
+    pub fn poll(&mut self, ctx: &egui::Context) -> Option<Loaded> {
+        self.stopping.retain(|worker| worker.poll().is_none());
+        if self.watch.as_ref().is_some_and(|watch| watch.take_change(ctx)) {
+            self.reload(ctx);
+        }
+        let (worker, start) = self.run.as_ref()?;
+        let Some(result) = worker.poll() else {
+            ctx.request_repaint_after(PROGRESS_INTERVAL);
+            return worker.monitor().take_partial().map(Loaded::Partial);
+        };
+        self.load_time = start.elapsed();
+        self.run = None;
+        self.error = result.as_ref().err().cloned();
+        if let Ok(trace) = &result {
+            self.loads += 1;
+            self.note_files(trace);
+        }
+        self.watch_files(ctx);
+        result.ok().map(Loaded::Whole)
+    }
+
+    fn start(&mut self, ctx: &egui::Context) {
+        self.stop();
+        self.cancelled = false;
+        // Watching first, so that a save during the run is not missed.
+        self.watch_files(ctx);
+        let (input, options) = (self.input.clone(), self.options.clone());
+        let open = move |monitor: &Monitor| dagscope_core::open(&input, &options, monitor);
+        self.run = Some((Worker::spawn(ctx, Monitor::streaming(), open), Instant::now()));
+    }
+
+    fn stop(&mut self) {
+        self.cancel();
+        self.stopping.extend(self.run.take().map(|(worker, _)| worker));
+    }
+
+    fn note_files(&mut self, trace: &Trace) {
+        // Standard input cannot be read twice, but the IR that came through it is in the trace.
+        if let (Input::Stdin, Some(ir)) = (&self.input, trace.file_with_role(FileRole::Ir)) {
+            self.input = Input::text(self.input.name(), &ir.text);
+        }
+        let read = trace
+            .files
+            .iter()
+            .filter(|file| matches!(file.role, FileRole::Target | FileRole::Rules));
+        let mut files: Vec<_> = read.map(|file| (PathBuf::from(&*file.name), TEXT_QUIET)).collect();
+        if trace.source.engine == Engine::Llc {
+            files.extend(
+                trace
+                    .source
+                    .command
+                    .first()
+                    .and_then(|llc| program(llc))
+                    .map(|llc| (llc, PROGRAM_QUIET)),
+            );
+        }
+        files.retain(|(file, _)| file.is_file());
+        self.dependencies = files;
+    }
+
+    fn watch_files(&mut self, ctx: &egui::Context) {
+        let builtin = &self.options.builtin;
+        let target = builtin.target.iter().map(PathBuf::from);
+        let blamed = self.error.iter().flat_map(Error::diagnostics);
+        let blamed = blamed
+            .filter_map(|diagnostic| Some(PathBuf::from(&*diagnostic.location.as_ref()?.file)));
+        let named =
+            self.path().map(Path::to_owned).into_iter().chain(builtin.rules.iter().cloned());
+        let mut files = self.dependencies.clone();
+        files.extend(
+            named
+                .chain(target.chain(blamed).filter(|file| file.is_file()))
+                .map(|file| (file, TEXT_QUIET)),
+        );
+        files.extend(
+            self.options.llc.path.iter().filter_map(program).map(|llc| (llc, PROGRAM_QUIET)),
+        );
+        // A pipe's writer counts as a change, yet what it wrote cannot be read again.
+        files.retain(|(file, _)| file.is_file() || !file.exists());
+
+        let watched = match &mut self.watch {
+            Some(watch) => watch.set(&files),
+            None => Watch::new(ctx).and_then(|watch| self.watch.insert(watch).set(&files)),
+        };
+        self.watch_error = watched.err().map(|error| error.to_string());
+    }
+}
+
+impl Drop for Document {
+    fn drop(&mut self) {
+        // A run that waits for standard input has nothing to clear up, and may wait for ever.
+        let patience = if self.can_reload() { STOP_PATIENCE } else { Duration::ZERO };
+        self.stop();
+        for worker in &self.stopping {
+            worker.wait(patience);
+        }
+    }
+}
+
+/// The file that running `name` would start.
+pub fn program(name: impl AsRef<Path>) -> Option<PathBuf> {
+    let name = name.as_ref();
+    if name.components().count() > 1 {
+        return Some(name.to_owned());
+    }
+    let path = std::env::var_os("PATH")?;
+    std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file())
+}

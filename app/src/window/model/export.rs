@@ -1,0 +1,79 @@
+//! The kinds of file that the window writes.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use dagscope_core::render::{self, Format, Request, Scene, Theme};
+use dagscope_core::trace::Trace;
+use dagscope_core::{Error, write_file, write_report};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExportKind {
+    Picture(Format),
+    Report,
+    Trace,
+}
+
+impl ExportKind {
+    /// Each kind with its extension, its name and what it is good for.
+    pub const ALL: [(Self, &str, &str, &str); 6] = [
+        (Self::Picture(Format::Svg), "svg", "SVG picture", "The graph as shown, at any size"),
+        (
+            Self::Picture(Format::Png),
+            "png",
+            "PNG picture",
+            "The graph as shown, for an issue or a chat",
+        ),
+        (Self::Report, "md", "Bug report", "Markdown for an LLVM issue, with pictures beside it"),
+        (Self::Trace, "dagtrace", "Trace", "The whole run, to open later or elsewhere"),
+        (Self::Picture(Format::Dot), "dot", "Graphviz DOT", "The graph, for other tools"),
+        (Self::Picture(Format::Json), "json", "Geometry JSON", "Where each box and edge is"),
+    ];
+
+    pub fn of(path: &Path) -> Option<Self> {
+        let extension = path.extension()?;
+        Self::ALL.iter().find(|row| extension.eq_ignore_ascii_case(row.1)).map(|row| row.0)
+    }
+
+    pub fn extension(self) -> &'static str {
+        Self::ALL.iter().find(|row| row.0 == self).map_or("", |row| row.1)
+    }
+}
+
+/// All that an export may need, owned, so that it can be written off the UI thread.
+pub struct Snapshot {
+    pub trace: Arc<Trace>,
+    pub request: Request,
+    /// The picture on screen, so that the file has the layout that the user sees.
+    pub scene: Option<Arc<Scene>>,
+    pub finding: Option<usize>,
+    pub theme: Theme,
+}
+
+impl Snapshot {
+    pub fn scene(&self) -> Result<Arc<Scene>, Error> {
+        self.scene
+            .clone()
+            .map_or_else(|| render::scene(&self.trace, &self.request).map(Arc::new), Ok)
+    }
+
+    pub fn write(&self, kind: ExportKind, path: &Path) -> Result<(), Error> {
+        let bytes = match kind {
+            ExportKind::Picture(format) => render::export(&*self.scene()?, format, self.theme)?,
+            ExportKind::Trace => return write_file(path, |file| self.trace.write_to(file)),
+            ExportKind::Report => return write_report(&self.trace, &self.report_request(), self.theme, path),
+        };
+        write_file(path, |file| file.write_all(&bytes))
+    }
+
+    /// The finding in hand at its own step, wherever the user has wandered since.
+    fn report_request(&self) -> Request {
+        let finding = self.finding.map(|index| &self.trace.findings[index]);
+        let mut request = match finding.and_then(|finding| finding.dag.zip(finding.step)) {
+            Some((dag, step)) => Request::new(dag, step..step + 1),
+            None => self.request.clone(),
+        };
+        request.finding = self.finding;
+        request
+    }
+}

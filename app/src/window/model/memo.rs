@@ -1,0 +1,47 @@
+//! An answer that is worked out off the UI thread, once for each question.
+
+use std::time::Duration;
+
+use dagscope_core::{Error, Monitor};
+
+use super::worker::{Worker, finished};
+
+/// A quick answer is waited for, so that it appears in the frame that asked.
+pub const PATIENCE: Duration = Duration::from_millis(6);
+
+pub struct Memo<K, V> {
+    question: Option<K>,
+    worker: Option<Worker<V>>,
+    answer: Option<Result<V, Error>>,
+}
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self { question: None, worker: None, answer: None }
+    }
+}
+
+impl<K: PartialEq, V: Send + 'static> Memo<K, V> {
+    /// The answer to `question`, or `None` while `work` is still finding it.
+    pub fn ask(
+        &mut self,
+        ctx: &egui::Context,
+        question: K,
+        work: impl FnOnce(&Monitor) -> Result<V, Error> + Send + 'static,
+    ) -> Option<&Result<V, Error>> {
+        if self.question.as_ref() != Some(&question) {
+            let worker = Worker::spawn(ctx, Monitor::default(), work);
+            self.answer = worker.wait(PATIENCE);
+            self.worker = self.answer.is_none().then_some(worker);
+            self.question = Some(question);
+        } else if let Some(answer) = finished(&mut self.worker) {
+            self.answer = Some(answer);
+        }
+        self.answer.as_ref()
+    }
+
+    /// The answer to the last question, if there is one.
+    pub fn value(&self) -> Option<&V> {
+        self.answer.as_ref()?.as_ref().ok()
+    }
+}

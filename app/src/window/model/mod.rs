@@ -1,0 +1,16 @@
+//! What the window shows, and the work behind it. Nothing here draws.
+
+pub mod comparison;
+pub mod cursor;
+pub mod document;
+pub mod editor;
+pub mod export;
+pub mod filter;
+pub mod memo;
+pub mod navigation;
+pub mod place;
+pub mod samples;
+pub mod settings;
+pub mod walk;
+mod watch;
+pub mod worker;

@@ -1,0 +1,166 @@
+//! The functions and their blocks. A function with one DAG takes one row.
+
+use dagscope_core::query::demangled;
+use dagscope_core::trace::{Recording, Severity, Trace};
+use egui::{Frame, Margin, Ui, vec2};
+
+use crate::window::action::{Action, Actions};
+use crate::window::model::cursor::Cursor;
+use crate::window::ui::icons::Icon;
+use crate::window::ui::list::{self, List};
+use crate::window::ui::theme::{self, Colors, ROW_HEIGHT};
+use crate::window::ui::widgets::{self, INSET};
+
+/// With more DAGs than this, the list gets a search field.
+const SEARCHABLE: usize = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Function,
+    Block,
+    OnlyBlock,
+}
+
+struct Row {
+    kind: Kind,
+    dag: usize,
+    severity: Option<Severity>,
+}
+
+#[derive(Default)]
+pub struct DagList {
+    list: List,
+    search: String,
+    rows: Vec<Row>,
+    /// The trace and the search that `rows` are for.
+    built_for: Option<(u64, String)>,
+}
+
+impl DagList {
+    /// Takes as much height as its rows need, up to `max_height`.
+    pub fn show(&mut self, ui: &mut Ui, cursor: &Cursor, max_height: f32, actions: &mut Actions) {
+        let trace = cursor.trace();
+        Frame::new().inner_margin(Margin { left: 8, right: 8, top: 8, bottom: 4 }).show(ui, |ui| {
+            if trace.recordings.len() > SEARCHABLE {
+                widgets::search_field(ui, &mut self.search, "Find a function or block");
+            } else {
+                self.search.clear();
+                Frame::new()
+                    .inner_margin(Margin::symmetric(4, 2))
+                    .show(ui, |ui| widgets::caption(ui, "Functions"));
+            }
+        });
+        let key = Some((cursor.key().trace, self.search.to_lowercase()));
+        if let Some((_, search)) = key.as_ref().filter(|_| key != self.built_for) {
+            self.rows = rows(trace, search);
+            self.built_for = key;
+        }
+
+        let first = self.rows.partition_point(|row| row.dag < cursor.dag_index());
+        let is_current = |row: &Row| row.dag == cursor.dag_index() && row.kind != Kind::Function;
+        self.list.follow(
+            (first..self.rows.len().min(first + 2)).find(|index| is_current(&self.rows[*index])),
+        );
+        let height = (self.rows.len() as f32).min((max_height / ROW_HEIGHT).floor()) * ROW_HEIGHT;
+        ui.allocate_ui(vec2(ui.available_width(), height), |ui| {
+            self.list.show(ui, "functions", self.rows.len(), ROW_HEIGHT, |ui, index, place| {
+                let row = &self.rows[index];
+                let response =
+                    show_row(ui, index, place, row, &trace.recordings[row.dag], is_current(row));
+                actions.on_click(&response, || Action::ShowDag(row.dag));
+            });
+        });
+    }
+}
+
+fn show_row(
+    ui: &Ui,
+    index: usize,
+    place: egui::Rect,
+    row: &Row,
+    recording: &Recording,
+    current: bool,
+) -> egui::Response {
+    let colors = Colors::of(ui);
+    let function = match &*recording.function {
+        "" => format!("DAG {}", row.dag).into(),
+        name => demangled(name),
+    };
+    let block = match (&*recording.block, recording.block_number) {
+        ("", Some(number)) => format!("%bb.{number}"),
+        (name, _) => name.to_owned(),
+    };
+    let name = if row.kind == Kind::Function {
+        function.to_string()
+    } else {
+        format!("{function} {block}")
+    };
+    let response = list::row(ui, index, place, current, name.trim_end());
+    let mut room = place.shrink2(vec2(INSET, 0.0));
+    if let Some(severity) = row.severity {
+        Icon::Dot.paint(
+            ui.painter(),
+            room.right_center() - vec2(4.0, 0.0),
+            colors.severity(severity),
+        );
+        room.max.x -= 14.0;
+    } else if row.kind != Kind::Function {
+        room = widgets::paint_right(
+            ui,
+            room,
+            &widgets::grouped(recording.step_count()),
+            theme::small(),
+            colors.weak,
+        );
+    }
+    let ink = if current { colors.strong } else { colors.text };
+    if row.kind == Kind::Block {
+        widgets::paint_left(ui, room.with_min_x(room.left() + INSET), &block, theme::body(), ink);
+    } else {
+        room = widgets::paint_left(ui, room, &function, theme::bold(theme::BODY_SIZE), ink);
+    }
+    if row.kind == Kind::OnlyBlock {
+        widgets::paint_left(ui, room, &block, theme::body(), colors.weak);
+    }
+    response.on_hover_ui(|ui| {
+        widgets::prose(ui, &name);
+        widgets::note(
+            ui,
+            &format!("DAG {}, {}", row.dag, widgets::counted(recording.step_count(), "step")),
+        );
+    })
+}
+
+fn rows(trace: &Trace, search: &str) -> Vec<Row> {
+    let mut severities = vec![None; trace.recordings.len()];
+    // Errors come first, so going backwards leaves the worst.
+    for finding in trace.findings.iter().rev() {
+        if let Some(slot) = finding.dag.and_then(|dag| severities.get_mut(dag)) {
+            *slot = Some(finding.severity);
+        }
+    }
+    let has = |name: &str| {
+        search.is_empty()
+            || demangled(name).to_lowercase().contains(search)
+            || name.to_lowercase().contains(search)
+    };
+    let mut rows = Vec::new();
+    let mut start = 0;
+    for function in
+        trace.recordings.chunk_by(|a, b| a.function == b.function && !a.function.is_empty())
+    {
+        let whole = has(&function[0].function);
+        let dags: Vec<usize> = (start..start + function.len())
+            .filter(|dag| whole || has(&trace.recordings[*dag].block))
+            .collect();
+        start += function.len();
+        let kind = if function.len() == 1 { Kind::OnlyBlock } else { Kind::Block };
+        rows.extend(dags.first().filter(|_| kind == Kind::Block).map(|&dag| Row {
+            kind: Kind::Function,
+            dag,
+            severity: None,
+        }));
+        rows.extend(dags.iter().map(|&dag| Row { kind, dag, severity: severities[dag] }));
+    }
+    rows
+}

@@ -1,0 +1,139 @@
+//! Findings: the one at this step in full, and a line for each of the others.
+
+use dagscope_core::trace::{Finding, FindingKind};
+use egui::{RichText, Ui};
+
+use super::diagnostics::location_link;
+use super::step_view::attempts;
+use crate::window::action::{Action, Actions};
+use crate::window::command::Command;
+use crate::window::model::cursor::Cursor;
+use crate::window::ui::icons::Icon;
+use crate::window::ui::theme::{self, Colors};
+use crate::window::ui::widgets;
+
+pub fn headline(kind: FindingKind) -> &'static str {
+    match kind {
+        FindingKind::GlueCycle => "Pseudo-cycle",
+        FindingKind::Cycle => "Cycle",
+        FindingKind::CombinerLoop => "The combiner loops",
+        FindingKind::LegalizerLoop => "The legalizer loops",
+        FindingKind::CannotSelect => "Cannot select",
+        FindingKind::LegalizerAbort => "The legalizer gave up",
+        FindingKind::IllegalAfterLegalization => "Illegal after legalization",
+        FindingKind::SetccType => "Wrong setcc type",
+        FindingKind::CrossClassCopy => "Copy across classes",
+        FindingKind::Miscompile => "Miscompile",
+        FindingKind::Crash => "Crash",
+        FindingKind::Limit => "Limit reached",
+        _ => kind.name(),
+    }
+}
+
+pub fn card(ui: &mut Ui, cursor: &Cursor, finding: &Finding, actions: &mut Actions) {
+    let color = Colors::of(ui).severity(finding.severity);
+    widgets::card(color).show(ui, |ui| {
+        ui.take_available_width();
+        ui.horizontal_wrapped(|ui| {
+            widgets::icon(ui, Icon::Warning, color);
+            ui.label(RichText::new(headline(finding.kind)).font(theme::bold(14.0)).color(color))
+                .on_hover_text(format!("{}[{}]", finding.severity.name(), finding.kind.name()));
+        });
+        widgets::prose(ui, &finding.message);
+        if !finding.nodes.is_empty() {
+            nodes(ui, finding, actions);
+        }
+        if !finding.notes.is_empty() {
+            widgets::few_of(ui, "notes", finding.notes.len(), 4, |ui, index| {
+                ui.add(
+                    egui::Label::new(
+                        RichText::new(&finding.notes[index]).font(theme::small()).weak(),
+                    )
+                    .wrap(),
+                );
+                ui.add_space(2.0);
+            });
+        }
+        if let Some(location) = &finding.location {
+            location_link(ui, location, actions);
+        }
+        related_steps(ui, cursor, finding, actions);
+        let failure = cursor.recording().failure.as_ref();
+        if let Some(failure) =
+            failure.filter(|failure| failure.node == finding.nodes.first().map(|node| node.id))
+        {
+            attempts(ui, "Nearest misses", &failure.attempts, actions);
+        }
+        actions.button(ui, Command::Report, Command::Report.label());
+    });
+}
+
+fn nodes(ui: &mut Ui, finding: &Finding, actions: &mut Actions) {
+    /// The graph shows the rest.
+    const LISTED: usize = 8;
+    let color = Colors::of(ui).severity(finding.severity);
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing = egui::vec2(4.0, 4.0);
+        for node in finding.nodes.iter().take(LISTED) {
+            let chip = widgets::chip(ui, None, &format!("{} {}", node.label, node.opcode), color);
+            actions.on_click(&chip, || Action::Reveal(node.id));
+        }
+        if finding.nodes.len() > LISTED {
+            ui.weak(format!("and {} more", widgets::grouped(finding.nodes.len() - LISTED)));
+        }
+    });
+}
+
+fn related_steps(ui: &mut Ui, cursor: &Cursor, finding: &Finding, actions: &mut Actions) {
+    if !finding.related.is_empty() {
+        widgets::few_of(ui, "related", finding.related.len(), 4, |ui, index| {
+            let related = &finding.related[index];
+            let link = widgets::link(ui, &format!("Step {} {}", related.step, related.role));
+            actions.on_click(&link, || Action::Seek(related.step));
+            ui.add_space(2.0);
+        });
+    }
+    if let Some(period) = finding.period.as_ref().filter(|period| !period.is_empty()) {
+        widgets::caption(ui, "One period of the loop");
+        widgets::few_of(ui, "period", period.len(), 6, |ui, offset| {
+            let index = period.start + offset;
+            let name = cursor.recording().step(index).map_or("", |step| &step.cause.name);
+            let entry =
+                widgets::text_entry(ui, &index.to_string(), name, index == cursor.step_index());
+            actions.on_click(&entry, || Action::Seek(index));
+        });
+    }
+}
+
+/// A line for each finding but `except`.
+pub fn others(ui: &mut Ui, cursor: &Cursor, except: Option<usize>, actions: &mut Actions) {
+    let trace = cursor.trace();
+    let listed: Vec<usize> =
+        (0..trace.findings.len()).filter(|index| Some(*index) != except).collect();
+    if listed.is_empty() {
+        return;
+    }
+    widgets::few_of(ui, "findings", listed.len(), 3, |ui, row| {
+        let finding = &trace.findings[listed[row]];
+        let elsewhere = finding
+            .dag
+            .filter(|dag| *dag != cursor.dag_index())
+            .and_then(|dag| trace.recordings.get(dag));
+        let place = match (elsewhere, finding.step) {
+            (Some(recording), _) => format!(" in {}", recording.title()),
+            (None, Some(step)) => format!(" at step {step}"),
+            (None, None) => String::new(),
+        };
+        let color = Colors::of(ui).severity(finding.severity);
+        let chip = widgets::chip(
+            ui,
+            Some(Icon::Warning),
+            &format!("{}{place}", headline(finding.kind)),
+            color,
+        );
+        actions
+            .on_click(&chip.on_hover_text(&finding.message), || Action::ShowFinding(listed[row]));
+        ui.add_space(2.0);
+    });
+    ui.add_space(4.0);
+}

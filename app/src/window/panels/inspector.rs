@@ -1,0 +1,55 @@
+//! The right panel: the finding and the step, and under them the selected node.
+
+use egui::{Frame, Margin, Panel, ScrollArea, Ui};
+
+use super::node_view::NodeView;
+use super::{findings, step_view};
+use crate::window::action::Actions;
+use crate::window::model::cursor::Cursor;
+use crate::window::ui::widgets::INSET;
+
+#[derive(Default)]
+pub struct Inspector {
+    node: NodeView,
+}
+
+impl Inspector {
+    pub fn show(&mut self, ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
+        if cursor.has_selection() {
+            let height = ui.available_height();
+            let panel = Panel::bottom("node").resizable(true).frame(Frame::NONE);
+            panel.default_size(height / 2.0).size_range(100.0..=(height - 80.0).max(100.0)).show(
+                ui,
+                |ui| {
+                    let margin = Margin { left: INSET as i8, right: 6, top: 8, bottom: 0 };
+                    Frame::new()
+                        .inner_margin(margin)
+                        .show(ui, |ui| NodeView::heading(ui, cursor, actions));
+                    scrolled(ui, "node", 0, |ui| self.node.show(ui, cursor, actions));
+                },
+            );
+        }
+        scrolled(ui, "step", 10, |ui| {
+            let findings = &cursor.trace().findings;
+            // A finding outside any DAG has no step to wait for.
+            let placeless =
+                || cursor.finding_in_hand().filter(|index| findings[*index].dag.is_none());
+            let here = cursor.finding_here().or_else(placeless);
+            if let Some(index) = here {
+                findings::card(ui, cursor, &findings[index], actions);
+                ui.add_space(2.0);
+            }
+            findings::others(ui, cursor, here, actions);
+            step_view::show(ui, cursor, actions);
+        });
+    }
+}
+
+fn scrolled(ui: &mut Ui, name: &str, top: i8, add_contents: impl FnOnce(&mut Ui)) {
+    let margin = Margin { top, ..Margin::same(INSET as i8) };
+    let area = ScrollArea::vertical().id_salt(name).auto_shrink(false).content_margin(margin);
+    area.show(ui, |ui| {
+        ui.spacing_mut().interact_size.y = 18.0;
+        add_contents(ui);
+    });
+}

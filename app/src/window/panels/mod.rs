@@ -1,0 +1,14 @@
+//! The panels around the graph. Each draws the model and queues actions.
+
+pub mod dag_list;
+pub mod diagnostics;
+pub mod find_bar;
+pub mod findings;
+pub mod inspector;
+mod node_view;
+pub mod notices;
+pub mod step_list;
+mod step_view;
+pub mod timeline;
+pub mod top_bar;
+pub mod welcome;

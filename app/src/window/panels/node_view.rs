@@ -1,0 +1,155 @@
+//! The selected node: its operands, its users and its whole history.
+
+use std::sync::Arc;
+
+use dagscope_core::query::{self, History};
+use dagscope_core::trace::{FileRole, NodeId};
+use egui::{Color32, Ui};
+
+use super::step_view::{attempts, section};
+use crate::window::action::{Action, Actions};
+use crate::window::command::Command;
+use crate::window::model::cursor::{Cursor, DagKey};
+use crate::window::model::memo::Memo;
+use crate::window::model::settings::Pane;
+use crate::window::ui::icons::Icon;
+use crate::window::ui::theme::Colors;
+use crate::window::ui::{syntax, widgets};
+
+#[derive(Default)]
+pub struct NodeView {
+    history: Memo<(DagKey, NodeId), History>,
+}
+
+impl NodeView {
+    pub fn heading(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
+        let node = cursor.selection().and_then(|id| cursor.node(id));
+        let name = node.map_or("Not in this step".to_owned(), |node| {
+            format!("{} {}", node.label(), node.opcode())
+        });
+        let buttons = |ui: &mut Ui| {
+            ui.spacing_mut().item_spacing.x = 4.0;
+            actions.on_click(&widgets::icon_button(ui, Icon::Close, "Deselect"), || {
+                Action::Select(None)
+            });
+            actions.button(ui, Command::Pin, "Pin");
+            actions.button(ui, Command::FocusAround, "Focus");
+        };
+        widgets::sides(ui, |ui| widgets::short_title(ui, &name), buttons);
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
+        match cursor.selection() {
+            Some(id) => connections(ui, cursor, id, actions),
+            None => drop(widgets::note(ui, "Nothing stands for the selected node at this step.")),
+        }
+        let Some(origin) = cursor.selection_origin() else { return };
+        let recording = Arc::clone(cursor.recording());
+        match self
+            .history
+            .ask(ui.ctx(), (cursor.key(), origin), move |_| Ok(query::history(&recording, origin)))
+        {
+            Some(Ok(found)) => history(ui, cursor, found, actions),
+            Some(Err(error)) => drop(widgets::note(ui, &error.to_string())),
+            None => drop(widgets::note(ui, "Tracing its history…")),
+        }
+    }
+}
+
+fn connections(ui: &mut Ui, cursor: &Cursor, id: NodeId, actions: &mut Actions) {
+    let colors = Colors::of(ui);
+    let (Some(dag), Some(node)) = (cursor.dag_with(id), cursor.node(id)) else { return };
+    ui.add(egui::Label::new(syntax::highlight(&dag.line(id).unwrap_or_default(), colors)).wrap());
+    if cursor.dag().node(id).is_none() {
+        widgets::badge(ui, "removed by this step", colors.error);
+    } else if dag.root().is_some_and(|root| root.node == id) {
+        widgets::badge(ui, "root", colors.accent);
+    }
+    let mut entry = |ui: &mut Ui, mark: &str, text: &str, other: NodeId| {
+        let entry = widgets::code_entry(ui, (mark, colors.weak), text, Color32::TRANSPARENT);
+        actions.on_click(&entry, || Action::Reveal(other));
+    };
+    if !node.operands().is_empty() {
+        section(ui, "Operands");
+        widgets::few_of(ui, "operands", node.operands().len(), 6, |ui, index| {
+            let value = node.operands()[index];
+            let mut text = dag.operand_text(value);
+            if let Some(operand) = dag.node(value.node).filter(|operand| !operand.is_leaf()) {
+                text =
+                    format!("{text} {} = {}", dag.type_of(value).unwrap_or("?"), operand.opcode());
+            }
+            entry(ui, &index.to_string(), &text, value.node);
+        });
+    }
+    let uses = cursor.users().of(id);
+    if !uses.is_empty() {
+        section(ui, "Users");
+        widgets::few_of(ui, "users", uses.len(), 6, |ui, index| {
+            let used = uses[index];
+            let Some(user) = cursor.node(used.user) else { return };
+            let ty = dag.type_of(used.value).unwrap_or("?");
+            entry(
+                ui,
+                "",
+                &format!("{} {} ; {ty}, operand {}", user.label(), user.opcode(), used.operand),
+                used.user,
+            );
+        });
+    }
+}
+
+fn history(ui: &mut Ui, cursor: &Cursor, history: &History, actions: &mut Actions) {
+    let (colors, recording) = (Colors::of(ui), cursor.recording());
+    section(ui, "History");
+    if let Some(ir) =
+        cursor.trace().file_with_role(FileRole::Ir).filter(|_| !history.ir_lines.is_empty())
+    {
+        widgets::few_of(ui, "ir", history.ir_lines.len(), 2, |ui, index| {
+            let line = history.ir_lines[index];
+            let text = ir.text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
+            let entry =
+                widgets::code_entry(ui, ("IR", colors.accent), text.trim(), Color32::TRANSPARENT);
+            actions.on_click(&entry, || Action::ShowLine(Pane::Ir, line));
+        });
+    }
+    widgets::few_of(ui, "events", history.events.len(), 12, |ui, index| {
+        let event = &history.events[index];
+        let entry = widgets::text_entry(
+            ui,
+            &event.step.to_string(),
+            &event.text,
+            event.step == cursor.step_index(),
+        );
+        let entry = entry.on_hover_ui(|ui| {
+            ui.label(
+                recording
+                    .step(event.step)
+                    .map(|step| format!("{}: {}", step.stage, step.cause.name))
+                    .unwrap_or_default(),
+            );
+        });
+        actions.on_click(&entry, || Action::Visit { step: event.step, node: event.node });
+    });
+    widgets::few_of(ui, "instructions", history.instructions.len(), 4, |ui, index| {
+        let Some(instruction) = recording.instructions.get(history.instructions[index]) else {
+            return;
+        };
+        let entry =
+            widgets::code_entry(ui, ("MI", colors.accent), &instruction.text, Color32::TRANSPARENT);
+        actions.on_click(&entry, || {
+            Action::ShowLine(Pane::MachineCode, history.instructions[index] as u32 + 1)
+        });
+    });
+
+    let failed = recording
+        .failure
+        .as_ref()
+        .filter(|failure| failure.node.is_some() && failure.node == cursor.selection());
+    let steps = history.events.iter().rev().filter_map(|event| recording.step(event.step));
+    let mut tried =
+        steps.filter(|step| step.subject.is_some() && step.subject == cursor.selection());
+    let tried =
+        tried.find_map(|step| step.detail.as_deref().filter(|detail| !detail.attempts.is_empty()));
+    let rejected = failed.map(|failure| &failure.attempts).or(tried.map(|detail| &detail.attempts));
+    attempts(ui, "Why not another pattern", rejected.map_or(&[], Vec::as_slice), actions);
+}

@@ -1,0 +1,268 @@
+//! The stages of one DAG and their steps, with the filter.
+
+use std::ops::Range;
+
+use dagscope_core::trace::{Evidence, Recording, Stage, StageSpan, Step};
+use egui::{Frame, Margin, Rect, Sense, Ui, WidgetInfo, vec2};
+
+use crate::window::action::{Action, Actions};
+use crate::window::command::Command;
+use crate::window::model::cursor::Cursor;
+use crate::window::model::filter::{Filter, SYNTAX};
+use crate::window::ui::icons::Icon;
+use crate::window::ui::list::{self, List};
+use crate::window::ui::theme::{self, Colors, ROW_HEIGHT};
+use crate::window::ui::widgets::{self, INSET};
+
+/// One stage's heading and the rows under it.
+struct Section<'a> {
+    span: &'a StageSpan,
+    /// The row of the heading.
+    row: usize,
+    /// Its steps or, under a filter, their places among the matches.
+    items: Range<usize>,
+    is_open: bool,
+}
+
+#[derive(Default)]
+pub struct StepList {
+    list: List,
+    folded: Vec<Stage>,
+    pub wants_focus: bool,
+}
+
+impl StepList {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        cursor: &Cursor,
+        filter: &mut Filter,
+        actions: &mut Actions,
+    ) {
+        Frame::new().inner_margin(Margin { left: 8, right: 8, top: 8, bottom: 6 }).show(ui, |ui| {
+            self.filter_field(ui, filter, actions);
+        });
+        let matches = filter.matches();
+        let (sections, count) = self.sections(cursor.recording(), matches);
+        let item = matches.map_or(Some(cursor.step_index()), |found| {
+            found.binary_search(&cursor.step_index()).ok()
+        });
+        self.list.follow(item.and_then(|item| {
+            let section = sections.iter().find(|section| section.items.contains(&item))?;
+            Some(section.row + if section.is_open { 1 + item - section.items.start } else { 0 })
+        }));
+
+        let folded = &mut self.folded;
+        self.list.show(ui, "steps", count, ROW_HEIGHT, |ui, row, place| {
+            let Some(section) = sections.iter().rfind(|section| section.row <= row) else { return };
+            if row > section.row {
+                let item = section.items.start + row - section.row - 1;
+                step_row(
+                    ui,
+                    row,
+                    place,
+                    cursor,
+                    matches.map_or(item, |found| found[item]),
+                    actions,
+                );
+            } else if stage_row(ui, place, section, cursor, actions) {
+                folded.retain(|stage| *stage != section.span.stage);
+                folded.extend(section.is_open.then_some(section.span.stage));
+            }
+        });
+    }
+
+    fn filter_field(&mut self, ui: &mut Ui, filter: &mut Filter, actions: &mut Actions) {
+        let field = widgets::search_field(ui, &mut filter.text, "Filter steps, set a breakpoint");
+        if std::mem::take(&mut self.wants_focus) {
+            field.request_focus();
+        }
+        if field.changed() {
+            ui.ctx().request_repaint();
+        }
+        if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter)) {
+            actions.push(Action::Run(Command::NextMatch));
+        }
+        field.on_hover_ui(syntax_help);
+        if let Some(error) = &filter.error {
+            ui.add_space(4.0);
+            ui.colored_label(Colors::of(ui).error, error);
+        } else if let Some(found) = filter.matches() {
+            ui.add_space(4.0);
+            let buttons = |ui: &mut Ui| {
+                actions
+                    .on_click(&widgets::icon_button(ui, Icon::Close, "Clear the filter"), || {
+                        Action::SetFilter(String::new())
+                    });
+                actions.icon(ui, Command::NextMatch, Icon::Down);
+                actions.icon(ui, Command::PreviousMatch, Icon::Up);
+            };
+            widgets::sides(
+                ui,
+                |ui| drop(ui.weak(format!(" {}", widgets::counted(found.len(), "step")))),
+                buttons,
+            );
+        }
+    }
+
+    fn sections<'a>(
+        &self,
+        recording: &'a Recording,
+        matches: Option<&[usize]>,
+    ) -> (Vec<Section<'a>>, usize) {
+        let place = |step: usize| {
+            matches.map_or(step, |found| found.partition_point(|other| *other < step))
+        };
+        let mut sections = Vec::new();
+        let mut row = 0;
+        for span in recording.stages() {
+            let items = place(span.steps.start)..place(span.steps.end);
+            let is_open = !self.folded.contains(&span.stage);
+            if matches.is_none() || !items.is_empty() {
+                let rows = 1 + if is_open { items.len() } else { 0 };
+                sections.push(Section { span, row, items, is_open });
+                row += rows;
+            }
+        }
+        (sections, row)
+    }
+}
+
+pub fn syntax_help(ui: &mut Ui) {
+    widgets::prose(ui, "A step is listed if it matches every word. Play stops at the next match.");
+    egui::Grid::new("syntax").min_row_height(14.0).show(ui, |ui| {
+        for (example, meaning) in SYNTAX {
+            ui.monospace(example);
+            ui.weak(meaning);
+            ui.end_row();
+        }
+    });
+}
+
+/// Returns whether the stage is to be folded or unfolded.
+fn stage_row(
+    ui: &Ui,
+    place: Rect,
+    section: &Section<'_>,
+    cursor: &Cursor,
+    actions: &mut Actions,
+) -> bool {
+    let (colors, span) = (Colors::of(ui), section.span);
+    let holds_cursor = !section.is_open && span.steps.contains(&cursor.step_index());
+    let response =
+        list::row(ui, section.row, place, holds_cursor, &format!("End of {}", span.stage));
+    actions.on_click(&response, || Action::Seek(span.steps.end.saturating_sub(1)));
+
+    let room = place.shrink2(vec2(INSET, 0.0));
+    let count = if span.steps.is_empty() {
+        "no steps".to_owned()
+    } else {
+        widgets::grouped(section.items.len())
+    };
+    let room = widgets::paint_right(ui, room, &count, theme::small(), colors.weak);
+    let color =
+        colors.stage(span.stage).gamma_multiply(if span.steps.is_empty() { 0.65 } else { 1.0 });
+    widgets::paint_left(
+        ui,
+        room.with_min_x(room.left() + 14.0),
+        span.stage.name(),
+        theme::bold(12.0),
+        color,
+    );
+    if span.steps.is_empty() {
+        return false;
+    }
+    let handle = place.with_max_x(room.left() + 13.0);
+    let fold = ui.interact(handle, response.id.with("fold"), Sense::CLICK);
+    let verb = if section.is_open { "Fold" } else { "Unfold" };
+    fold.widget_info(|| {
+        WidgetInfo::labeled(egui::Role::Button, true, format!("{verb} {}", span.stage))
+    });
+    let icon = if section.is_open { Icon::Down } else { Icon::Right };
+    icon.paint(
+        ui.painter(),
+        room.left_center() + vec2(4.0, 0.0),
+        if fold.hovered() { colors.strong } else { colors.weak },
+    );
+    fold.clicked()
+}
+
+fn step_row(
+    ui: &Ui,
+    row: usize,
+    place: Rect,
+    cursor: &Cursor,
+    index: usize,
+    actions: &mut Actions,
+) {
+    let (colors, recording) = (Colors::of(ui), cursor.recording());
+    let Some(step) = recording.step(index) else { return };
+    let current = index == cursor.step_index();
+    if !current && cursor.marked_steps().contains(&index) {
+        ui.painter().rect_filled(
+            place.shrink2(vec2(4.0, 0.0)),
+            0,
+            colors.selected.gamma_multiply(0.4),
+        );
+    }
+    let response =
+        list::row(ui, row, place, current, &format!("Step {index}: {}", step.cause.name));
+    actions.on_click(&response, || {
+        let other = cursor.range_from.unwrap_or(cursor.step_index());
+        if ui.input(|input| input.modifiers.shift) {
+            Action::MarkRange { from: other.min(index), to: other.max(index) }
+        } else {
+            Action::Seek(index)
+        }
+    });
+
+    let mut room = place.shrink2(vec2(INSET, 0.0));
+    let digits = cursor.last_step().max(10).ilog10() as f32 + 1.0;
+    let gutter = room.with_max_x(room.left() + 6.0 + 6.5 * digits);
+    widgets::paint_right(
+        ui,
+        gutter,
+        &index.to_string(),
+        egui::FontId::monospace(10.5),
+        colors.weak,
+    );
+    room.min.x = gutter.right() + 7.0;
+    if let Some(finding) =
+        cursor.trace().findings.iter().find(|finding| cursor.step_of(finding) == Some(index))
+    {
+        Icon::Dot.paint(
+            ui.painter(),
+            room.right_center() - vec2(4.0, 0.0),
+            colors.severity(finding.severity),
+        );
+        room.max.x -= 14.0;
+    }
+    if step.evidence >= Evidence::Inferred {
+        room = widgets::paint_right(ui, room, step.evidence.name(), theme::small(), colors.changed);
+    }
+    let subject = subject(recording, step);
+    room = widgets::paint_left(
+        ui,
+        room,
+        &step.cause.name,
+        theme::body(),
+        if current { colors.strong } else { colors.text },
+    );
+    widgets::paint_left(ui, room, &subject, theme::small(), colors.weak);
+    response.on_hover_ui(|ui| {
+        ui.strong(format!("{} {subject}", step.cause.name));
+        if !step.cause.reason.is_empty() {
+            widgets::prose(ui, &step.cause.reason);
+        }
+    });
+}
+
+/// The node that a step is about, such as `t22 store`, as far as it is known without seeking.
+pub fn subject(recording: &Recording, step: &Step) -> String {
+    let node = step.subject.and_then(|id| {
+        let edit = step.edits.iter().find(|edit| edit.node_id() == Some(id));
+        edit.and_then(|edit| edit.before().or(edit.after()))
+            .or_else(|| recording.last_dag().node(id))
+    });
+    node.map(|node| format!("{} {}", node.label(), node.opcode())).unwrap_or_default()
+}

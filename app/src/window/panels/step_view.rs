@@ -1,0 +1,195 @@
+//! One step: its name and reason, what it changed, and the code behind it.
+
+use dagscope_core::query::StepText;
+use dagscope_core::trace::{Attempt, Evidence, Frame, Step};
+use egui::{RichText, Ui};
+
+use super::diagnostics::location_link;
+use crate::window::action::{Action, Actions};
+use crate::window::model::cursor::Cursor;
+use crate::window::model::settings::Pane;
+use crate::window::ui::theme::{self, Colors};
+use crate::window::ui::widgets;
+
+pub fn show(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
+    let Some(step) = cursor.step() else { return };
+    badges(ui, cursor, step);
+    widgets::title(ui, &step.cause.name);
+    if !step.cause.reason.is_empty() {
+        widgets::prose(ui, &step.cause.reason);
+    }
+    if let Some(location) = &step.cause.location {
+        location_link(ui, location, actions);
+    }
+    let detail = step.detail.as_deref();
+    if let Some(lines) = detail.and_then(|detail| detail.log_lines.as_ref()) {
+        let text = match lines.len() {
+            0 | 1 => format!("Line {} of the log", lines.start),
+            _ => format!("Lines {} to {} of the log", lines.start, lines.end - 1),
+        };
+        actions.on_click(&widgets::link(ui, &text), || Action::ShowPane(Some(Pane::Log)));
+    }
+    if let Some(text) = cursor.step_text() {
+        changes(ui, step, text, actions);
+    }
+    if let Some(detail) = detail {
+        if let Some(picked) = detail.picked {
+            let ready: Vec<String> =
+                detail.ready.iter().take(40).map(|unit| format!("SU({unit})")).collect();
+            let from = if ready.is_empty() {
+                String::new()
+            } else {
+                format!(" from the ready list `{}`", ready.join(" "))
+            };
+            widgets::prose(ui, &format!("Picked `SU({picked})`{from}."));
+            actions.on_click(&widgets::link(ui, "Show the schedule"), || {
+                Action::ShowPane(Some(Pane::Schedule))
+            });
+        }
+        let emitted =
+            cursor.recording().instructions.get(detail.emitted.clone()).unwrap_or_default();
+        if !emitted.is_empty() {
+            section(ui, "Emitted");
+            widgets::few_of(ui, "emitted", emitted.len(), 6, |ui, index| {
+                let colors = Colors::of(ui);
+                let entry =
+                    widgets::code_entry(ui, ("", colors.weak), &emitted[index].text, colors.bar);
+                actions.on_click(&entry, || Action::ShowPane(Some(Pane::MachineCode)));
+            });
+        }
+        attempts(ui, "Tried on the way", &detail.attempts, actions);
+    }
+    stack(ui, &step.cause.stack, actions);
+}
+
+pub fn section(ui: &mut Ui, name: &str) {
+    ui.add_space(4.0);
+    widgets::caption(ui, name);
+}
+
+fn badges(ui: &mut Ui, cursor: &Cursor, step: &Step) {
+    let colors = Colors::of(ui);
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing = egui::vec2(4.0, 2.0);
+        widgets::caption(ui, &format!("Step {} ", widgets::grouped(cursor.step_index())));
+        widgets::badge(ui, step.stage.name(), colors.stage(step.stage));
+        if let Some((word, meaning)) = evidence(step.evidence) {
+            let color =
+                if step.evidence == Evidence::Logged { colors.weak } else { colors.changed };
+            widgets::badge(ui, word, color).on_hover_text(meaning);
+        }
+        if cursor.trace().checks.has_passed(cursor.dag_index(), cursor.step_index()) {
+            widgets::badge(ui, "meaning checked", colors.added).on_hover_text(
+                "On every input tried, the block computes the same before and after this step.",
+            );
+        } else if !step.edits.is_empty()
+            && step.stage > dagscope_core::trace::Stage::Build
+            && !is_blamed(cursor)
+        {
+            widgets::badge(ui, "not checked", colors.weak).on_hover_text(
+                "Whether this step keeps what the block computes could not be judged.",
+            );
+        }
+    });
+}
+
+fn is_blamed(cursor: &Cursor) -> bool {
+    let findings = &cursor.trace().findings;
+    cursor
+        .finding_here()
+        .is_some_and(|index| findings[index].kind == dagscope_core::trace::FindingKind::Miscompile)
+}
+
+/// A word and a sentence for evidence that is weaker than seeing it happen.
+fn evidence(evidence: Evidence) -> Option<(&'static str, &'static str)> {
+    match evidence {
+        Evidence::Logged => Some(("logged", "A line of the log states this.")),
+        Evidence::Inferred => Some((
+            "inferred",
+            "The log does not state this; it follows from what the log says elsewhere.",
+        )),
+        Evidence::Dump => {
+            Some(("from the dump", "Only a dump shows this, so its cause and moment are unknown."))
+        }
+        _ => None,
+    }
+}
+
+fn changes(ui: &mut Ui, step: &Step, text: &StepText, actions: &mut Actions) {
+    let colors = Colors::of(ui);
+    for (name, lines, sign, color) in
+        [("Before", &text.before, "−", colors.error), ("After", &text.after, "+", colors.added)]
+    {
+        if lines.is_empty() {
+            continue;
+        }
+        section(ui, name);
+        widgets::few_of(ui, name, lines.len(), 6, |ui, index| {
+            let (id, line) = &lines[index];
+            let edit = step.edits.iter().find(|edit| edit.node_id() == Some(*id));
+            let is_change =
+                edit.is_some_and(|edit| edit.before().is_some() && edit.after().is_some());
+            let (sign, color) = if is_change { ("~", colors.changed) } else { (sign, color) };
+            let weak = edit
+                .map(|edit| edit.evidence())
+                .filter(|known| *known > Evidence::Logged)
+                .and_then(evidence);
+            let line = weak.map_or_else(|| line.clone(), |(word, _)| format!("{line} ; {word}"));
+            let entry = widgets::code_entry(ui, (sign, color), &line, color.gamma_multiply(0.08));
+            actions.on_click(&entry, || Action::Reveal(*id));
+        });
+    }
+}
+
+/// Rejected rules and patterns, or the lines of a match trace.
+pub fn attempts(ui: &mut Ui, name: &str, attempts: &[Attempt], actions: &mut Actions) {
+    if attempts.is_empty() {
+        return;
+    }
+    let is_match_trace = attempts.iter().all(|attempt| attempt.name.is_empty());
+    section(ui, if is_match_trace { "Match trace" } else { name });
+    widgets::few_of(ui, name, attempts.len(), 4, |ui, index| {
+        let attempt = &attempts[index];
+        if attempt.name.is_empty() {
+            ui.add(
+                egui::Label::new(RichText::new(&*attempt.outcome).font(theme::code()).weak())
+                    .wrap(),
+            );
+            return;
+        }
+        match &attempt.location {
+            Some(location) => {
+                let link = widgets::link(ui, &attempt.name).on_hover_text(location.to_string());
+                actions.on_click(&link, || Action::ShowLocation(location.clone()));
+            }
+            None => drop(ui.strong(&*attempt.name)),
+        }
+        widgets::prose(ui, &attempt.outcome);
+        ui.add_space(4.0);
+    });
+}
+
+fn stack(ui: &mut Ui, frames: &[Frame], actions: &mut Actions) {
+    if frames.is_empty() {
+        return;
+    }
+    section(ui, "Stack");
+    widgets::few_of(ui, "stack", frames.len(), 6, |ui, index| {
+        let frame = &frames[index];
+        let name =
+            frame.function.split('(').find(|part| part.contains("::") && !part.ends_with("::"));
+        let name =
+            name.map_or(&*frame.function, |name| name.trim_start_matches("anonymous namespace)::"));
+        let name = name.trim_start_matches("llvm::");
+        ui.add(
+            egui::Label::new(RichText::new(name).font(theme::code()))
+                .truncate()
+                .show_tooltip_when_elided(false),
+        )
+        .on_hover_text(&*frame.function);
+        if let Some(location) = &frame.location {
+            location_link(ui, location, actions);
+        }
+        ui.add_space(2.0);
+    });
+}

@@ -1,0 +1,252 @@
+//! The transport buttons and the timeline: a band per stage, a tick per step, a mark per finding.
+//!
+//! Every stage is wide enough for its name, and the steps share the rest, so that a short stage
+//! can be hit beside one of a million steps. The wheel zooms in.
+
+use std::ops::Range;
+
+use dagscope_core::trace::{Stage, StageSpan};
+use egui::{Align2, Painter, Rect, Sense, Shape, Stroke, Ui, WidgetInfo, pos2, vec2};
+
+use crate::window::action::{Action, Actions};
+use crate::window::command::Command;
+use crate::window::model::cursor::{Cursor, DagKey};
+use crate::window::ui::icons::Icon;
+use crate::window::ui::theme::{self, Colors};
+use crate::window::ui::widgets;
+
+pub const HEIGHT: f32 = 44.0;
+const BAND_GAP: f32 = 2.0;
+/// Ticks closer than this run together.
+const MIN_TICK_SPACING: f64 = 3.0;
+/// The widest that zooming makes a step.
+const MAX_STEP_WIDTH: f64 = 24.0;
+
+struct Band {
+    stage: Stage,
+    steps: Range<usize>,
+    left: f64,
+    step_width: f64,
+}
+
+/// Where each step is on screen. It counts in `f64`, as a zoomed timeline is millions of points long.
+struct Scale {
+    bands: Vec<Band>,
+}
+
+impl Scale {
+    fn new(stages: &[StageSpan], left: f64, width: f64) -> Self {
+        let spans = || stages.iter().filter(|span| !span.steps.is_empty());
+        let name_width = |span: &StageSpan| 6.2 * span.stage.name().len() as f64 + 12.0;
+        let names: f64 = spans().map(name_width).sum();
+        let squeeze = (0.8 * width / names).min(1.0);
+        let per_step =
+            (width - names * squeeze) / spans().map(|span| span.steps.len()).sum::<usize>() as f64;
+        let mut next = left;
+        let bands = spans().map(|span| {
+            let step_width = per_step + name_width(span) * squeeze / span.steps.len() as f64;
+            let band =
+                Band { stage: span.stage, steps: span.steps.clone(), left: next, step_width };
+            next += step_width * span.steps.len() as f64;
+            band
+        });
+        Self { bands: bands.collect() }
+    }
+
+    /// Where a step starts, plus `share` of its width.
+    fn x(&self, step: usize, share: f64) -> f32 {
+        let band = self.bands.iter().rfind(|band| band.steps.start <= step);
+        band.map_or(0.0, |band| {
+            band.left + ((step - band.steps.start) as f64 + share) * band.step_width
+        }) as f32
+    }
+
+    fn step_at(&self, x: f32) -> usize {
+        let band = self.bands.iter().rfind(|band| band.left <= f64::from(x));
+        band.map_or(0, |band| {
+            (band.steps.start + ((f64::from(x) - band.left) / band.step_width) as usize)
+                .min(band.steps.end - 1)
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Timeline {
+    /// How many times wider than its place the timeline is, less one.
+    stretch: f64,
+    /// How much of it lies beyond the left edge, in points.
+    scrolled: f64,
+    shown: Option<(DagKey, usize)>,
+}
+
+impl Timeline {
+    pub fn show(&mut self, ui: &mut Ui, cursor: &Cursor, matches: &[usize], actions: &mut Actions) {
+        ui.horizontal_centered(|ui| {
+            ui.spacing_mut().item_spacing.x = 2.0;
+            let playing = actions.state(Command::Play).on == Some(true);
+            actions.icon(ui, Command::PreviousStage, Icon::PreviousStage);
+            actions.icon(ui, Command::PreviousStep, Icon::Previous);
+            actions.icon(ui, Command::Play, if playing { Icon::Pause } else { Icon::Play });
+            actions.icon(ui, Command::NextStep, Icon::Next);
+            actions.icon(ui, Command::NextStage, Icon::NextStage);
+            if cursor.step().is_none() {
+                return;
+            }
+            let last = widgets::grouped(cursor.last_step());
+            let (place, _) = ui
+                .allocate_exact_size(vec2(42.0 + 14.0 * last.len() as f32, HEIGHT), Sense::hover());
+            let text = format!("{} / {last}", widgets::grouped(cursor.step_index()));
+            ui.painter().text(
+                place.center(),
+                Align2::CENTER_CENTER,
+                text,
+                theme::code(),
+                Colors::of(ui).text,
+            );
+            self.track(ui, cursor, matches, actions);
+        });
+    }
+
+    fn track(&mut self, ui: &mut Ui, cursor: &Cursor, matches: &[usize], actions: &mut Actions) {
+        let (area, response) =
+            ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
+        response.widget_info(|| WidgetInfo::slider(true, cursor.step_index() as f64, "Timeline"));
+        let scale = self.scale(ui, area, response.hover_pos(), cursor);
+        if let Some(pointer) = response.interact_pointer_pos() {
+            let step = scale.step_at(area.x_range().clamp(pointer.x));
+            let (shift, origin) =
+                ui.input(|input| (input.modifiers.shift, input.pointer.press_origin()));
+            if !shift && step != cursor.step_index() {
+                actions.push(Action::Seek(step));
+            } else if let Some(origin) = origin.filter(|_| shift) {
+                let start = scale.step_at(origin.x);
+                actions.push(Action::MarkRange { from: start.min(step), to: start.max(step) });
+            }
+        }
+
+        let (colors, painter) = (Colors::of(ui), ui.painter_at(area));
+        let lane = area.shrink2(vec2(0.0, 7.0)).translate(vec2(0.0, 1.0));
+        for band in &scale.bands {
+            paint_band(ui, &painter, &scale, band, lane, cursor.step_index());
+        }
+        if cursor.range_from.is_some() {
+            let steps = cursor.marked_steps();
+            let range = Rect::from_x_y_ranges(
+                scale.x(steps.start, 0.0)..=scale.x(steps.end - 1, 1.0),
+                lane.y_range(),
+            );
+            painter.rect(
+                range,
+                3,
+                colors.accent.gamma_multiply(0.2),
+                (1.0, colors.accent),
+                egui::StrokeKind::Inside,
+            );
+        }
+        paint_matches(&painter, &scale, matches, lane, colors);
+        let x = scale.x(cursor.step_index(), 0.5);
+        painter.rect_filled(
+            Rect::from_x_y_ranges(x - 1.0..=x + 1.0, lane.y_range().expand(3.0)),
+            1,
+            colors.strong,
+        );
+        for finding in cursor.trace().findings.iter().rev() {
+            let Some(step) = cursor.step_of(finding) else { continue };
+            let color = colors.severity(finding.severity);
+            if let Some(period) = finding.period.as_ref().filter(|period| !period.is_empty()) {
+                painter.hline(
+                    scale.x(period.start, 0.0)..=scale.x(period.end - 1, 1.0),
+                    lane.top() - 2.0,
+                    (2.0, color),
+                );
+            }
+            let tip = pos2(scale.x(step, 0.5), lane.top() + 2.0);
+            painter.add(Shape::convex_polygon(
+                vec![tip + vec2(-5.0, -8.0), tip + vec2(5.0, -8.0), tip],
+                color,
+                Stroke::NONE,
+            ));
+        }
+
+        if let Some(index) = response.hover_pos().map(|pointer| scale.step_at(pointer.x))
+            && let Some(step) = cursor.recording().step(index)
+        {
+            painter.vline(scale.x(index, 0.5), lane.y_range(), (1.0, colors.weak));
+            response.on_hover_text_at_pointer(format!("{index}  {}", step.cause.name));
+        }
+    }
+
+    /// Applies the wheel, and keeps the cursor in view.
+    fn scale(
+        &mut self,
+        ui: &Ui,
+        area: Rect,
+        pointer: Option<egui::Pos2>,
+        cursor: &Cursor,
+    ) -> Scale {
+        let width = f64::from(area.width().max(1.0));
+        let was = self.shown.replace((cursor.key(), cursor.step_index()));
+        if was.is_none_or(|(key, _)| key.dag != cursor.dag_index()) {
+            self.stretch = 0.0;
+        }
+        if let Some(pointer) = pointer {
+            let (scroll, pinch) =
+                ui.input(|input| (input.smooth_scroll_delta(), input.zoom_delta()));
+            let most = (cursor.recording().step_count() as f64 * MAX_STEP_WIDTH / width).max(1.0);
+            let zoom = ((1.0 + self.stretch) * f64::from(pinch * (scroll.y * 0.01).exp()))
+                .clamp(1.0, most);
+            let offset = f64::from(pointer.x - area.left());
+            self.scrolled = (self.scrolled + offset) * zoom / (1.0 + self.stretch)
+                - offset
+                - f64::from(scroll.x);
+            self.stretch = zoom - 1.0;
+        }
+        let scale_at = |scrolled: f64| {
+            let left = f64::from(area.left()) - scrolled.clamp(0.0, width * self.stretch);
+            Scale::new(cursor.recording().stages(), left, width * (1.0 + self.stretch))
+        };
+        let x = scale_at(self.scrolled).x(cursor.step_index(), 0.5);
+        if was != self.shown && !area.x_range().contains(x) {
+            self.scrolled += f64::from(x - area.center().x);
+        }
+        self.scrolled = self.scrolled.clamp(0.0, width * self.stretch);
+        scale_at(self.scrolled)
+    }
+}
+
+fn paint_band(ui: &Ui, painter: &Painter, scale: &Scale, band: &Band, lane: Rect, current: usize) {
+    let color = Colors::of(ui).stage(band.stage);
+    let span = scale.x(band.steps.start, 0.0)..=scale.x(band.steps.end - 1, 1.0) - BAND_GAP;
+    let place = Rect::from_x_y_ranges(span, lane.y_range()).intersect(lane);
+    if !place.is_positive() {
+        return;
+    }
+    let is_current = band.steps.contains(&current);
+    painter.rect_filled(place, 4, color.gamma_multiply(if is_current { 0.26 } else { 0.12 }));
+    let label =
+        Rect::from_min_max(place.min + vec2(6.0, 2.0), pos2(place.right(), place.top() + 17.0));
+    widgets::paint_left(ui, label, band.stage.name(), theme::small(), color);
+
+    let ticks = place.bottom() - 8.0..=place.bottom() - 3.0;
+    if band.step_width < MIN_TICK_SPACING {
+        painter.rect_filled(
+            Rect::from_x_y_ranges(place.x_range().shrink(3.0), ticks),
+            1,
+            color.gamma_multiply(0.35),
+        );
+    } else {
+        for step in scale.step_at(place.left() + 0.5)..=scale.step_at(place.right()) {
+            painter.vline(scale.x(step, 0.5), ticks.clone(), (1.0, color.gamma_multiply(0.7)));
+        }
+    }
+}
+
+/// A dot under each match, and no more than one for every few points.
+fn paint_matches(painter: &Painter, scale: &Scale, matches: &[usize], lane: Rect, colors: &Colors) {
+    let mut rest = &matches[matches.partition_point(|step| scale.x(*step, 0.5) < lane.left())..];
+    while let Some(x) = rest.first().map(|step| scale.x(*step, 0.5)).filter(|x| *x <= lane.right())
+    {
+        painter.circle_filled(pos2(x, lane.bottom() + 3.0), 2.0, colors.changed);
+        rest = &rest[rest.partition_point(|step| scale.x(*step, 0.5) < x + 2.0)..];
+    }
+}

@@ -1,0 +1,173 @@
+//! The menus, and what is open: the file, the source of its trace, its findings and its progress.
+
+use dagscope_core::trace::{Severity, Trace};
+use dagscope_core::{Input, Progress};
+use egui::{Align, Label, Layout, MenuBar, Popup, PopupCloseBehavior, ProgressBar, RichText, Ui};
+
+use super::diagnostics;
+use crate::window::action::{Action, Actions};
+use crate::window::command::{Command, Menu};
+use crate::window::model::document::Document;
+use crate::window::model::samples::Sample;
+use crate::window::model::settings::Settings;
+use crate::window::ui::icons::Icon;
+use crate::window::ui::theme::{self, Colors};
+use crate::window::ui::widgets;
+
+pub const HEIGHT: f32 = 34.0;
+
+pub fn show(
+    ui: &mut Ui,
+    document: Option<&Document>,
+    trace: Option<&Trace>,
+    settings: &Settings,
+    actions: &mut Actions,
+) {
+    ui.horizontal_centered(|ui| {
+        MenuBar::new().ui(ui, |ui| {
+            ui.spacing_mut().item_spacing.x = 0.0;
+            ui.spacing_mut().button_padding.x = 8.0;
+            for (menu, name) in Menu::ALL {
+                ui.menu_button(name, |ui| menu_items(ui, menu, settings, actions));
+            }
+            ui.spacing_mut().item_spacing.x = 6.0;
+            let Some(document) = document else { return };
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                actions.icon(ui, Command::Inspector, Icon::RightPanel);
+                actions.icon(ui, Command::Navigator, Icon::LeftPanel);
+                status(ui, document, actions);
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                    ui.shrink_clip_rect(ui.max_rect().expand2(egui::vec2(0.0, 4.0)));
+                    ui.add_space(18.0);
+                    subject(ui, document, trace, actions);
+                });
+            });
+        });
+    });
+}
+
+fn menu_items(ui: &mut Ui, menu: Menu, settings: &Settings, actions: &mut Actions) {
+    ui.spacing_mut().item_spacing.y = 1.0;
+    for (index, command) in Command::all().filter(|command| command.menu() == menu).enumerate() {
+        if index > 0 && command.starts_group() {
+            ui.separator();
+        }
+        actions.menu_item(ui, command);
+        if command == Command::Open {
+            ui.add_enabled_ui(!settings.recent.is_empty(), |ui| {
+                ui.menu_button((widgets::tick(ui, false), "Open recent"), |ui| {
+                    for path in &settings.recent {
+                        actions.on_click(&ui.button(path.display().to_string()), || {
+                            Action::Open(Input::File(path.clone()))
+                        });
+                    }
+                });
+            });
+            ui.menu_button((widgets::tick(ui, false), "Open a sample"), |ui| {
+                for sample in Sample::all() {
+                    actions
+                        .on_click(&ui.button(sample.name).on_hover_text(sample.summary()), || {
+                            Action::OpenSample(sample)
+                        });
+                }
+            });
+        }
+    }
+}
+
+fn subject(ui: &mut Ui, document: &Document, trace: Option<&Trace>, actions: &mut Actions) {
+    let colors = Colors::of(ui);
+    let name =
+        RichText::new(document.name()).font(theme::bold(theme::BODY_SIZE)).color(colors.strong);
+    ui.scope(|ui| {
+        ui.set_max_width((ui.available_width() * 0.4).max(80.0));
+        let label =
+            ui.add(Label::new(name).truncate().selectable(false).show_tooltip_when_elided(false));
+        label.on_hover_text(
+            document.path().map_or(document.name(), |path| path.display().to_string()),
+        );
+    });
+    let Some(trace) = trace else { return };
+    let badge = widgets::chip(ui, Some(Icon::Sliders), &trace.source.to_string(), colors.text)
+        .on_hover_ui(|ui| {
+            ui.label("What made this trace. Click to choose the engine and the target.");
+            ui.monospace(trace.source.command.join(" "));
+        });
+    actions.on_click(&badge, || Action::Run(Command::Engine));
+
+    if let Some(worst) = trace.findings.first().map(|finding| finding.severity) {
+        let text = tally(trace.findings.iter().map(|finding| finding.severity));
+        let chip = widgets::chip(ui, Some(Icon::Warning), &text, colors.severity(worst));
+        actions.on_click(&chip.on_hover_text("Go to the next finding"), || {
+            Action::Run(Command::NextFinding)
+        });
+    } else if document.progress().is_none() && document.error.is_none() && !document.cancelled {
+        widgets::icon(ui, Icon::Check, colors.added);
+        let checks = &trace.checks;
+        ui.add(Label::new("No findings").selectable(false)).on_hover_text(format!(
+            "The meaning of {} was checked; {} could not be judged.",
+            widgets::counted(checks.checked, "step"),
+            widgets::grouped(checks.unchecked)
+        ));
+    }
+    if let Some(worst) = trace.diagnostics.iter().map(|diagnostic| diagnostic.severity).min() {
+        let text = widgets::counted(trace.diagnostics.len(), "message");
+        let chip = widgets::chip(ui, Some(Icon::Down), &text, colors.severity(worst));
+        Popup::from_toggle_button_response(&chip)
+            .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
+            .gap(4.0)
+            .show(|ui| {
+                ui.set_width(520.0);
+                diagnostics::list(ui, &trace.diagnostics, 400.0, actions);
+            });
+    }
+}
+
+/// Such as `1 error, 2 warnings`.
+fn tally(severities: impl Iterator<Item = Severity> + Clone) -> String {
+    let counts = [Severity::Error, Severity::Warning, Severity::Note].map(|severity| {
+        let count = severities.clone().filter(|other| *other == severity).count();
+        (count > 0).then(|| widgets::counted(count, severity.name()))
+    });
+    counts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// Adds itself from the right.
+fn status(ui: &mut Ui, document: &Document, actions: &mut Actions) {
+    let colors = Colors::of(ui);
+    if let Some((progress, _)) =
+        document.progress().filter(|(_, elapsed)| *elapsed > super::welcome::BLINK)
+    {
+        actions.button(ui, Command::Cancel, "Stop");
+        progress_bar(ui, &progress, 70.0);
+        ui.scope(|ui| {
+            ui.set_max_width(180.0);
+            ui.add(Label::new(RichText::new(progress.activity).weak()).truncate());
+        });
+    } else if let Some(reason) = &document.watch_error {
+        widgets::badge(ui, "saves are not noticed", colors.changed)
+            .on_hover_text(format!("{reason}. Press F5 to reload."));
+    } else if document.cancelled {
+        widgets::badge(ui, "stopped early", colors.changed)
+            .on_hover_text("The trace ends where the run was stopped.");
+    } else if document.loads > 1 && document.error.is_none() {
+        let text = format!(
+            "run {} · {} ms",
+            document.loads,
+            widgets::grouped(document.load_time.as_millis() as usize)
+        );
+        ui.weak(text).on_hover_text(
+            "The input is reloaded whenever it, its target, its rules or llc are saved.",
+        );
+    }
+}
+
+pub fn progress_bar(ui: &mut Ui, progress: &Progress, width: f32) {
+    if let Some(fraction) = progress.fraction {
+        let bar = ProgressBar::new(fraction)
+            .desired_width(width)
+            .desired_height(5.0)
+            .fill(Colors::of(ui).accent);
+        ui.add(bar).accessible_name("Progress");
+    }
+}

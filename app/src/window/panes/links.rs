@@ -1,0 +1,134 @@
+//! How a pane's lines and the graph point at each other.
+
+use std::collections::BTreeMap;
+
+use dagscope_core::query;
+use dagscope_core::trace::{Edit, Node, NodeId, Recording, Stage};
+
+use super::content::{Content, units_in_order};
+use crate::window::action::Action;
+use crate::window::model::cursor::Cursor;
+use crate::window::model::settings::Pane;
+
+/// Why a line stands out. Where there are several reasons, the last one listed wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Light {
+    Ready,
+    Changed,
+    Added,
+    /// It is the present step's.
+    Step,
+    Selected,
+}
+
+/// The lines that stand out, counted from 0.
+pub fn lights(pane: Pane, content: &Content, cursor: &Cursor) -> BTreeMap<usize, Light> {
+    let mut lit: Vec<(usize, Light)> = Vec::new();
+    let (step, recording) = (cursor.step(), cursor.recording());
+    let detail = step.and_then(|step| step.detail.as_deref());
+    let from_one = |line: u32| line.saturating_sub(1) as usize;
+    let mut selection = cursor.selection();
+    match pane {
+        Pane::Ir => {
+            let subject = step.and_then(|step| {
+                step.subject.or_else(|| step.edits.iter().rev().find_map(Edit::node_id))
+            });
+            for (id, light) in [(subject, Light::Step), (selection, Light::Selected)] {
+                lit.extend(
+                    id.and_then(|id| cursor.node(id)?.ir_line())
+                        .map(|line| (from_one(line), light)),
+                );
+            }
+        }
+        Pane::Log => {
+            let lines = detail.and_then(|detail| detail.log_lines.clone()).unwrap_or_default();
+            lit.extend(
+                lines
+                    .map(from_one)
+                    .take_while(|line| *line < content.line_count())
+                    .map(|line| (line, Light::Step)),
+            );
+        }
+        Pane::DagText => {
+            let edits: BTreeMap<NodeId, &Edit> = step
+                .iter()
+                .flat_map(|step| &step.edits)
+                .filter_map(|edit| Some((edit.node_id()?, edit)))
+                .collect();
+            lit.extend(content.nodes.iter().enumerate().filter_map(|(line, nodes)| {
+                Some((
+                    line,
+                    if edits.get(nodes.first()?)?.before().is_some() {
+                        Light::Changed
+                    } else {
+                        Light::Added
+                    },
+                ))
+            }));
+        }
+        Pane::Schedule => {
+            lit.extend(units_in_order(recording).iter().enumerate().filter_map(|(line, unit)| {
+                let light = if detail?.picked == Some(*unit) { Light::Step } else { Light::Ready };
+                (light == Light::Step || detail?.ready.contains(unit)).then_some((line, light))
+            }))
+        }
+        Pane::MachineCode => lit.extend(
+            detail.iter().flat_map(|detail| detail.emitted.clone()).map(|line| (line, Light::Step)),
+        ),
+        _ => {}
+    }
+    if matches!(pane, Pane::Schedule | Pane::MachineCode) {
+        selection = selection
+            .and_then(|id| query::follow(recording, id, cursor.step_index(), cursor.last_step()));
+    }
+    let selected = content
+        .nodes
+        .iter()
+        .enumerate()
+        .filter(|(_, nodes)| selection.is_some_and(|id| nodes.contains(&id)));
+    lit.extend(selected.map(|(line, _)| (line, Light::Selected)));
+    lit.sort_unstable();
+    lit.into_iter().collect()
+}
+
+/// What a click on a line, counted from 0, leads to.
+pub fn follow(pane: Pane, content: &Content, line: usize, cursor: &Cursor) -> Vec<Action> {
+    let number = line as u32 + 1;
+    let own = std::iter::once((cursor.dag_index(), cursor.recording()));
+    let mut recordings = own.chain(cursor.trace().recordings.iter().enumerate());
+    match pane {
+        Pane::Ir => {
+            if let Some((id, _)) = cursor.dag().nodes().rfind(|(_, node)| comes_from(node, number))
+            {
+                return vec![Action::Reveal(id)];
+            }
+            let built =
+                recordings.find_map(|(dag, recording)| Some((dag, built_from(recording, number)?)));
+            built.map_or(Vec::new(), |(dag, (step, id))| {
+                vec![Action::GoTo { dag, step }, Action::Reveal(id)]
+            })
+        }
+        Pane::Log => Vec::from_iter(recordings.find_map(|(dag, recording)| {
+            let mut lines = recording.steps().map(|step| step.detail.as_ref()?.log_lines.as_ref());
+            let step =
+                lines.position(|lines| lines.is_some_and(|lines| lines.contains(&number)))?;
+            Some(Action::GoTo { dag, step })
+        })),
+        _ => Vec::from_iter(
+            content.nodes.get(line).and_then(|nodes| nodes.last()).map(|id| Action::Reveal(*id)),
+        ),
+    }
+}
+
+fn comes_from(node: &Node, line: u32) -> bool {
+    node.ir_line() == Some(line) && !node.is_leaf()
+}
+
+/// The last node that was built from a line of IR, and its step.
+fn built_from(recording: &Recording, line: u32) -> Option<(usize, NodeId)> {
+    recording.stage(Stage::Build)?.steps.clone().rev().find_map(|index| {
+        let mut edits = recording.step(index)?.edits.iter();
+        let edit = edits.rfind(|edit| edit.after().is_some_and(|node| comes_from(node, line)))?;
+        Some((index, edit.node_id()?))
+    })
+}

@@ -1,0 +1,112 @@
+//! One open input, with all the panels that look at it.
+
+mod apply;
+mod layout;
+
+use dagscope_core::{Error, Input, Options};
+
+use super::canvas::Canvas;
+use super::model::comparison::Comparison;
+use super::model::cursor::Cursor;
+use super::model::document::Document;
+use super::model::export::Snapshot;
+use super::model::filter::Filter;
+use super::model::navigation::{Navigation, Opening};
+use super::model::walk::Walk;
+use super::panels::dag_list::DagList;
+use super::panels::find_bar::FindBar;
+use super::panels::inspector::Inspector;
+use super::panels::step_list::StepList;
+use super::panels::timeline::Timeline;
+use super::panes::Panes;
+
+/// How long each step is shown while playing.
+const PLAY_SECONDS: f64 = 0.55;
+
+pub struct Session {
+    pub document: Document,
+    navigation: Navigation,
+    pub filter: Filter,
+    walk: Walk,
+    /// While playing, when the next step is due, on egui's clock.
+    next_step_at: Option<f64>,
+    pub canvas: Canvas,
+    comparison: Option<(Comparison, Canvas)>,
+    dags: DagList,
+    steps: StepList,
+    inspector: Inspector,
+    timeline: Timeline,
+    find: FindBar,
+    pub panes: Panes,
+}
+
+impl Session {
+    pub fn open(ctx: &egui::Context, input: Input, options: Options, opening: Opening) -> Self {
+        Self {
+            document: Document::open(ctx, input, options),
+            navigation: Navigation::new(opening),
+            filter: Filter::default(),
+            walk: Walk::default(),
+            next_step_at: None,
+            canvas: Canvas::default(),
+            comparison: None,
+            dags: DagList::default(),
+            steps: StepList::default(),
+            inspector: Inspector::default(),
+            timeline: Timeline::default(),
+            find: FindBar::default(),
+            panes: Panes::default(),
+        }
+    }
+
+    /// `None` until there is a trace.
+    pub fn cursor(&self) -> Option<&Cursor> {
+        self.navigation.cursor.as_ref()
+    }
+
+    /// Takes in what workers have finished, and plays on.
+    pub fn update(&mut self, ctx: &egui::Context) -> Result<(), Error> {
+        let adopted =
+            self.document.poll(ctx).map_or(Ok(()), |loaded| self.navigation.adopt(loaded));
+        self.play(ctx);
+        if let Some(cursor) = &mut self.navigation.cursor {
+            self.filter.update(ctx, cursor);
+            if let Some((comparison, _)) = &mut self.comparison
+                && comparison.update(ctx, cursor, self.document.progress().is_none())
+            {
+                self.navigation.steer();
+            }
+        }
+        adopted
+    }
+
+    pub fn snapshot(&self, ctx: &egui::Context) -> Option<Snapshot> {
+        let cursor = self.cursor()?;
+        Some(Snapshot {
+            trace: cursor.trace().clone(),
+            request: cursor.request(),
+            scene: self.canvas.scene_of(cursor).cloned(),
+            finding: cursor.finding_in_hand(),
+            theme: super::canvas::paint::scene_theme(ctx),
+        })
+    }
+
+    /// Playing stops at the end, at a finding and at a breakpoint.
+    fn play(&mut self, ctx: &egui::Context) {
+        let (Some(due), now) = (self.next_step_at, ctx.time()) else { return };
+        if now >= due
+            && let Some(cursor) = self.navigation.steer()
+        {
+            let breakpoint = self.filter.next_after(cursor.step_index());
+            cursor.seek(cursor.step_index() + 1);
+            let step = Some(cursor.step_index());
+            let at_finding =
+                cursor.trace().findings.iter().any(|finding| cursor.step_of(finding) == step);
+            let stops = step == breakpoint || step == Some(cursor.last_step()) || at_finding;
+            self.next_step_at = (!stops).then_some(now + PLAY_SECONDS);
+        }
+        if let Some(due) = self.next_step_at {
+            ctx.request_repaint_after_secs((due - now) as f32);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Colours for one line of IR, DAG text, machine code or rules, which share most of their tokens.
+
+use egui::text::LayoutJob;
+use egui::{Color32, TextFormat};
+
+use super::theme::{self, Colors};
+
+/// No pane is this wide, and laying out a line of megabytes would stall the window.
+const MAX_CHARS: usize = 1000;
+
+pub fn highlight(line: &str, colors: &Colors) -> LayoutJob {
+    let mut job = LayoutJob::default();
+    let shown = line.char_indices().nth(MAX_CHARS).map_or(line, |(end, _)| &line[..end]);
+    let mut rest = shown;
+    let mut after_equals = false;
+    while let Some(first) = rest.chars().next() {
+        let is_comment = first == ';' || rest.starts_with("# ");
+        let end = rest.find(|next| is_word(next) != is_word(first) || next == ';' && first != ';');
+        let (token, tail) = rest.split_at(end.filter(|_| !is_comment).unwrap_or(rest.len()));
+        let color = match token {
+            _ if is_comment || !is_word(first) => colors.weak,
+            _ => word_color(token, colors).unwrap_or_else(|| {
+                if std::mem::take(&mut after_equals) { colors.strong } else { colors.text }
+            }),
+        };
+        after_equals |= token.contains('=');
+        job.append(token, 0.0, TextFormat::simple(theme::code(), color));
+        rest = tail;
+    }
+    if shown.len() < line.len() {
+        job.append("…", 0.0, TextFormat::simple(theme::code(), colors.weak));
+    }
+    job
+}
+
+fn is_word(character: char) -> bool {
+    character.is_alphanumeric() || "_.%@$-".contains(character)
+}
+
+fn word_color(word: &str, colors: &Colors) -> Option<Color32> {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let sized = word.trim_start_matches("nx").trim_start_matches('v');
+    let element = sized.trim_start_matches(|character: char| character.is_ascii_digit());
+    Some(match word {
+        "glue" => colors.error,
+        "ch" | "ptr" | "void" | "float" | "double" | "label" => colors.teal,
+        _ if element.strip_prefix(['i', 'f']).is_some_and(is_number) => colors.teal,
+        _ if word.strip_prefix('t').is_some_and(is_number) => colors.accent,
+        _ if word.starts_with(['%', '$']) || word.starts_with("0x") => colors.accent,
+        _ if word.starts_with('@') => colors.pink,
+        _ if is_number(word.trim_start_matches('-')) => colors.violet,
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn colouring_keeps_the_text() {
+        egui::__run_test_ui(|ui| {
+            for line in ["t9: i32 = add t2, Constant:i32<-4> ; é", " ;", "", "a;b", "# x", "é=漢"]
+            {
+                assert_eq!(highlight(line, Colors::of(ui)).text, line);
+            }
+        });
+    }
+}
