@@ -51,10 +51,7 @@ pub(super) fn assign(grid: &mut Grid) {
 /// Each vertex's column and its distance from that column's `x`, and the number of columns.
 /// No two locked segments cross, so the columns can be sorted from left to right.
 fn lock(grid: &Grid, x: &[f32]) -> (Vec<(usize, f32)>, usize) {
-    let mut position = vec![0; grid.vertices.len()];
-    for row in &grid.rows {
-        row.iter().enumerate().for_each(|(at, vertex)| position[*vertex] = at);
-    }
+    let position = grid.positions();
     let is_inner = |it: &&Segment| !grid.is_block(it.upper.block) && !grid.is_block(it.lower.block);
     let is_short = |it: &&Segment| grid.is_block(it.upper.block) && grid.is_block(it.lower.block);
     let rigid = grid.segments.iter().filter(|it| it.rigid).filter(is_short);

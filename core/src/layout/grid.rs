@@ -52,7 +52,7 @@ pub(super) struct Vertex {
 pub(super) struct Segment {
     pub upper: Port,
     pub lower: Port,
-    /// How many links run along it.
+    /// How many links run along it, each counted by its weight.
     pub links: u32,
     pub pull: f32,
     pub rigid: bool,
@@ -123,6 +123,15 @@ impl Grid {
         vertex < self.block_count
     }
 
+    /// For each vertex, its place in its row.
+    pub fn positions(&self) -> Vec<usize> {
+        let mut positions = vec![0; self.vertices.len()];
+        for row in &self.rows {
+            row.iter().enumerate().for_each(|(at, vertex)| positions[*vertex] = at);
+        }
+        positions
+    }
+
     pub fn row_of(&self, port: Port) -> usize {
         self.vertices[port.block].row
     }
@@ -153,11 +162,11 @@ impl Grid {
         Port { block, offset: 0.0 }
     }
 
-    fn join(&mut self, upper: Port, lower: Port, links: usize, link: &Link) {
+    fn join(&mut self, upper: Port, lower: Port, links: u32, link: &Link) {
         let is_inner = !self.is_block(upper.block) && !self.is_block(lower.block);
         let pull = if is_inner { TRUNK_PULL } else { link.pull };
         let Link { rigid, room, .. } = *link;
-        self.segments.push(Segment { upper, lower, links: links as u32, pull, rigid, room });
+        self.segments.push(Segment { upper, lower, links, pull, rigid, room });
     }
 
     /// `bundle` is sorted by the row of the targets.
@@ -165,13 +174,15 @@ impl Grid {
         let longest = &links[bundle[bundle.len() - 1]];
         let first = self.vertices.len();
         let mut tip = longest.source;
-        for (done, link) in bundle.iter().map(|index| &links[*index]).enumerate() {
+        let mut load = bundle.iter().map(|index| links[*index].weight).sum();
+        for link in bundle.iter().map(|index| &links[*index]) {
             while self.row_of(tip) + 1 < self.row_of(link.target) {
                 let next = self.add_vertex(self.row_of(tip) + 1, link.room);
-                self.join(tip, next, bundle.len() - done, longest);
+                self.join(tip, next, load, longest);
                 tip = next;
             }
-            self.join(tip, link.target, 1, link);
+            self.join(tip, link.target, link.weight, link);
+            load -= link.weight;
         }
         self.trunks.push(Trunk {
             source: longest.source,
@@ -186,13 +197,13 @@ impl Grid {
         let link = &Link { rigid: false, ..*link };
         let mut tip = self.add_vertex(self.row_of(link.target) - 1, 0.0);
         let first = tip.block;
-        self.join(tip, link.target, 1, link);
+        self.join(tip, link.target, link.weight, link);
         while self.row_of(tip) <= self.row_of(link.source) {
             let next = self.add_vertex(self.row_of(tip) + 1, link.room);
-            self.join(tip, next, 1, link);
+            self.join(tip, next, link.weight, link);
             tip = next;
         }
-        self.join(link.source, tip, 1, link);
+        self.join(link.source, tip, link.weight, link);
         let waypoints = first..self.vertices.len();
         self.detours.push(Detour { link: index, source: link.source, waypoints });
     }

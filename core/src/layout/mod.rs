@@ -15,6 +15,7 @@ mod order;
 mod rank;
 mod route;
 mod settle;
+mod straighten;
 
 pub(crate) use classic::place_classic;
 use geometry::{Point, Rect};
@@ -58,6 +59,8 @@ pub(crate) struct Link {
     pub target: Port,
     /// How much it matters that the link is straight.
     pub pull: f32,
+    /// How many links it counts for when it crosses another.
+    pub weight: u32,
     /// Whether its ends should stand exactly above each other.
     pub rigid: bool,
     /// Extra room to either side of it, and above and below where it bends. A whole number.
@@ -94,6 +97,7 @@ pub(crate) fn place(
             columns::assign(&mut grid);
         }
     }
+    straighten::straighten(&mut grid);
     let bands = route::bands(&grid, blocks, earlier);
     let placement = route::route(&grid, &bands, blocks, links);
     (placement, Memory::new(&grid, &bands, blocks, earlier))

@@ -164,6 +164,7 @@ fn link(wire: &Wire, cards: &[Card]) -> Link {
             EdgeKind::Glue => 3.0,
             EdgeKind::Data | EdgeKind::Chain => 1.0,
         },
+        weight: if wire.cycle.is_some() { 4 } else { 1 },
         rigid: wire.kind == EdgeKind::Glue && !wire.is_ghost,
         room: match wire.kind {
             _ if wire.cycle.is_some() => 26.0,
@@ -227,6 +228,7 @@ fn scene_node(diagram: &Diagram, unit: &Unit, card: Card, rect: Rect) -> SceneNo
         label: unit.members[0].node.label(),
         evidence: changes.map(|change| change.evidence).max().unwrap_or(Evidence::Observed),
         blame: None,
+        is_subject: unit.members.iter().any(|it| diagram.changes.subjects.contains(&it.id)),
         is_dimmed: unit.is_fringe,
         is_glued: unit.members.len() > 1,
         is_placeholder: unit.members[0].node.class() == NodeClass::Placeholder,

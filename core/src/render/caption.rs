@@ -38,15 +38,22 @@ impl Caption {
         Self {
             title: elide(&recording.title(), MAX_LINE_CHARS),
             moment: elide(&moment(recording, steps), MAX_LINE_CHARS),
-            reason: elide(only_step.map_or("", |step| &step.cause.reason), MAX_PARAGRAPH_CHARS),
+            reason: paragraph(only_step.map_or("", |step| &step.cause.reason)),
             finding: finding.map(|finding| {
                 let heading = format!("{}: {}", finding.severity.name(), finding.kind.name());
-                (heading, elide(&finding.message, MAX_PARAGRAPH_CHARS))
+                (heading, paragraph(&finding.message))
             }),
             omissions: elide(&omissions.join(" · "), MAX_PARAGRAPH_CHARS),
             source: format!("Source: {source} · drawn by {drawn_by}"),
         }
     }
+}
+
+/// Messages quote code in backticks, which suits a terminal but not a picture.
+fn paragraph(text: &str) -> String {
+    let text = elide(text, MAX_PARAGRAPH_CHARS);
+    let mut quotes = ['“', '”'].into_iter().cycle();
+    text.chars().filter_map(|c| if c == '`' { quotes.next() } else { Some(c) }).collect()
 }
 
 fn moment(recording: &Recording, steps: Range<usize>) -> String {

@@ -126,9 +126,14 @@ impl CardMaker<'_> {
     fn add_slots(&self, card: &mut Card, member: &Member, unit: usize) {
         let changed = member.change.filter(|change| change.mark == Mark::Changed);
         let before = changed.and_then(|change| change.before);
+        let is_merged = self.diagram.units[unit].members.len() > 1;
         for (index, &value) in member.node.operands().iter().enumerate() {
+            let is_drawn = self.drawn.contains(&(member.id, index));
             let (content, text) = match self.diagram.node(value.node) {
-                _ if self.drawn.contains(&(member.id, index)) => (Content::Port, index.to_string()),
+                _ if is_drawn && is_merged => {
+                    (Content::Port, format!("{}·{index}", member.node.label()))
+                }
+                _ if is_drawn => (Content::Port, index.to_string()),
                 _ if self.diagram.unit_of.get(&value.node) == Some(&unit) => continue,
                 None => (Content::Leaf, "<null>".to_owned()),
                 Some(node) if node.is_leaf() => (Content::Leaf, wording::leaf(node)),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::trace::{Dag, Evidence, Node, NodeId, Recording};
 
@@ -42,6 +42,8 @@ pub(super) struct Changes<'a> {
     pub nodes: BTreeMap<NodeId, Change<'a>>,
     /// For a node that took over another's users, that other node.
     pub forerunners: FxHashMap<NodeId, NodeId>,
+    /// The nodes that a single step was about but did not change, such as a scheduler's pick.
+    pub subjects: Vec<NodeId>,
 }
 
 impl<'a> Changes<'a> {
@@ -49,7 +51,7 @@ impl<'a> Changes<'a> {
     pub fn new(recording: &'a Recording, steps: Range<usize>, after: &Dag) -> Self {
         let mut touched: BTreeMap<NodeId, (Option<&Node>, Evidence)> = BTreeMap::new();
         let mut forerunners = FxHashMap::default();
-        for step in steps.map_while(|index| recording.step(index)) {
+        for step in steps.clone().map_while(|index| recording.step(index)) {
             for edit in &step.edits {
                 if let Some(id) = edit.node_id() {
                     let (_, evidence) =
@@ -76,12 +78,23 @@ impl<'a> Changes<'a> {
         if nodes.len() == after.nodes().len() && nodes.values().all(|it| it.mark == Mark::Added) {
             return Self::default();
         }
-        Self { nodes, forerunners }
+        let only_step = recording.step(steps.start).filter(|_| steps.len() == 1);
+        let picked = only_step
+            .and_then(|step| recording.schedule.as_ref()?.units.get(step.detail.as_ref()?.picked?));
+        let picked = picked.into_iter().flat_map(|unit| unit.nodes.iter().copied());
+        let subjects = picked.chain(only_step.and_then(|step| step.subject));
+        let subjects = subjects.filter(|id| !nodes.contains_key(id)).collect();
+        Self { nodes, forerunners, subjects }
     }
 
-    /// The nodes that are gone, as they last were before the steps.
-    pub fn removed(&self) -> impl Iterator<Item = (NodeId, &'a Node)> {
-        let removed = self.nodes.iter().filter(|(_, change)| change.mark == Mark::Removed);
-        removed.filter_map(|(id, change)| Some((*id, change.before?)))
+    /// The nodes that are gone, but for leaves that stood in an operand slot.
+    pub fn ghosts(&self) -> Vec<NodeId> {
+        let before = self.nodes.values().filter_map(|change| change.before);
+        let used: FxHashSet<NodeId> = before.flat_map(Node::operands).map(|it| it.node).collect();
+        let removed = self.nodes.iter().filter(|(id, change)| {
+            change.mark == Mark::Removed
+                && !(used.contains(id) && change.before.is_some_and(Node::is_leaf))
+        });
+        removed.map(|(id, _)| *id).collect()
     }
 }

@@ -7,12 +7,14 @@ use super::diagram::Diagram;
 use super::{Layout, Request, Scene, View};
 use crate::Error;
 use crate::layout::Memory;
-use crate::trace::Trace;
+use crate::trace::{Stage, Trace};
 
 /// The most boxes in one picture.
 const MAX_BOXES: usize = 150_000;
 /// A layout that is this much more strained than a fresh one is given up for that.
 const TOLERATED_STRAIN: f32 = 1.6;
+/// The same on entering a stage, where a new picture surprises less.
+const STRAIN_BETWEEN_STAGES: f32 = 1.3;
 /// [`scene`] replays earlier steps until it has placed about this many nodes.
 const REPLAY_BUDGET: usize = 20_000;
 
@@ -26,6 +28,7 @@ pub struct Composer {
 struct Past {
     dag: usize,
     view: View,
+    stage: Option<Stage>,
     memory: Memory,
     /// The strain of the last fresh layout, whether or not it was used.
     fresh_strain: f32,
@@ -85,13 +88,19 @@ impl Composer {
         let annotations = at_finding.map_or(&[][..], |finding| &finding.annotations);
         let subject = Subject::new(&diagram, annotations, &request.view);
 
-        let arrangement = self.arrange(&subject, request)?;
+        let stage = end.checked_sub(1).and_then(|last| recording.step(last)).map(|step| step.stage);
+        let arrangement = self.arrange(&subject, request, stage)?;
         let caption = Caption::new(trace, recording, steps, finding, &diagram.omissions);
         let scene = arrangement.into_scene(&diagram, in_this_dag, caption);
         Ok(Scene { dag, ..scene })
     }
 
-    fn arrange(&mut self, subject: &Subject, request: &Request) -> Result<Arrangement, Error> {
+    fn arrange(
+        &mut self,
+        subject: &Subject,
+        request: &Request,
+        stage: Option<Stage>,
+    ) -> Result<Arrangement, Error> {
         let mut view = request.view.clone();
         view.focus.iter_mut().for_each(|focus| focus.expanded.clear());
         let past = self.past.take().filter(|past| {
@@ -101,15 +110,17 @@ impl Composer {
             return subject.arrange_classic();
         }
         let (mut arrangement, mut memory) = subject.arrange(past.as_ref().map(|it| &it.memory))?;
+        let is_new_stage = past.as_ref().is_some_and(|past| past.stage != stage);
+        let tolerance = if is_new_stage { STRAIN_BETWEEN_STAGES } else { TOLERATED_STRAIN };
         let mut fresh_strain = past.map_or(memory.strain(), |past| past.fresh_strain);
-        if memory.strain() > TOLERATED_STRAIN * fresh_strain {
+        if is_new_stage || memory.strain() > tolerance * fresh_strain {
             let fresh = subject.arrange(None)?;
             fresh_strain = fresh.1.strain();
-            if memory.strain() > TOLERATED_STRAIN * fresh_strain {
+            if memory.strain() > tolerance * fresh_strain {
                 (arrangement, memory) = fresh;
             }
         }
-        self.past = Some(Past { dag: request.dag, view, memory, fresh_strain });
+        self.past = Some(Past { dag: request.dag, view, stage, memory, fresh_strain });
         Ok(arrangement)
     }
 }

@@ -125,8 +125,7 @@ impl<'a> Diagram<'a> {
         ids.extend(finding.iter().flat_map(|it| &it.nodes).map(|node| node.id));
         ids.extend(view.focus.iter().flat_map(|focus| &focus.nodes));
         ids.retain(|id| self.dag.node(*id).is_some());
-        let ghosts = self.changes.removed().filter(|(_, node)| !node.is_leaf());
-        let ghosts: Vec<NodeId> = ghosts.map(|(id, _)| id).collect();
+        let ghosts = self.changes.ghosts();
         if ghosts.len() <= MAX_GHOSTS || view.focus.is_some() {
             ids.extend(ghosts);
         } else {
@@ -151,7 +150,7 @@ impl<'a> Diagram<'a> {
         });
         self.units = units;
         self.index_units();
-        self.omissions.push("chain and glue only".to_owned());
+        self.omissions.push("Only chain and glue are shown".to_owned());
     }
 
     fn apply_focus(&mut self, view: &View) {
@@ -160,7 +159,7 @@ impl<'a> Diagram<'a> {
         let labels: Vec<String> =
             present.filter_map(|id| Some(self.node(*id)?.label().to_string())).collect();
         if labels.is_empty() {
-            self.omissions.push("the focus is on no node of this DAG, so all are shown".to_owned());
+            self.omissions.push("The focus is on no node of this DAG, so all are shown".to_owned());
             return;
         }
         let uses = self.members().flat_map(|member| {
@@ -180,7 +179,7 @@ impl<'a> Diagram<'a> {
         });
         self.index_units();
         let kept = self.units.iter().filter(|unit| !unit.is_ghost()).count();
-        self.omissions.push(format!("focus on {}: {kept} of {all} nodes", labels.join(", ")));
+        self.omissions.push(format!("Focus on {}: {kept} of {all} nodes", labels.join(", ")));
     }
 
     fn merge_glued(&mut self) {
@@ -212,7 +211,7 @@ impl<'a> Diagram<'a> {
         });
         self.units = merged.collect();
         self.index_units();
-        self.omissions.push("the scheduler's view: glued nodes are one box".to_owned());
+        self.omissions.push("The scheduler's view: glued nodes are one box".to_owned());
     }
 
     fn connect(&mut self, view: &View) {

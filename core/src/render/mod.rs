@@ -23,7 +23,7 @@ mod wording;
 pub use crate::layout::geometry::{Point, Rect, flatten};
 pub use changes::Mark;
 pub use composer::{Composer, scene};
-pub use export::{Format, Image, export, rasterize};
+pub use export::{Format, Image, export, rasterize, stepper};
 pub use font::Font;
 pub use paint::{Frame, LegendEntry};
 pub use request::{Focus, Layout, Reach, Request, View};

@@ -38,6 +38,8 @@ pub struct SceneNode {
     /// How `mark` is known.
     pub(super) evidence: Evidence,
     pub(super) blame: Option<Blame>,
+    /// Whether the step was about it, yet left it as it was.
+    pub(super) is_subject: bool,
     pub(super) is_dimmed: bool,
     pub(super) is_glued: bool,
     pub(super) is_placeholder: bool,
@@ -143,7 +145,8 @@ impl Scene {
         let around = |wanted: fn(&SceneNode) -> bool| {
             self.nodes.iter().filter(|node| wanted(node)).map(|node| node.rect).reduce(Rect::union)
         };
-        around(|node| node.blame.is_some()).or_else(|| around(|node| node.mark.is_some()))
+        around(|node| node.blame.is_some())
+            .or_else(|| around(|node| node.mark.is_some() || node.is_subject))
     }
 
     /// The box at a point, or else the nearest edge within `tolerance`.

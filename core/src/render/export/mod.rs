@@ -4,11 +4,13 @@ mod dot;
 mod json;
 mod page;
 mod png;
+mod stepper;
 mod svg;
 
 use super::{Scene, Theme};
 use crate::Error;
 pub use png::{Image, rasterize};
+pub use stepper::stepper;
 
 /// The kinds of file that a scene can become.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -20,7 +20,7 @@ pub(super) fn stroke(palette: &Palette, kind: EdgeKind, style: EdgeStyle) -> Str
             Stroke { width: 1.1, color: color.mixed(palette.background, 0.4), ..plain }
         }
         EdgeStyle::Ghost => {
-            Stroke::solid(1.1, palette.removed.mixed(palette.background, 0.4)).dashed(1.5, 3.0)
+            Stroke::solid(1.2, palette.removed.mixed(palette.background, 0.15)).dashed(2.0, 3.0)
         }
         EdgeStyle::Cycle { .. } => Stroke::solid(4.0, palette.finding),
     }

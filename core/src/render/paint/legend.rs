@@ -21,6 +21,7 @@ enum Sample {
     Glued,
     Mark(Mark),
     Uncertain(Evidence),
+    Subject,
     Placeholder,
     Fringe,
     Finding,
@@ -39,6 +40,7 @@ impl Scene {
             Sample::Mark(Mark::Removed),
             Sample::Uncertain(Evidence::Inferred),
             Sample::Uncertain(Evidence::Dump),
+            Sample::Subject,
             Sample::Placeholder,
             Sample::Fringe,
             Sample::Finding,
@@ -61,6 +63,7 @@ impl Sample {
             Self::Glued => node.is_glued,
             Self::Mark(mark) => node.mark == Some(mark),
             Self::Uncertain(evidence) => node.evidence == evidence,
+            Self::Subject => node.is_subject && node.blame.is_none(),
             Self::Placeholder => node.is_placeholder,
             Self::Fringe => node.fringe,
             Self::Finding => node.blame.is_some() && !is_on_cycle,
@@ -79,6 +82,7 @@ impl LegendEntry {
             Sample::Mark(mark) => mark.name(),
             Sample::Uncertain(Evidence::Dump) => "known only from a dump",
             Sample::Uncertain(_) => "inferred",
+            Sample::Subject => "what the step is about",
             Sample::Placeholder => "not in the dump",
             Sample::Fringe => "fringe of the focus",
             Sample::Finding => "in the finding",
@@ -111,10 +115,9 @@ impl LegendEntry {
             Sample::Uncertain(_) => (Skin::new(palette, None, true), "?"),
             Sample::Placeholder => (Skin::new(palette, None, true), ""),
             Sample::Fringe => (Skin::new(palette, None, false), ""),
+            Sample::Subject => (Skin::new(palette, None, false).accented(palette.text, 2.0), ""),
             Sample::Finding => {
-                let mut skin = Skin::new(palette, None, false);
-                skin.border = Stroke::solid(2.0, palette.finding);
-                (skin, "!")
+                (Skin::new(palette, None, false).accented(palette.finding, 2.0), "!")
             }
         };
         pen.set_strength(1.0, self.0 == Sample::Fringe);

@@ -185,7 +185,7 @@ impl Scene {
 
 impl ShownNode<'_> {
     fn is_notable(&self) -> bool {
-        self.node.mark.is_some() || self.node.blame.is_some()
+        self.node.mark.is_some() || self.node.is_subject || self.node.blame.is_some()
     }
 }
 

@@ -51,12 +51,16 @@ impl Skin {
 
     fn of(palette: &Palette, node: &SceneNode) -> Self {
         let is_uncertain = node.is_placeholder || node.evidence >= Evidence::Inferred;
-        let mut skin = Self::new(palette, node.mark, is_uncertain);
-        if node.blame.is_some() {
-            skin.border = Stroke { width: 2.5, color: palette.finding, ..skin.border };
-            skin.accent = Some(palette.finding);
+        let skin = Self::new(palette, node.mark, is_uncertain);
+        match node.blame {
+            Some(_) => skin.accented(palette.finding, 2.5),
+            None if node.is_subject => skin.accented(palette.text, 2.0),
+            None => skin,
         }
-        skin
+    }
+
+    pub fn accented(self, color: Color, width: f32) -> Self {
+        Self { border: Stroke { width, color, ..self.border }, accent: Some(color), ..self }
     }
 }
 
