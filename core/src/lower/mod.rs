@@ -20,12 +20,14 @@ mod select;
 mod switches;
 mod target;
 mod verify;
+mod why_not;
 
 use std::sync::Arc;
 
 pub use execute::Executable;
 pub use switches::{Switch, SwitchValue, switches};
 pub use target::{BuiltinTarget, builtin_targets};
+pub use why_not::why_not;
 
 use self::build::FunctionBuilder;
 use self::dag::{Dag, Printer};

@@ -58,6 +58,8 @@ pub(crate) struct Dag {
     stage: Stage,
     recorder: Recorder,
     printer: Printer,
+    /// The step after which the nodes are to be copied, and then that copy.
+    copy: (Option<usize>, Option<Box<Self>>),
 }
 
 impl Dag {
@@ -74,6 +76,7 @@ impl Dag {
             stage: Stage::Build,
             recorder: Recorder::new(function, block),
             printer,
+            copy: (None, None),
         };
         dag.recorder.begin_stage(Stage::Build);
         dag.node(Op::EntryToken, &[Vt::Chain, Vt::Glue], &[]);
@@ -144,7 +147,22 @@ impl Dag {
             }
         }
         self.recorder.set_root(Some(self.root));
-        self.recorder.commit(cause, subject, detail);
+        let step = self.recorder.commit(cause, subject, detail);
+        if self.copy.0 == Some(step) {
+            let printer = Printer::new(self.vocabulary().clone());
+            let empty = Self::new(Text::default(), Text::default(), printer);
+            let (nodes, root, stage) = (self.nodes.clone(), self.root, self.stage);
+            self.copy.1 = Some(Box::new(Self { nodes, root, stage, ..empty }));
+        }
+    }
+
+    /// Asks for a copy of the nodes as they will be after a step, to be read but not edited.
+    pub fn keep_copy_after(&mut self, step: usize) {
+        self.copy.0 = Some(step);
+    }
+
+    pub fn take_copy(&mut self) -> Option<Self> {
+        self.copy.1.take().map(|copy| *copy)
     }
 
     /// The nodes that the last step made, changed or removed, or whose uses it changed.

@@ -10,7 +10,7 @@ mod types;
 
 pub(super) use expand::multiply_high;
 pub(super) use memory::is_odd;
-pub(super) use ops::{legalize_node, legalize_ops, must_be_rewritten};
+pub(super) use ops::{legalize_node, legalize_ops, must_be_rewritten, pending_action};
 pub(super) use types::{has_legal_types, legalize_types};
 
 use super::dag::Dag;

@@ -65,6 +65,14 @@ pub(in crate::lower) fn must_be_rewritten(dag: &Dag, target: &Target, id: NodeId
     })
 }
 
+/// The line of the target that keeps a node from being legal, if one does.
+pub(in crate::lower) fn pending_action<'a>(dag: &Dag, target: &'a Target, id: NodeId) -> Option<&'a ActionRule> {
+    match obstacle(dag, target, id)? {
+        Obstacle::Operation(rule, _) | Obstacle::Condition(rule) | Obstacle::Conversion(rule) => Some(rule),
+        Obstacle::ShiftAmount | Obstacle::OddSize | Obstacle::Misaligned => None,
+    }
+}
+
 /// Why a node is not legal.
 #[derive(Clone, Copy)]
 enum Obstacle<'a> {

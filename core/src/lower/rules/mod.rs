@@ -4,6 +4,8 @@
 //! Loading finds every mistake that does not depend on the types of a match. A rule whose result
 //! would have the wrong types does not apply, and [`attempts`] says so.
 
+#[cfg(test)]
+mod every_pattern;
 mod expression;
 mod functions;
 mod item;
@@ -85,17 +87,18 @@ pub(crate) fn select(
     Some(cause)
 }
 
-/// Why each rule of this kind for a node's opcode does not apply to it, nearest miss first.
+/// What comes of trying each rule of this kind for a node's opcode, nearest miss first.
 pub(crate) fn attempts(dag: &Dag, target: &Target, kind: RuleKind, id: NodeId) -> Vec<Attempt> {
     let miss = |rule| {
         let mut matched = Match::new(dag, target, rule, id, true);
         if matched.passes_from(0) {
-            return Some((usize::MAX, attempt(rule, plan::plan(&matched, id).err()?)));
+            let outcome = plan::plan(&matched, id).err().unwrap_or_else(|| "it matches".to_owned());
+            return (usize::MAX, attempt(rule, outcome));
         }
-        Some((matched.progress(), attempt(rule, matched.explain())))
+        (matched.progress(), attempt(rule, matched.explain()))
     };
     let mut misses: Vec<(usize, Attempt)> =
-        target.rules.candidates(kind, dag[id].op).filter_map(miss).collect();
+        target.rules.candidates(kind, dag[id].op).map(miss).collect();
     misses.sort_by_key(|(progress, _)| Reverse(*progress));
     misses.into_iter().map(|(_, attempt)| attempt).collect()
 }

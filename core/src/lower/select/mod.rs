@@ -4,9 +4,6 @@
 //! Users go first, so a pattern sees its operands unselected and may fold them in. Afterwards only
 //! instructions, register copies, token factors and leaves that go into instructions are left.
 
-#[cfg(test)]
-mod tests;
-
 use super::dag::{Dag, Operands, Payload, cause};
 use super::rules::{self, RuleKind};
 use super::target::{Standard, Target};

@@ -30,6 +30,12 @@ const ACTIONS: [(&str, Action); 5] = [
     ("custom", Action::Custom),
 ];
 
+impl Action {
+    pub fn name(self) -> &'static str {
+        ACTIONS[self as usize].0
+    }
+}
+
 /// An action, why it was chosen and where. One that no line states has neither.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ActionRule {

@@ -22,7 +22,7 @@ pub(crate) use actions::{Action, ActionRule};
 pub use builtin::{BuiltinTarget, builtin_targets};
 pub(crate) use convention::{Bank, Convention};
 pub(crate) use definition::{Definition, Effect, ParameterKind, Place, Standard};
-pub(crate) use load::load;
+pub(crate) use load::{from_files, load};
 pub(crate) use registers::Registers;
 
 use self::actions::Actions;
