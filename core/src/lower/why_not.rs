@@ -37,7 +37,10 @@ pub fn why_not(
     let target = stored_target(trace)?;
     let then = replay(trace, &target, recording, step, monitor)?;
     if then[node].op.is_machine() {
-        return Ok(vec![remark("selected", "it is an instruction, to which no rule applies".into())]);
+        return Ok(vec![remark(
+            "selected",
+            "it is an instruction, to which no rule applies".into(),
+        )]);
     }
     let action = pending_action(&then, &target, node);
     let mut attempts = vec![match action {
@@ -55,7 +58,9 @@ pub fn why_not(
             RuleKind::Combine | RuleKind::Pattern => true,
         };
         let tried = rules::attempts(&then, &target, kind, node).into_iter().filter(|_| is_tried);
-        attempts.extend(tried.map(|own| Attempt { name: format!("{keyword} {}", own.name).into(), ..own }));
+        attempts.extend(
+            tried.map(|own| Attempt { name: format!("{keyword} {}", own.name).into(), ..own }),
+        );
     }
     Ok(attempts)
 }
@@ -86,12 +91,14 @@ fn replay(
 ) -> Result<Dag, Error> {
     let options = trace.source.command.windows(2).filter(|pair| pair[0] == "--option");
     let settings = options.filter_map(|pair| pair[1].split_once('='));
-    let settings: Vec<_> = settings.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+    let settings: Vec<_> =
+        settings.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
     let pipeline = Pipeline { target, switches: &Switches::new(&settings)?, monitor };
     let mut module = ir::parse(trace.file_with_role(FileRole::Ir).ok_or_else(differs)?)?;
     module.lay_out(&target.layout);
     let function = module.functions.iter().find(|function| function.name == *recording.function);
-    let (mut builder, mut info) = FunctionBuilder::new(&module, function.ok_or_else(differs)?, target)?;
+    let (mut builder, mut info) =
+        FunctionBuilder::new(&module, function.ok_or_else(differs)?, target)?;
     let mut code = MachineFunction::default();
     let mut printer = Printer::new(target.vocabulary());
     while let Some(number) = builder.next_block() {

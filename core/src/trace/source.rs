@@ -84,6 +84,8 @@ pub struct TargetFacts {
     pub big_endian: Option<bool>,
     /// Whether a true compare sets every bit of its result, and not just the lowest.
     pub true_is_all_ones: Option<bool>,
+    /// The registers that always hold zero, without `$`.
+    pub(crate) zero_registers: Vec<Text>,
     pub(crate) meanings: Arc<[Meaning]>,
 }
 

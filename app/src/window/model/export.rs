@@ -61,7 +61,9 @@ impl Snapshot {
         let bytes = match kind {
             ExportKind::Picture(format) => render::export(&*self.scene()?, format, self.theme)?,
             ExportKind::Trace => return write_file(path, |file| self.trace.write_to(file)),
-            ExportKind::Report => return write_report(&self.trace, &self.report_request(), self.theme, path),
+            ExportKind::Report => {
+                return write_report(&self.trace, &self.report_request(), self.theme, path);
+            }
         };
         write_file(path, |file| file.write_all(&bytes))
     }

@@ -171,6 +171,11 @@ impl<'a> Translator<'a> {
             "FrameIndex" if !text.starts_with("<-") => {
                 Kind::Symbol { key: key(details::integer(text)?), offset: 0, on_stack: true }
             }
+            "Register" => {
+                let name = text.strip_prefix(" $")?;
+                self.target.facts.zero_registers.iter().find(|zero| ***zero == *name)?;
+                Kind::Constant(0)
+            }
             "undef" => Kind::Undefined,
             "poison" => Kind::Poison,
             _ => return None,
@@ -474,13 +479,7 @@ impl<'a> Translator<'a> {
                 let ty = if ty.is_empty() { (*site.types.first()?)? } else { scalar(ty)? };
                 let operands: Option<Slots> =
                     operands.iter().map(|term| self.term(site, term, depth + 1)).collect();
-                self.operation(
-                    Op::parse(opcode)?,
-                    ty,
-                    (*result).min(1),
-                    Flags::NONE,
-                    operands?,
-                )
+                self.operation(Op::parse(opcode)?, ty, (*result).min(1), Flags::NONE, operands?)
             }
         })
     }

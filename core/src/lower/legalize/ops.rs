@@ -66,9 +66,15 @@ pub(in crate::lower) fn must_be_rewritten(dag: &Dag, target: &Target, id: NodeId
 }
 
 /// The line of the target that keeps a node from being legal, if one does.
-pub(in crate::lower) fn pending_action<'a>(dag: &Dag, target: &'a Target, id: NodeId) -> Option<&'a ActionRule> {
+pub(in crate::lower) fn pending_action<'a>(
+    dag: &Dag,
+    target: &'a Target,
+    id: NodeId,
+) -> Option<&'a ActionRule> {
     match obstacle(dag, target, id)? {
-        Obstacle::Operation(rule, _) | Obstacle::Condition(rule) | Obstacle::Conversion(rule) => Some(rule),
+        Obstacle::Operation(rule, _) | Obstacle::Condition(rule) | Obstacle::Conversion(rule) => {
+            Some(rule)
+        }
         Obstacle::ShiftAmount | Obstacle::OddSize | Obstacle::Misaligned => None,
     }
 }

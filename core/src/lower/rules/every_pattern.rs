@@ -38,7 +38,8 @@ fn every_pattern_fires_and_keeps_the_meaning() {
         let target = target::load(&options, None).unwrap();
         let patterns = target.rules.all.iter().filter(|rule| rule.kind == RuleKind::Pattern);
         let faulty = patterns.filter_map(|rule| Some((rule, try_out(&target, rule).err()?)));
-        faults.extend(faulty.map(|(rule, fault)| format!("{} {}: {fault}", target.name, rule.name)));
+        faults
+            .extend(faulty.map(|(rule, fault)| format!("{} {}: {fault}", target.name, rule.name)));
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
@@ -46,7 +47,11 @@ fn every_pattern_fires_and_keeps_the_meaning() {
 fn try_out(target: &Target, rule: &Rule) -> Result<(), String> {
     let mut random = Rng::with_seed(7);
     let fired = (0..TRIES).filter_map(|_| fire(target, rule, &mut random));
-    let has_choices = rule.pattern.checks.iter().any(|(_, check)| matches!(check, Check::Leaf(Leaf::Integer) | Check::Address(_)))
+    let has_choices = rule
+        .pattern
+        .checks
+        .iter()
+        .any(|(_, check)| matches!(check, Check::Leaf(Leaf::Integer) | Check::Address(_)))
         || rule.pattern.slots.contains(&super::Kind::Condition);
     let traces: Vec<(Trace, usize)> = fired.take(if has_choices { FIRINGS } else { 1 }).collect();
     if let Some(finding) = traces.iter().find_map(|(trace, _)| trace.findings.first()) {
@@ -54,7 +59,8 @@ fn try_out(target: &Target, rule: &Rule) -> Result<(), String> {
     }
     let effect = |operation: Operation| target.definition(operation.op)?.effect.as_ref();
     let mut effects = rule.results.iter().flat_map(Expression::operations).filter_map(effect);
-    let leaves_the_block = effects.any(|own| matches!(own, Effect::Call | Effect::Return | Effect::Trap));
+    let leaves_the_block =
+        effects.any(|own| matches!(own, Effect::Call | Effect::Return | Effect::Trap));
     match traces.iter().any(|(trace, step)| leaves_the_block || trace.checks.has_passed(0, *step)) {
         true => Ok(()),
         false if traces.is_empty() => Err("never fires".to_owned()),
@@ -77,7 +83,9 @@ fn fire(target: &Target, rule: &Rule, random: &mut Rng) -> Option<(Trace, usize)
     select::run(&mut dag, target, &Monitor::default()).ok()?;
     dag.end_stage();
     let recording = dag.finish().0;
-    let step = recording.steps().position(|step| step.cause.name == rule.name && step.subject == Some(root))?;
+    let step = recording
+        .steps()
+        .position(|step| step.cause.name == rule.name && step.subject == Some(root))?;
     let mut trace = Trace::new(Source::new(Engine::Builtin, ""));
     trace.source.facts = target.facts();
     trace.recordings.push(Arc::new(recording));
@@ -108,7 +116,15 @@ impl Builder<'_> {
     /// A number at or next to a power of two, or a multiple of a word, of either sign.
     fn constant(&mut self, ty: Vt) -> Value {
         let power = 1u128 << self.random.u32(0..=ty.bits().min(17));
-        let bits = self.random.choice([power, power - 1, power + 1, 0, 4 * (power % 13), power * 0x1_0000, 0x1234_5abc]);
+        let bits = self.random.choice([
+            power,
+            power - 1,
+            power + 1,
+            0,
+            4 * (power % 13),
+            power * 0x1_0000,
+            0x1234_5abc,
+        ]);
         let bits = bits.unwrap_or(0);
         self.dag.constant(if self.random.u8(..4) == 0 { bits.wrapping_neg() } else { bits }, ty)
     }
@@ -128,7 +144,8 @@ impl Builder<'_> {
                 self.node(*operation, *is_chained, operands.start, stated.or(hint), any)
             }
             Some(Check::Address(base)) => {
-                let operands = [self.value(*base, Role::Pointer, Some(pointer)), self.constant(pointer)];
+                let operands =
+                    [self.value(*base, Role::Pointer, Some(pointer)), self.constant(pointer)];
                 self.dag.get(Op::Add, pointer, &operands)
             }
             Some(Check::Leaf(Leaf::Symbol)) => {
@@ -138,9 +155,15 @@ impl Builder<'_> {
             Some(Check::Leaf(Leaf::Frame)) => self.dag.frame_index(0),
             Some(Check::Leaf(_)) => self.constant(ty),
             Some(Check::Same(other)) => self.slots[*other],
-            Some(Check::Literal(Expression::Integer(number))) => self.dag.constant(*number as u128, ty),
-            Some(Check::Literal(Expression::Keyword(Keyword::Condition(cc)))) => self.dag.condition(*cc),
-            Some(Check::Literal(Expression::Keyword(Keyword::Type(ty)))) => self.dag.value_type(*ty),
+            Some(Check::Literal(Expression::Integer(number))) => {
+                self.dag.constant(*number as u128, ty)
+            }
+            Some(Check::Literal(Expression::Keyword(Keyword::Condition(cc)))) => {
+                self.dag.condition(*cc)
+            }
+            Some(Check::Literal(Expression::Keyword(Keyword::Type(ty)))) => {
+                self.dag.value_type(*ty)
+            }
             _ => self.anything(role, ty),
         };
         self.slots[slot] = value;
@@ -150,10 +173,15 @@ impl Builder<'_> {
     fn anything(&mut self, role: Role, ty: Vt) -> Value {
         match role {
             Role::Condition => {
-                let conditions = if ty.is_float() { &FLOAT_CONDITIONS[..] } else { &INTEGER_CONDITIONS };
+                let conditions =
+                    if ty.is_float() { &FLOAT_CONDITIONS[..] } else { &INTEGER_CONDITIONS };
                 self.dag.condition(*self.random.choice(conditions).unwrap())
             }
-            Role::Block => self.dag.leaf(Op::BasicBlock, Vt::Chain, Payload::Block { number: 1, name: "".into() }),
+            Role::Block => self.dag.leaf(
+                Op::BasicBlock,
+                Vt::Chain,
+                Payload::Block { number: 1, name: "".into() },
+            ),
             Role::Boolean | Role::Amount => {
                 let input = self.input(ty);
                 self.dag.with_constant(Op::And, input, if role == Role::Boolean { 1u8 } else { 7 })
@@ -172,13 +200,24 @@ impl Builder<'_> {
         let (op, types, ty): (Op, Types, Vt) = match user {
             Op::Adde => (Op::Addc, [ty, Vt::Glue].into(), ty),
             Op::Sube => (Op::Subc, [ty, Vt::Glue].into(), ty),
-            _ => (self.target_node(Definition::sets_flags), [Vt::Glue][..].into(), self.target.pointer),
+            _ => (
+                self.target_node(Definition::sets_flags),
+                [Vt::Glue][..].into(),
+                self.target.pointer,
+            ),
         };
         let operands = [self.input(ty), self.input(ty)];
         Value::new(self.dag.node(op, &types, &operands), types.len() as u32 - 1)
     }
 
-    fn node(&mut self, operation: Operation, is_chained: bool, first: usize, stated: Option<Vt>, any: Vt) -> Value {
+    fn node(
+        &mut self,
+        operation: Operation,
+        is_chained: bool,
+        first: usize,
+        stated: Option<Vt>,
+        any: Vt,
+    ) -> Value {
         let (target, op) = (self.target, operation.op);
         let boolean = target.setcc_type(target.pointer);
         let ty = stated.unwrap_or(if op == Op::Setcc { boolean } else { any });
@@ -193,16 +232,26 @@ impl Builder<'_> {
                 Role::Condition => compared.or(Some(target.pointer)),
                 _ => compared,
             };
-            let operand = if role == Role::Glue { self.flags(op, ty) } else { self.value(slot, role, hint) };
+            let operand =
+                if role == Role::Glue { self.flags(op, ty) } else { self.value(slot, role, hint) };
             if matches!(role, Role::Peer | Role::Free) {
                 compared = Some(self.dag.ty(operand));
             }
             operands.push(operand);
         }
         let definition = target.definition(op);
-        let has_value = definition.map_or(!is_chained || op == Op::Load, |own| own.value_places().next().is_some());
-        let has_glue = definition.map_or(matches!(op, Op::Addc | Op::Adde | Op::Subc | Op::Sube), |own| own.sets_flags() || own.is_call());
-        let results = [(has_value, ty), (operation.indexing.is_some(), target.pointer), (is_chained, Vt::Chain), (has_glue, Vt::Glue)];
+        let has_value = definition
+            .map_or(!is_chained || op == Op::Load, |own| own.value_places().next().is_some());
+        let has_glue = definition
+            .map_or(matches!(op, Op::Addc | Op::Adde | Op::Subc | Op::Sube), |own| {
+                own.sets_flags() || own.is_call()
+            });
+        let results = [
+            (has_value, ty),
+            (operation.indexing.is_some(), target.pointer),
+            (is_chained, Vt::Chain),
+            (has_glue, Vt::Glue),
+        ];
         let types: Types = results.into_iter().filter(|own| own.0).map(|own| own.1).collect();
         let mut payload = Payload::None;
         if operation.is_access() {
@@ -229,7 +278,10 @@ impl Builder<'_> {
             };
             let register = self.register();
             let register = self.dag.register(register, self.dag.ty(value));
-            chain = Value::new(self.dag.node(Op::CopyToReg, &[Vt::Chain], &[chain, register, value]), 0);
+            chain = Value::new(
+                self.dag.node(Op::CopyToReg, &[Vt::Chain], &[chain, register, value]),
+                0,
+            );
         }
         self.dag.set_root(chain);
     }

@@ -191,7 +191,9 @@ fn asked(arguments: &[Item]) -> Option<(Op, Vt)> {
 
 fn compare(x: Item, y: Item) -> Item {
     let ty = x.ty.or(y.ty).unwrap_or(Vt::I128);
-    let is_set = |(_, test): &(u128, CondCode)| eval::compare(*test, ty, x.bits & ty.mask(), y.bits & ty.mask());
+    let is_set = |(_, test): &(u128, CondCode)| {
+        eval::compare(*test, ty, x.bits & ty.mask(), y.bits & ty.mask())
+    };
     Item::wrapped(flag_bits::TESTS.into_iter().filter(is_set).map(|(bit, _)| bit).sum(), None)
 }
 

@@ -16,7 +16,8 @@ const FLAGS: Vt = Vt::I8;
 impl Target {
     pub(super) fn retell(&self) -> Vec<Meaning> {
         let declared = self.nodes.iter().chain(&self.instructions[Standard::COUNT..]);
-        let retold = declared.filter_map(|definition| Teller { target: self, definition }.meaning());
+        let retold =
+            declared.filter_map(|definition| Teller { target: self, definition }.meaning());
         self.standard_meanings().chain(retold).collect()
     }
 
@@ -39,14 +40,19 @@ impl Target {
             (Standard::Copy, vec![Term::Operand(0)]),
             (Standard::CopyToRegclass, vec![Term::Operand(0)]),
             (Standard::ImplicitDef, vec![Term::Undefined(name(Vt::I64))]),
-            (Standard::ExtractSubreg, vec![node(Op::Srl, Vt::I64, [wide(0, Op::ZeroExtend), offset(1)])]),
+            (
+                Standard::ExtractSubreg,
+                vec![node(Op::Srl, Vt::I64, [wide(0, Op::ZeroExtend), offset(1)])],
+            ),
             (Standard::InsertSubreg, vec![node(Op::Or, Vt::I64, [kept, part()])]),
             (Standard::SubregToReg, vec![part()]),
             (Standard::CallStackDown, Vec::new()),
             (Standard::CallStackUp, Vec::new()),
         ];
-        results.into_iter().map(|(standard, results)| {
-            Meaning { opcode: self.opcode_name(standard.op()).into(), results, ..Meaning::default() }
+        results.into_iter().map(|(standard, results)| Meaning {
+            opcode: self.opcode_name(standard.op()).into(),
+            results,
+            ..Meaning::default()
         })
     }
 }
@@ -91,7 +97,9 @@ impl Teller<'_> {
             Some(Effect::Store { memory, value, address }) => {
                 let value = match (self.term(value, *memory)?, *memory) {
                     ((value, _), Some(ty)) if ty.is_float() => node(Op::FpRound, ty, [value]),
-                    ((value, Typing::Plain), None) => resized(value, self.target.pointer, Op::SignExtend),
+                    ((value, Typing::Plain), None) => {
+                        resized(value, self.target.pointer, Op::SignExtend)
+                    }
                     ((value, _), None) => value,
                     (value, Some(ty)) => converted(value, ty),
                 };
@@ -99,7 +107,8 @@ impl Teller<'_> {
             }
             Some(Effect::Branch { condition, to }) => {
                 let always = Some(constant(1, Vt::I1));
-                meaning.branch = Some((condition.as_ref().map_or(always, |own| self.typed(own, Vt::I1))?, *to));
+                meaning.branch =
+                    Some((condition.as_ref().map_or(always, |own| self.typed(own, Vt::I1))?, *to));
             }
             Some(Effect::Call | Effect::Return | Effect::Trap) => return None,
         }
@@ -134,7 +143,9 @@ impl Teller<'_> {
         let operand = Term::Operand(slot);
         let plain = |term, filling| (resized(term, Vt::I128, filling), Typing::Plain);
         match self.definition.parameters[slot] {
-            ParameterKind::Register(_, ty) => (resized(operand, ty, Op::AnyExtend), Typing::Known(ty)),
+            ParameterKind::Register(_, ty) => {
+                (resized(operand, ty, Op::AnyExtend), Typing::Known(ty))
+            }
             ParameterKind::Immediate(None) => plain(operand, Op::SignExtend),
             ParameterKind::Immediate(Some(field)) => plain(
                 resized(operand, Vt::Int(field.bits), Op::SignExtend),
@@ -151,17 +162,28 @@ impl Teller<'_> {
             Some(TypeName::Like(slot)) => Some(self.operand(slot).1),
             None => None,
         };
-        let known = |typing: Option<Typing>| if let Some(Typing::Known(ty)) = typing { Some(ty) } else { None };
+        let known = |typing: Option<Typing>| {
+            if let Some(Typing::Known(ty)) = typing { Some(ty) } else { None }
+        };
         if own.operation.op == Op::Load {
             let ty = known(named).or(hint).unwrap_or(self.target.pointer);
             let address = Box::new(self.typed(&own.operands[0].1, self.target.pointer)?);
             let loaded = Term::Load(name(own.operation.memory.unwrap_or(ty)), address);
-            let filling = own.operation.extension.map(|how| if ty.is_float() { Op::FpExtend } else { how.op() });
-            return Some((resized(loaded, ty, filling.unwrap_or(Extension::Any.op())), Typing::Known(ty)));
+            let filling = own
+                .operation
+                .extension
+                .map(|how| if ty.is_float() { Op::FpExtend } else { how.op() });
+            return Some((
+                resized(loaded, ty, filling.unwrap_or(Extension::Any.op())),
+                Typing::Known(ty),
+            ));
         }
         let (mut same, mut peer, mut terms) = (named, None, Vec::new());
         for (role, operand) in &own.operands {
-            let term = self.term(operand, if *role == Role::Same { known(same).or(hint) } else { known(peer) })?;
+            let term = self.term(
+                operand,
+                if *role == Role::Same { known(same).or(hint) } else { known(peer) },
+            )?;
             let typing = Some(term.1).filter(|typing| *typing != Typing::Plain);
             match role {
                 Role::Same => same = same.or(typing),
@@ -171,16 +193,22 @@ impl Teller<'_> {
             terms.push(term);
         }
         let typing = same.unwrap_or(Typing::Known(hint.unwrap_or(Vt::I128)));
-        let operands = own.operands.iter().zip(terms).map(|((role, _), term)| match (role, typing, peer) {
-            (Role::Same, Typing::Known(ty), _) | (Role::Peer, _, Some(Typing::Known(ty))) => Some(converted(term, ty)),
-            (Role::Same | Role::Peer, ..) if term.1 == Typing::Plain => None,
-            (Role::Boolean, ..) => Some(converted(term, Vt::I1)),
-            _ => Some(term.0),
-        });
+        let operands =
+            own.operands.iter().zip(terms).map(|((role, _), term)| match (role, typing, peer) {
+                (Role::Same, Typing::Known(ty), _) | (Role::Peer, _, Some(Typing::Known(ty))) => {
+                    Some(converted(term, ty))
+                }
+                (Role::Same | Role::Peer, ..) if term.1 == Typing::Plain => None,
+                (Role::Boolean, ..) => Some(converted(term, Vt::I1)),
+                _ => Some(term.0),
+            });
         let operands = operands.collect::<Option<_>>()?;
         // An empty name stands for the type of the node being explained.
         let ty = known(Some(typing)).map_or_else(Text::default, name);
-        Some((Term::Node { opcode: own.operation.op.name().into(), ty, result: 0, operands }, typing))
+        Some((
+            Term::Node { opcode: own.operation.op.name().into(), ty, result: 0, operands },
+            typing,
+        ))
     }
 }
 
@@ -226,13 +254,23 @@ fn call(function: &str, arguments: Vec<Typed>) -> Option<Typed> {
 fn compare(x: &Term, y: &Term) -> Term {
     flag_bits::TESTS.into_iter().fold(constant(0, FLAGS), |rest, (bit, condition)| {
         let test = setcc(x.clone(), y.clone(), condition);
-        node(Op::Or, FLAGS, [rest, node(Op::Select, FLAGS, [test, constant(bit, FLAGS), constant(0, FLAGS)])])
+        node(
+            Op::Or,
+            FLAGS,
+            [rest, node(Op::Select, FLAGS, [test, constant(bit, FLAGS), constant(0, FLAGS)])],
+        )
     })
 }
 
 /// Tests the condition, which may be an operand, on two stand-ins that compare as the flags say.
 fn holds(condition: &Term, flags: &Term) -> Term {
-    let is_set = |bit| setcc(node(Op::And, FLAGS, [flags.clone(), constant(bit, FLAGS)]), constant(0, FLAGS), CondCode::Ne);
+    let is_set = |bit| {
+        setcc(
+            node(Op::And, FLAGS, [flags.clone(), constant(bit, FLAGS)]),
+            constant(0, FLAGS),
+            CondCode::Ne,
+        )
+    };
     let choose = |bit, ty, yes, no| node(Op::Select, ty, [is_set(bit), yes, no]);
     let either = |bit, yes, no| choose(bit, FLAGS, constant(yes, FLAGS), constant(no, FLAGS));
     let (below, less) = (flag_bits::BELOW, flag_bits::LESS);
@@ -267,7 +305,9 @@ fn setcc(x: Term, y: Term, condition: CondCode) -> Term {
 fn resized(term: Term, ty: Vt, filling: Op) -> Term {
     match term {
         Term::Constant(bits, from) if *from == *name(Vt::I128) => constant(bits, ty),
-        term => Term::Resized { ty: name(ty), extension: filling.name().into(), term: Box::new(term) },
+        term => {
+            Term::Resized { ty: name(ty), extension: filling.name().into(), term: Box::new(term) }
+        }
     }
 }
 

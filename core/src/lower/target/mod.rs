@@ -159,13 +159,14 @@ impl Target {
     /// What analysis may rely on.
     pub fn facts(&self) -> TargetFacts {
         let names = |types: &[Vt]| types.iter().map(|ty| ty.to_string().into()).collect();
-        let classes = self.registers.classes.iter();
+        let (classes, zeros) = (self.registers.classes.iter(), self.registers.zeros.iter());
         TargetFacts {
             legal_types: names(&self.legal_types),
             branch_condition_types: names(&self.branch_types),
             class_widths: classes.map(|class| (class.name.clone(), class.bits())).collect(),
             big_endian: Some(self.layout.big_endian),
             true_is_all_ones: Some(false),
+            zero_registers: zeros.map(|zero| self.register_name(*zero).into()).collect(),
             meanings: self.meanings.clone(),
         }
     }
