@@ -25,9 +25,9 @@ pub(super) fn find(trace: &Trace, dag: usize) -> Vec<Finding> {
         let state = Legalized::of(recording);
         findings.extend(if legal.is_empty() {
             let removed = removed_types(recording);
-            illegal_type(&state, Severity::Warning, |value| {
-                evidence_against(&state, &removed, value)
-            })
+            let severity =
+                if is_called_illegal(recording) { Severity::Error } else { Severity::Warning };
+            illegal_type(&state, severity, |value| evidence_against(&state, &removed, value))
         } else {
             illegal_type(&state, Severity::Error, |value| {
                 let ty = state.dag.type_of(value)?;
@@ -39,6 +39,11 @@ pub(super) fn find(trace: &Trace, dag: usize) -> Vec<Finding> {
         });
     }
     findings
+}
+
+/// Whether the compiler itself stopped at an illegal type.
+fn is_called_illegal(recording: &Recording) -> bool {
+    recording.failure.as_ref().is_some_and(|failure| failure.message.contains("illegal type"))
 }
 
 fn is_call(node: &Node) -> bool {
@@ -164,7 +169,7 @@ fn evidence_against(state: &Legalized<'_>, types: &RemovedTypes, value: Value) -
     let ty = state.dag.type_of(value)?;
     if !is_involved || types.after.as_ref()?.contains(ty) {
         None
-    } else if failure.message.contains("illegal type") {
+    } else if is_called_illegal(state.recording) {
         Some("that stage left none, and the compiler calls a type of this node illegal".to_owned())
     } else if failure.kind != FailureKind::CannotSelect {
         None

@@ -13,6 +13,8 @@ use crate::trace::{Engine, Failure, FailureKind, Output, OutputKind, Source, Tex
 
 /// Fewer bare nodes than this, beside a real DAG, are only mentioned.
 const MIN_BARE_NODES: usize = 3;
+/// People paste fewer lines of steps than this.
+const MAX_EXCERPT_STEPS: usize = 500;
 /// How much of what follows a failure is kept as the compiler's messages.
 const MAX_MESSAGE_BYTES: usize = 64 << 10;
 
@@ -39,6 +41,8 @@ pub(super) struct Reader {
     messages: String,
     /// Whether the text has shown a pass at work, as only a real log does.
     is_log: bool,
+    /// How many lines have told of a step.
+    steps: usize,
 }
 
 #[derive(Debug, Default)]
@@ -67,6 +71,7 @@ impl Reader {
             last_remark: String::new(),
             messages: String::new(),
             is_log: false,
+            steps: 0,
         }
     }
 
@@ -97,9 +102,7 @@ impl Reader {
     }
 
     fn is_in_stage(&self) -> bool {
-        self.replay
-            .as_ref()
-            .is_some_and(|replay| replay.has_dump() && replay.open_stage().is_some())
+        self.is_log && self.replay.as_ref().is_some_and(|replay| replay.open_stage().is_some())
     }
 
     pub fn line(&mut self, text: &str, line: u32) {
@@ -130,10 +133,16 @@ impl Reader {
             Record::SelectionEnds => {
                 self.replay.iter_mut().for_each(|replay| replay.end_selection(line))
             }
-            Record::Header(_) => self.header = Some((text.to_owned(), line)),
+            Record::Header(_) => {
+                self.is_log |= !self.function.is_empty();
+                self.header = Some((text.to_owned(), line));
+            }
             Record::DumpStart(count) => self.begin_dump(DumpKind::Counted(count), line),
             Record::Node(node) => self.bare_node(node, line),
-            Record::BlockEnds => self.leave_dag(),
+            Record::BlockEnds => {
+                self.is_log = true;
+                self.leave_dag();
+            }
             Record::Function(name) => {
                 self.leave_dag();
                 self.function = name.into();
@@ -150,10 +159,8 @@ impl Reader {
         match &mut self.replay {
             Some(replay) if replay.failure().is_some() => {}
             Some(replay) if cancelled => replay.fail(FailureKind::Cancelled, "cancelled", None),
-            Some(replay) if replay.is_spinning() => {
-                replay.fail(FailureKind::Loop, "the log visits the same nodes without end", None);
-            }
             Some(replay) if replay.has_final_schedule() => replay.was_left(),
+            Some(replay) => replay.notice_spinning(),
             None if cancelled => {
                 self.trace.failure = Some(Failure::new(FailureKind::Cancelled, "cancelled", None));
             }
@@ -207,9 +214,13 @@ impl Reader {
     }
 
     fn step(&mut self, verb: Verb<'_>, node: &str, line: u32) {
+        if self.is_in_loop() {
+            return;
+        }
         self.header = None;
+        self.steps += 1;
         self.is_log |=
-            matches!(verb, Verb::Visit(_)) && self.replay.as_ref().is_some_and(Replay::has_dump);
+            self.steps > MAX_EXCERPT_STEPS || self.replay.as_ref().is_some_and(Replay::is_named);
         let continues =
             |replay: &Replay| replay.failure().is_none() && !replay.is_foreign_step(verb, node);
         self.replay_if(continues).step(verb, node, line);

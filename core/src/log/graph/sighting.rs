@@ -1,8 +1,10 @@
 //! Every line that prints a node says what that node is at that instant. Where the model differs,
 //! a step has changed the node without a word, and the change is dated back to that step.
 
+use rustc_hash::FxHashSet;
+
 use super::{Graph, Time, result_of_type};
-use crate::log::syntax::node::{self, NodeLine};
+use crate::log::syntax::node::{self, NodeLine, Operand};
 use crate::trace::{Evidence, Label, Node, NodeClass, NodeId, Replacement, Value};
 
 impl Graph {
@@ -53,10 +55,30 @@ impl Graph {
         Some(id)
     }
 
-    /// Whether the line gives a known label to a different operation.
+    /// Whether the line gives a known label to a different operation, or makes it its own operand.
     pub fn is_contradicted_by(&self, text: &str) -> bool {
-        self.described_by(text).is_none()
-            && node::parse(text).is_some_and(|line| self.agrees_with(&line) == Some(false))
+        let Some(line) = self.described_by(text).is_none().then(|| node::parse(text)).flatten()
+        else {
+            return false;
+        };
+        self.agrees_with(&line) == Some(false) || self.would_close_cycle(&line)
+    }
+
+    fn would_close_cycle(&self, line: &NodeLine<'_>) -> bool {
+        const MAX_SEARCHED: usize = 1000;
+        let Some(id) = self.labelled(line.label) else { return false };
+        let used = line.operands.iter().filter_map(|operand| match operand {
+            Operand::Result(label, _) => self.labelled(*label),
+            Operand::Leaf(_) => None,
+        });
+        let mut pending: Vec<NodeId> = used.collect();
+        let mut seen = FxHashSet::default();
+        while let Some(next) = pending.pop().filter(|_| seen.len() < MAX_SEARCHED) {
+            if seen.insert(next) {
+                pending.extend(self.node(next).operands().iter().map(|value| value.node));
+            }
+        }
+        seen.contains(&id)
     }
 
     /// Whether the node with this line's label has its opcode; `None` if there is no such node.
@@ -94,10 +116,16 @@ impl Graph {
 
     /// The type legalizer holds the root in a handle, which it visits last.
     fn sight_root(&mut self, handle: &NodeLine<'_>) {
-        let held = self.form(handle, None, NodeClass::Ordinary).operands().first().copied();
-        if let (Some(old), Some(new)) = (self.root(), held) {
+        if let Some(&held) = self.form(handle, None, NodeClass::Ordinary).operands().first() {
+            self.move_root_back(held);
+        }
+    }
+
+    /// Takes note that an earlier step has replaced the root.
+    pub fn move_root_back(&mut self, new: Value) {
+        if let Some(old) = self.root() {
             let time = self.slot(old.node).acted_on.max(self.born(new.node)).max(self.floor);
-            self.set_root_at(held, time, Evidence::Inferred);
+            self.set_root_at(Some(new), time, Evidence::Inferred);
         }
     }
 

@@ -132,6 +132,16 @@ fn fold_increment(graph: &mut Graph, old: NodeId, new: NodeId) {
     }
 }
 
+/// The legalizer deletes unused nodes unseen, so one that it visits has become the root.
+pub(super) fn new_root(graph: &mut Graph, visited: NodeId) {
+    let Some(root) = graph.root().filter(|_| !graph.is_live(visited)) else { return };
+    if graph.node(root.node).opcode() == graph.node(visited).opcode()
+        && graph.users(visited).is_empty()
+    {
+        graph.move_root_back(Value::new(visited, root.result));
+    }
+}
+
 /// Makes the replacements that a visit ends with and does not report.
 pub(super) fn unreported(graph: &mut Graph, visit: &Visit) {
     let Some(subject) = visit.subject.filter(|_| !visit.created.is_empty()) else { return };

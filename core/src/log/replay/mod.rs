@@ -19,7 +19,7 @@ use crate::trace::{
     Value,
 };
 use schedule::ScheduleReader;
-use visit::Visit;
+use visit::{Stuck, Visit};
 
 /// Steps are written out after so many visits, which bounds memory and lets a loop be noticed
 /// before its labels wrap.
@@ -27,6 +27,8 @@ const MAX_DRAFTS: usize = 20_000;
 /// A DAG's first node has a label below this, and labels wrap only above the other.
 const FIRST_LABELS: u32 = 16;
 const LAST_LABELS: u32 = 60_000;
+/// So many equal actions in a row, with no effect, are a loop.
+const STUCK_TIMES: usize = 3;
 
 /// What all the DAGs of a log share.
 #[derive(Debug, Default)]
@@ -56,6 +58,7 @@ pub(super) struct Replay {
     given_up: Option<NodeId>,
     /// Visits since the last one that did anything.
     idle_visits: usize,
+    stuck: Option<Stuck>,
     /// The shift amounts that the legalizer has converted, and what to.
     shift_amounts: FxHashMap<Value, Value>,
 }
@@ -73,6 +76,7 @@ impl Replay {
             highest_label: 0,
             given_up: None,
             idle_visits: 0,
+            stuck: None,
             shift_amounts: FxHashMap::default(),
         }
     }
@@ -103,10 +107,6 @@ impl Replay {
         }
     }
 
-    pub fn has_dump(&self) -> bool {
-        self.dumped.is_some()
-    }
-
     /// The stage that is still running.
     pub fn open_stage(&self) -> Option<Stage> {
         self.graph.span().filter(|span| !span.complete).map(|span| span.stage)
@@ -116,7 +116,8 @@ impl Replay {
         self.graph.span().map(|span| span.stage)
     }
 
-    fn is_named(&self) -> bool {
+    /// Whether a header has said which DAG this is.
+    pub fn is_named(&self) -> bool {
         self.dumped.is_some_and(|stage| stage != Stage::Unknown)
     }
 
@@ -148,6 +149,9 @@ impl Replay {
                 self.enter(self.stage_for(pass).unwrap_or(Stage::Unknown), line);
                 if self.graph.draft_count() >= MAX_DRAFTS {
                     self.write_out(line);
+                }
+                if self.failure().is_some() {
+                    return;
                 }
                 self.begin_visit(pass, text, line);
             }
@@ -239,14 +243,31 @@ impl Replay {
         self.graph.settle_without_dump();
         self.graph.write(&mut self.recorder);
         self.graph.resume(line);
-        if self.is_spinning() || findings::is_looping(self.recording()) {
-            self.fail(FailureKind::Loop, "the log repeats itself", None);
+        self.notice_spinning();
+        if self.failure().is_none() && findings::is_looping(self.recording()) {
+            self.fail(FailureKind::Loop, "The log repeats the same rewrites", None);
         }
     }
 
-    /// Whether a pass visits far more nodes than there are, and changes none.
-    pub fn is_spinning(&self) -> bool {
-        self.graph.is_whole && self.idle_visits > 1000 + 20 * self.graph.node_count()
+    /// Records a failure if the open stage goes round without changing anything.
+    pub fn notice_spinning(&mut self) {
+        if self.open_stage().is_none() || self.failure().is_some() {
+            return;
+        }
+        if let Some(stuck) = self.stuck.as_ref().filter(|stuck| stuck.times >= STUCK_TIMES) {
+            self.given_up = Some(stuck.node);
+            self.fail(
+                FailureKind::Loop,
+                "The type legalizer takes up the same node again and again, and changes nothing",
+                None,
+            );
+        } else if self.graph.is_whole && self.idle_visits > 1000 + 20 * self.graph.node_count() {
+            self.fail(
+                FailureKind::Loop,
+                "The same nodes are visited again and again, and none changes",
+                None,
+            );
+        }
     }
 
     pub fn begin_selection(&mut self, line: u32) {
@@ -360,8 +381,8 @@ impl Replay {
     }
 
     fn name(&mut self, header: &Header<'_>) -> Stage {
-        let recording = self.recorder.recording_mut();
-        if !self.dumped.is_some_and(|stage| stage != Stage::Unknown) {
+        if !self.is_named() {
+            let recording = self.recorder.recording_mut();
             recording.function = header.function.into();
             recording.block = header.block.into();
             recording.block_number = header.block_number;
@@ -379,11 +400,22 @@ impl Replay {
         self.recording().failure.as_ref()
     }
 
-    /// Records that the compiler stopped here. The node is the one it named, or else the one it
-    /// was working on.
+    /// Records that the compiler stopped here.
     pub fn fail(&mut self, kind: FailureKind, message: &str, line: Option<u32>) {
         let at_hand = self.visit.as_ref().and_then(|visit| visit.subject);
-        let mut failure = Failure::new(kind, message, self.given_up.or(at_hand));
+        // A crash may have nothing to do with the node at hand, which is therefore not blamed.
+        let is_about_node = match kind {
+            FailureKind::CannotSelect | FailureKind::LegalizerAbort => true,
+            _ => message.contains("illegal type"),
+        };
+        let mut failure =
+            Failure::new(kind, message, self.given_up.or(at_hand.filter(|_| is_about_node)));
+        if let Some(node) = at_hand
+            .filter(|_| kind == FailureKind::Crash && !is_about_node)
+            .map(|id| self.graph.node(id))
+        {
+            failure.message += &format!("\nit was working on {} ({})", node.label(), node.opcode());
+        }
         if self.visit.take().is_some() {
             let draft = self.graph.draft();
             draft.keep = true;

@@ -49,8 +49,11 @@ impl Replay {
         let Some(line) = node::parse(text) else { return };
         let Some(visit) = &mut self.visit else { return };
         let Some(subject) = visit.subject else { return };
-        visit.replaced.push(subject);
         let graph = &mut self.graph;
+        // The target's code may make nodes of its own and run the matcher on those.
+        let own = graph.labelled(line.label).filter(|id| visit.created.contains(id));
+        visit.replaced.extend(own.is_none().then_some(subject));
+        let subject = own.unwrap_or(subject);
         graph.draft().evidence = Evidence::Logged;
         let before = graph.node(subject).clone();
         // Another label means that an equal instruction was there already.

@@ -20,6 +20,14 @@ pub(super) struct Visit {
     report: Option<Report>,
 }
 
+/// A node that the type legalizer acts on again and again, to no effect.
+#[derive(Debug)]
+pub(super) struct Stuck {
+    pub node: NodeId,
+    pub line: String,
+    pub times: usize,
+}
+
 /// A replacement whose lines are still coming.
 #[derive(Debug)]
 pub(super) struct Report {
@@ -44,6 +52,9 @@ impl Replay {
         };
         self.graph.open(name, reason, subject, line);
         self.idle_visits += 1;
+        if let Some(id) = subject.filter(|_| pass == Pass::Legalizer) {
+            guess::new_root(&mut self.graph, id);
+        }
         self.visit = Some(Visit::new(pass, subject));
     }
 
@@ -66,6 +77,7 @@ impl Replay {
         let Some(visit) = self.visit.take() else { return };
         if !visit.created.is_empty() || !visit.replaced.is_empty() {
             self.idle_visits = 0;
+            self.stuck = None;
         }
         match visit.pass {
             Pass::Selector => self.end_selection_of(&visit),
@@ -173,6 +185,9 @@ impl Replay {
                 self.call_step(words.to_ascii_lowercase().replace(' ', "-"), reason_for(words));
                 self.graph.act_on(id);
                 self.graph.draft().keep = true;
+                let again = self.stuck.take().filter(|stuck| stuck.line == text);
+                let times = again.map_or(1, |stuck| stuck.times + 1);
+                self.stuck = Some(Stuck { node: id, line: text.to_owned(), times });
             }
             _ => {}
         }
