@@ -67,7 +67,7 @@ impl Export {
                 format,
                 theme,
             )?,
-            Kind::Stepper => return Err(Error::new("no stepper").into()),
+            Kind::Stepper => render::stepper(&trace, &self.request(&trace, kind)?, theme)?,
             Kind::Report => {
                 let has_no_step = trace.recordings.is_empty() && !trace.findings.is_empty();
                 let request =
