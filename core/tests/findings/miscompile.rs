@@ -144,3 +144,34 @@ fn a_branch_must_keep_its_destination() {
     assert_eq!(judge(&before, &branch("t8: ch = br_cc t0, setugt:ch, t4, t2")), Right);
     assert_eq!(judge(&before, &branch("t8: ch = br_cc t0, setgt:ch, t4, t2")), Wrong);
 }
+
+#[test]
+fn a_store_that_moves_to_an_unknown_address_is_not_checked() {
+    let store =
+        |address: &str| format!("t9: ch = {STORE} t0, Constant:i32<0>, {address}, undef:i32");
+    let wrapped =
+        format!("t7: i32 = X86ISD::Wrapper TargetGlobalAddress:i32<ptr @g> 0; {}", store("t7"));
+    assert_eq!(judge(&store("GlobalAddress:i32<ptr @g> 0"), &wrapped), NotChecked);
+}
+
+#[test]
+fn a_store_that_a_vector_overwrites_may_go() {
+    let vector = |chain: &str| {
+        format!(
+            "t6: v2i32 = BUILD_VECTOR t4, t4; t9: ch = store<(store (s64))> {chain}, t6, t2, undef:i32"
+        )
+    };
+    let both = format!("t5: ch = {STORE} t0, t4, t2, undef:i32; {}", vector("t5"));
+    assert_eq!(judge(&both, &vector("t0")), NotChecked);
+}
+
+#[test]
+fn a_libcall_may_stand_for_an_operation() {
+    let block = |value: &str| {
+        format!(
+            "t5: i32 = udiv t2, t4; t6: ch,glue = CALL t0, TargetExternalSymbol:i32'__udivsi3'; \
+             t7: i32,ch,glue = CopyFromReg t6, Register:i32 $r0, t6:1; t9: ch = CopyToReg t7:1, Register:i32 %2, {value}"
+        )
+    };
+    assert_eq!(judge(&block("t5"), &block("t7")), NotChecked);
+}

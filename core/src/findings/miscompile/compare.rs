@@ -43,7 +43,7 @@ pub(super) fn compare<'a>(
     if takers(before) != takers(after) {
         return Verdict::Unsure;
     }
-    let (mut was_tested, mut doubted) = (false, false);
+    let (mut was_tested, mut differs) = (false, None);
     for (number, world) in worlds.enumerate() {
         let expected = &before.outcomes[number];
         if expected.invalid {
@@ -51,11 +51,11 @@ pub(super) fn compare<'a>(
         }
         match differences(before, after, number, &world) {
             Ok(found) if found.is_empty() => was_tested |= is_defined(expected),
-            Ok(_) => return Verdict::Differs { world: number },
-            Err(Doubt) => doubted = true,
+            Ok(_) => differs = differs.or(Some(Verdict::Differs { world: number })),
+            Err(Doubt) => return Verdict::Unsure,
         }
     }
-    if was_tested && !doubted { Verdict::Same } else { Verdict::Unsure }
+    differs.unwrap_or(if was_tested { Verdict::Same } else { Verdict::Unsure })
 }
 
 /// Poison agrees with everything, so a run that ends in it tests nothing.
@@ -87,11 +87,16 @@ pub(super) fn differences(
             // A temporary of the compiler's own.
             continue;
         }
+        if write.byte.doubt != 0 && was.is_some() != is.is_some() {
+            // It may be the other side's write to some other address, in disguise.
+            return Err(Doubt);
+        }
         let content = |written: Option<Write>| {
             written.map_or_else(|| Val::exact(world.byte(write.address).into()), |w| w.byte)
         };
         if differs(content(was), content(is))? {
-            if write.on_stack && (is.is_none() || before.tape.ends_a_lifetime) {
+            let may_be_dead = write.on_stack && (is.is_none() || before.tape.ends_a_lifetime);
+            if may_be_dead || before.tape.has_opaque_store || after.tape.has_opaque_store {
                 return Err(Doubt);
             }
             found.push(Difference::Memory(was, is));

@@ -19,6 +19,8 @@ pub(super) struct Tape {
     pub branches: Vec<(Slot, u64)>,
     /// Whether a stack object dies in the block, so that stores to it may be dropped.
     pub ends_a_lifetime: bool,
+    /// Whether a node that is not understood writes memory, so that the stores are not all known.
+    pub has_opaque_store: bool,
     /// Where each value of the DAG is computed.
     pub slots: FxHashMap<Value, Slot>,
 }

@@ -28,8 +28,7 @@ pub(super) fn translate(dag: &Dag, target: &Target<'_>) -> Option<Tape> {
         if operands_done {
             for operand in node.operands() {
                 let past = pasts.get(&operand.node)?.as_ref()?;
-                translator.past.accesses.extend(&past.accesses);
-                translator.past.calls = translator.past.calls.max(past.calls);
+                translator.past.join(past);
             }
             translator.node(id, node)?;
             pasts.insert(id, Some(std::mem::take(&mut translator.past)));
@@ -48,6 +47,18 @@ pub(super) fn translate(dag: &Dag, target: &Target<'_>) -> Option<Tape> {
 struct Past {
     accesses: AccessSet,
     calls: u32,
+    /// A library function's results are no free inputs: they stand for an operation.
+    has_libcall: bool,
+    has_opaque_store: bool,
+}
+
+impl Past {
+    fn join(&mut self, other: &Self) {
+        self.accesses.extend(&other.accesses);
+        self.calls = self.calls.max(other.calls);
+        self.has_libcall |= other.has_libcall;
+        self.has_opaque_store |= other.has_opaque_store;
+    }
 }
 
 struct Translator<'a> {
@@ -188,6 +199,10 @@ impl<'a> Translator<'a> {
         let node = site.node;
         let mut operands = site.operands.clone();
         operands.extend(site.glue);
+        let writes = node.details().contains("store ");
+        self.past.has_libcall |= node.opcode().ends_with("ExternalSymbol");
+        self.past.has_opaque_store |= writes;
+        self.tape.has_opaque_store |= writes;
         let identity = key((node.opcode(), node.details()));
         let mut result = |number: usize, ty: Vt| {
             self.push(Kind::Opaque { key: key((identity, number)), operands: operands.clone() }, ty)
@@ -256,9 +271,13 @@ impl<'a> Translator<'a> {
             site.node.operands().iter().any(|used| self.dag.edge_kind(*used) == EdgeKind::Glue);
         let kind = match (is_virtual, follows_a_call) {
             (true, _) => Kind::Input(key(register)),
-            (false, true) => Kind::Input(key((register, self.past.calls))),
+            (false, true) if !self.past.has_libcall => {
+                Kind::Input(key((register, self.past.calls)))
+            }
             // It may be a register that always holds zero, or an aligned stack pointer.
-            (false, false) => Kind::Opaque { key: key(register), operands: smallvec![] },
+            (false, _) => {
+                Kind::Opaque { key: key((register, self.past.calls)), operands: smallvec![] }
+            }
         };
         Some((smallvec![self.push(kind, ty)], None))
     }
@@ -380,7 +399,8 @@ impl<'a> Translator<'a> {
             earlier: self.past.accesses.clone(),
         });
         self.past.accesses.insert(index.min(MAX_ACCESSES));
-        self.push(Kind::Access(index), ty)
+        let slot = self.push(Kind::Access(index), ty);
+        if self.past.has_opaque_store { self.doubtful(slot) } else { slot }
     }
 
     fn load(&mut self, site: &Site<'_>, base: Slot, offset: Slot) -> Option<Results> {
