@@ -43,14 +43,7 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(
-        creation: &eframe::CreationContext<'_>,
-        launch: Launch,
-        data_folder: PathBuf,
-    ) -> Self {
-        let ctx = &creation.egui_ctx;
-        let stored = creation.storage.and_then(|storage| storage.get_string(settings::STORAGE_KEY));
-        let settings = Settings::from_json(&stored.unwrap_or_default());
+    pub fn new(ctx: &Context, settings: Settings, launch: Launch, data_folder: PathBuf) -> Self {
         theme::install(ctx);
         theme::choose(ctx, launch.dark.or(settings.dark));
         let mut app = Self {
@@ -78,7 +71,20 @@ impl App {
         self.session.as_ref()?.cursor()
     }
 
-    fn frame(&mut self, ui: &mut Ui) {
+    /// Whether the picture is of the cursor, in the trace of the `loads`th run or a later one.
+    #[cfg(test)]
+    pub fn shows_run(&self, loads: usize) -> bool {
+        self.session.as_ref().is_some_and(|session| {
+            let is_loaded =
+                session.document.loads >= loads && session.document.progress().is_none();
+            is_loaded
+                && session.cursor().is_some_and(|cursor| {
+                    !cursor.has_graph() || session.canvas.scene_of(cursor).is_some()
+                })
+        })
+    }
+
+    pub fn frame(&mut self, ui: &mut Ui) {
         let ctx = &ui.ctx().clone();
         if self.dialog.is_none() {
             keys::take_actions(ctx).into_iter().for_each(|action| self.apply(ctx, action));

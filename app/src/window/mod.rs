@@ -21,7 +21,8 @@ mod ui;
 use dagscope_core::Error;
 use egui::ViewportBuilder;
 
-use self::app::App;
+pub use self::app::App;
+use self::model::settings::{self, Settings};
 use crate::launch::Launch;
 
 /// Names the settings' folder and ties the window to its desktop entry.
@@ -39,8 +40,11 @@ pub fn run(launch: Launch) -> Result<(), Error> {
         .with_min_inner_size([800.0, 480.0]);
     let options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
     let data_folder = eframe::storage_dir(APP_ID).unwrap_or_else(|| ".dagscope".into());
-    let create: eframe::AppCreator<'_> =
-        Box::new(|creation| Ok(Box::new(App::new(creation, launch, data_folder))));
+    let create: eframe::AppCreator<'_> = Box::new(|creation| {
+        let stored = creation.storage.and_then(|storage| storage.get_string(settings::STORAGE_KEY));
+        let settings = Settings::from_json(&stored.unwrap_or_default());
+        Ok(Box::new(App::new(&creation.egui_ctx, settings, launch, data_folder)))
+    });
     eframe::run_native(APP_ID, options, create).map_err(|error| match error {
         // winit's own message is a path into its source.
         eframe::Error::WinitEventLoop(_) => no_window("the display does not answer"),

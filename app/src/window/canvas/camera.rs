@@ -6,11 +6,13 @@ use egui::{Pos2, Rect, Vec2, lerp};
 const MIN_ZOOM: f32 = 0.002;
 const MAX_ZOOM: f32 = 4.0;
 /// A small graph is not blown up beyond this to fill the screen.
-const MAX_FIT_ZOOM: f32 = 1.3;
+const MAX_FIT_ZOOM: f32 = 1.4;
 /// Below this, text is hard to read, so a graph that needs less is shown in part.
 const LEGIBLE_ZOOM: f32 = 0.62;
+/// Below this even the opcodes are gone, so the camera never goes there by itself.
+const OVERVIEW_ZOOM: f32 = 0.3;
 /// The zoom for one part of a graph that is too large to show whole.
-const CLOSE_ZOOM: f32 = 0.9;
+const CLOSE_ZOOM: f32 = 1.0;
 /// Room kept free around what is shown, in points on screen.
 const MARGIN: Vec2 = Vec2::new(24.0, 40.0);
 
@@ -99,14 +101,14 @@ impl Camera {
 
     /// Shows the whole graph if it can be read so, and else what is of interest in it.
     pub fn frame(&mut self, graph: Rect, interest: Option<Rect>) {
-        match interest {
-            _ if self.zoom_to_fit(graph) >= LEGIBLE_ZOOM => self.fit(graph),
-            Some(interest) => {
-                let zoom = self.zoom_to_fit(interest).min(CLOSE_ZOOM);
-                self.fly(self.held_within(graph, interest.center(), zoom), zoom);
-            }
-            None => self.fit(graph),
+        if self.zoom_to_fit(graph) >= LEGIBLE_ZOOM {
+            return self.fit(graph);
         }
+        // A DAG is read from its root, which is at the bottom.
+        let interest = interest.filter(|area| self.zoom_to_fit(*area) >= OVERVIEW_ZOOM);
+        let interest = interest.unwrap_or(Rect::from_pos(graph.center_bottom()));
+        let zoom = self.zoom_to_fit(interest).min(CLOSE_ZOOM);
+        self.fly(self.held_within(graph, interest.center(), zoom), zoom);
     }
 
     /// After a step: moves no more than it must.
@@ -121,7 +123,7 @@ impl Camera {
             let wanted = self.zoom_to_fit(interest);
             let is_ill_sized =
                 wanted < self.goal.zoom || self.goal.zoom < LEGIBLE_ZOOM.min(wanted / 1.5);
-            if !self.is_manual && is_ill_sized {
+            if !self.is_manual && is_ill_sized && wanted >= OVERVIEW_ZOOM {
                 self.frame(graph, Some(interest));
             } else {
                 self.reveal(interest);

@@ -29,7 +29,8 @@ pub struct Minimap {
 }
 
 impl Minimap {
-    pub fn show(&mut self, ui: &Ui, scene: &Arc<Scene>, camera: &mut Camera) {
+    /// Draws itself at the bottom right, above the `legend` if that reaches so far.
+    pub fn show(&mut self, ui: &Ui, scene: &Arc<Scene>, camera: &mut Camera, legend: Rect) {
         let graph = paint::rect(scene.bounds());
         let id = ui.scope_id().with("minimap");
         if !graph.is_positive()
@@ -39,7 +40,10 @@ impl Minimap {
         }
         let room = MAX_SIZE.max(Vec2::splat(camera.screen.height() / 6.0));
         let size = (graph.size() * (room / graph.size()).min_elem()).max(Vec2::splat(MIN_SIDE));
-        let corner = camera.screen.right_bottom() - Vec2::splat(8.0 + PADDING);
+        let mut corner = camera.screen.right_bottom() - Vec2::splat(8.0 + PADDING);
+        if legend.right() + 2.0 * PADDING > corner.x - size.x {
+            corner.y = legend.top() - 2.0 * PADDING;
+        }
         let place = Rect::from_min_max(corner - size, corner);
         let outer = place.expand(PADDING);
         let to_map = RectTransform::from_to(graph, place);

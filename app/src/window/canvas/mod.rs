@@ -86,9 +86,6 @@ impl Canvas {
                 Colors::of(ui).weak,
             );
         };
-        if cursor.trace().recordings.is_empty() {
-            return say("This run has no DAG to show.");
-        }
 
         self.catch_up(ui, screen, cursor, settings);
         let scene = match self.picture.shown().map(|shown| &shown.scene) {
@@ -114,11 +111,10 @@ impl Canvas {
         if self.picture.is_busy() {
             overlays::busy(ui, screen);
         }
-        if settings.show_legend {
-            overlays::legend(ui, screen, &scene);
-        }
+        let legend =
+            if settings.show_legend { overlays::legend(ui, screen, &scene) } else { Rect::NOTHING };
         if settings.show_minimap {
-            self.minimap.show(ui, &scene, &mut self.camera);
+            self.minimap.show(ui, &scene, &mut self.camera, legend);
         }
     }
 
@@ -147,8 +143,7 @@ impl Canvas {
             self.change_scene(old, cursor);
         }
         if let Some(scene) = self.picture.scene_of(cursor) {
-            let (graph, interest) =
-                (paint::rect(scene.bounds()), scene.interest().map(paint::rect));
+            let (graph, interest) = (paint::rect(scene.bounds()), interest(scene, cursor));
             let box_of = |id| scene.rect_of(id).map(paint::rect);
             match self.aim.take() {
                 Some(Aim::Graph) => self.camera.fit(graph),
@@ -158,7 +153,11 @@ impl Canvas {
                     box_of(id).into_iter().for_each(|area| self.camera.approach(area))
                 }
                 None if resized && !self.camera.is_manual => {
-                    self.camera.frame(graph, interest);
+                    let selected = cursor
+                        .selection()
+                        .filter(|_| cursor.finding_here().is_none())
+                        .and_then(box_of);
+                    self.camera.frame(graph, selected.or(interest));
                     self.camera.land();
                 }
                 None => {}
@@ -180,7 +179,7 @@ impl Canvas {
 
     fn change_scene(&mut self, old: Option<Shown>, cursor: &Cursor) {
         let Some(Shown { subject, scene: Ok(scene) }) = self.picture.shown() else { return };
-        let (graph, interest) = (paint::rect(scene.bounds()), scene.interest().map(paint::rect));
+        let (graph, interest) = (paint::rect(scene.bounds()), interest(scene, cursor));
         let old = old.filter(|old| old.subject.is_same_dag(subject));
         let Some((was, old_scene)) = old.and_then(|old| Some((old.subject, old.scene.ok()?)))
         else {
@@ -290,4 +289,10 @@ impl Canvas {
         }
         node
     }
+}
+
+/// The finding or the step's edits; failing those, the step's subject.
+fn interest(scene: &Scene, cursor: &Cursor) -> Option<Rect> {
+    let subject = || scene.rect_of(cursor.step()?.subject?);
+    scene.interest().or_else(subject).map(paint::rect)
 }

@@ -16,8 +16,6 @@ use crate::window::ui::widgets;
 
 const GAP: f32 = 8.0;
 const SWATCH: egui::Vec2 = vec2(26.0, 14.0);
-/// Kept free at the right of the legend, for the minimap.
-const MINIMAP_ROOM: f32 = 170.0;
 
 /// A line of controls along the top of `screen`, from the left or the right.
 pub fn strip(ui: &mut Ui, screen: Rect, from: Align) -> Ui {
@@ -100,8 +98,8 @@ pub fn view_chips(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
     });
 }
 
-/// The entries in rows along the bottom left.
-pub fn legend(ui: &Ui, screen: Rect, scene: &Scene) {
+/// The entries in rows along the bottom left. Returns the place they take.
+pub fn legend(ui: &Ui, screen: Rect, scene: &Scene) -> Rect {
     let (colors, theme) = (Colors::of(ui), paint::scene_theme(ui.ctx()));
     let entries = scene.legend();
     let mut at = vec2(0.0, 0.0);
@@ -111,7 +109,7 @@ pub fn legend(ui: &Ui, screen: Rect, scene: &Scene) {
         let label =
             ui.painter().layout_no_wrap(entry.label().to_owned(), theme::small(), colors.weak);
         let size = vec2(SWATCH.x + 5.0 + label.size().x, SWATCH.y);
-        if at.x > 0.0 && at.x + size.x > screen.width() - MINIMAP_ROOM - 4.0 * GAP {
+        if at.x > 0.0 && at.x + size.x > screen.width() - 4.0 * GAP {
             at = vec2(0.0, at.y + SWATCH.y + 5.0);
         }
         extent |= Rect::from_min_size(at.to_pos2(), size);
@@ -119,13 +117,14 @@ pub fn legend(ui: &Ui, screen: Rect, scene: &Scene) {
         at.x += size.x + 12.0;
     }
     if placed.is_empty() {
-        return;
+        return Rect::NOTHING;
     }
     let origin =
         pos2(screen.left() + 2.0 * GAP + 1.0, screen.bottom() - 2.0 * GAP + 2.0 - extent.height());
     let painter = ui.painter_at(screen);
     let frame = widgets::floating(ui).inner_margin(egui::Margin::symmetric(8, 5));
-    painter.add(frame.paint(extent.translate(origin.to_vec2())));
+    let extent = extent.translate(origin.to_vec2());
+    painter.add(frame.paint(extent));
     let mut brush = Brush::new(&painter, TSTransform::IDENTITY);
     for (entry, offset, label) in placed {
         let swatch = Rect::from_min_size(origin + offset, SWATCH);
@@ -137,6 +136,7 @@ pub fn legend(ui: &Ui, screen: Rect, scene: &Scene) {
         );
     }
     brush.finish();
+    frame.outer_rect(extent)
 }
 
 /// Says that the picture lags behind the cursor.

@@ -108,7 +108,9 @@ fn hint(ui: &mut Ui, text: &str) {
 
 /// A text input that leaves `spare` points of the line free.
 fn text_input(ui: &mut Ui, text: &mut String, hint: &'static str, spare: f32) -> egui::Response {
-    let edit = egui::TextEdit::singleline(text).hint_text(hint).margin(vec2(6.0, 4.0));
+    let edit = egui::TextEdit::singleline(text)
+        .hint_text(widgets::placeholder(ui, hint))
+        .margin(vec2(6.0, 4.0));
     ui.add(edit.desired_width(ui.available_width() - spare))
 }
 

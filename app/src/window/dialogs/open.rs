@@ -69,7 +69,7 @@ impl OpenDialog {
             Some(Ok(Chosen::File(path))) => return self.open(ui, path, actions),
             Some(Ok(Chosen::Cancelled)) => return ui.close(),
             None if self.desktop.is_some() => {
-                return drop(widgets::note(ui, "Choose it in the desktop's dialog."));
+                return widgets::note(ui, "Choose it in the desktop's dialog.");
             }
             _ => {}
         }

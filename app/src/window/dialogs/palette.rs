@@ -18,6 +18,8 @@ struct Choice {
     label: String,
     hint: String,
     action: Action,
+    /// A command that cannot run now is listed last, so that it can be discovered.
+    enabled: bool,
 }
 
 #[derive(Default)]
@@ -68,11 +70,17 @@ impl Palette {
                         theme::small(),
                         colors.weak,
                     );
-                    widgets::paint_left(ui, room, &choice.label, theme::body(), colors.text);
+                    widgets::paint_left(
+                        ui,
+                        room,
+                        &choice.label,
+                        theme::body(),
+                        if choice.enabled { colors.text } else { colors.weak },
+                    );
                 });
             },
         );
-        if let Some(index) = chosen {
+        if let Some(index) = chosen.filter(|index| choices[*index].enabled) {
             actions.push(choices[index].action.clone());
             ui.close();
         }
@@ -85,10 +93,13 @@ fn choices(
     cursor: Option<&Cursor>,
     actions: &Actions,
 ) -> Vec<Choice> {
-    let choice =
-        |label: String, hint: &str, action| Choice { label, hint: hint.to_owned(), action };
-    let commands = Command::all()
-        .filter(|command| actions.state(*command).enabled && *command != Command::Palette);
+    let choice = |label: String, hint: &str, action| Choice {
+        label,
+        hint: hint.to_owned(),
+        enabled: !matches!(action, Action::Run(command) if !actions.state(command).enabled),
+        action,
+    };
+    let commands = Command::all().filter(|command| *command != Command::Palette);
     let mut all: Vec<Choice> = commands
         .map(|command| {
             choice(command.label().to_owned(), &command.keys_text(ctx), Action::Run(command))
@@ -124,5 +135,6 @@ fn choices(
         let label = choice.label.to_lowercase();
         text.split_whitespace().all(|word| label.contains(word))
     });
+    all.sort_by_key(|choice| !choice.enabled);
     all
 }

@@ -20,7 +20,7 @@ const OTHER: [(&str, &str); 8] = [
 
 pub fn show(ui: &mut Ui) {
     let columns: [&[Menu]; 3] =
-        [&[Menu::Go, Menu::Compare], &[Menu::Node, Menu::File], &[Menu::View, Menu::Help]];
+        [&[Menu::Go, Menu::Compare, Menu::Help], &[Menu::Node, Menu::File], &[Menu::View]];
     ScrollArea::vertical().show(ui, |ui| {
         ui.spacing_mut().item_spacing = vec2(28.0, 0.0);
         ui.columns(columns.len(), |uis| {
@@ -33,7 +33,7 @@ pub fn show(ui: &mut Ui) {
                     group(ui, name, lines.iter().map(|(label, keys)| (*label, keys.as_str())));
                 }
             }
-            group(&mut uis[0], "Also", OTHER.into_iter());
+            group(&mut uis[2], "Also", OTHER.into_iter());
         });
     });
 }

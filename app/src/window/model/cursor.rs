@@ -121,6 +121,11 @@ impl Cursor {
         header.map(|header| header + "\n").unwrap_or_default() + &self.after.to_text()
     }
 
+    /// Whether there is a DAG at all. Pasted machine IR has none, nor has a run that failed early.
+    pub fn has_graph(&self) -> bool {
+        self.recording.last_dag().nodes().len() + self.after.nodes().len() > 0
+    }
+
     pub fn users(&self) -> &Users {
         &self.users
     }
@@ -136,6 +141,7 @@ impl Cursor {
 
     pub fn seek(&mut self, step: usize) {
         self.step = step.min(self.last_step());
+        self.chosen_finding.take_if(|index| self.trace.findings[*index].dag.is_none());
         self.before = self.recording.dag_before(self.step);
         let mut after = self.before.clone();
         self.text = self.recording.step(self.step).map(|step| {
@@ -241,10 +247,18 @@ impl Cursor {
         chosen.or_else(|| findings.iter().position(|finding| self.is_at(finding)))
     }
 
+    /// The finding to spell out: the one here, or one that lies outside any DAG and so has no step.
+    pub fn finding_on_show(&self) -> Option<usize> {
+        let is_placeless = |index: &usize| self.trace.findings[*index].dag.is_none();
+        self.finding_in_hand().filter(is_placeless).or(self.finding_here())
+    }
+
     /// The finding that the user is looking into: the one here, the last one they chose, or the first.
     pub fn finding_in_hand(&self) -> Option<usize> {
         let first = (!self.trace.findings.is_empty()).then_some(0);
-        self.finding_here().or(self.chosen_finding).or(first)
+        let placeless =
+            self.chosen_finding.filter(|index| self.trace.findings[*index].dag.is_none());
+        placeless.or(self.finding_here()).or(self.chosen_finding).or(first)
     }
 
     pub fn show_finding(&mut self, index: usize) {

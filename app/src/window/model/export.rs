@@ -11,12 +11,13 @@ use dagscope_core::{Error, write_file, write_report};
 pub enum ExportKind {
     Picture(Format),
     Report,
+    Stepper,
     Trace,
 }
 
 impl ExportKind {
     /// Each kind with its extension, its name and what it is good for.
-    pub const ALL: [(Self, &str, &str, &str); 6] = [
+    pub const ALL: [(Self, &str, &str, &str); 7] = [
         (Self::Picture(Format::Svg), "svg", "SVG picture", "The graph as shown, at any size"),
         (
             Self::Picture(Format::Png),
@@ -25,6 +26,7 @@ impl ExportKind {
             "The graph as shown, for an issue or a chat",
         ),
         (Self::Report, "md", "Bug report", "Markdown for an LLVM issue, with pictures beside it"),
+        (Self::Stepper, "html", "Web page", "Steps through the range, or else this stage"),
         (Self::Trace, "dagtrace", "Trace", "The whole run, to open later or elsewhere"),
         (Self::Picture(Format::Dot), "dot", "Graphviz DOT", "The graph, for other tools"),
         (Self::Picture(Format::Json), "json", "Geometry JSON", "Where each box and edge is"),
@@ -60,6 +62,9 @@ impl Snapshot {
     pub fn write(&self, kind: ExportKind, path: &Path) -> Result<(), Error> {
         let bytes = match kind {
             ExportKind::Picture(format) => render::export(&*self.scene()?, format, self.theme)?,
+            ExportKind::Stepper => {
+                render::stepper(&self.trace, &self.stepper_request(), self.theme)?
+            }
             ExportKind::Trace => return write_file(path, |file| self.trace.write_to(file)),
             ExportKind::Report => {
                 return write_report(&self.trace, &self.report_request(), self.theme, path);
@@ -76,6 +81,17 @@ impl Snapshot {
             None => self.request.clone(),
         };
         request.finding = self.finding;
+        request
+    }
+
+    /// The range that the user marked, or else the whole stage.
+    fn stepper_request(&self) -> Request {
+        let mut request = self.request.clone();
+        let recording = self.trace.recordings.get(request.dag).filter(|_| request.steps.len() == 1);
+        let mut stages = recording.iter().flat_map(|recording| recording.stages());
+        if let Some(span) = stages.find(|span| span.steps.contains(&request.steps.start)) {
+            request.steps = span.steps.clone();
+        }
         request
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dagscope_core::Error;
 use dagscope_core::render::{Reach, View};
-use dagscope_core::trace::Trace;
+use dagscope_core::trace::{Severity, Trace};
 
 use super::cursor::Cursor;
 use super::document::Loaded;
@@ -42,6 +42,22 @@ impl Navigation {
         let cursor = self.cursor.as_mut()?;
         (self.opening, self.home) = (None, None);
         Some(cursor)
+    }
+
+    /// The error that has taken the user's function out of a newer trace. That trace would lose
+    /// their place over a typing mistake, so it is better not adopted.
+    pub fn obstacle(&self, trace: &Trace) -> Option<Error> {
+        let cursor =
+            self.cursor.as_ref().filter(|cursor| self.opening.is_none() && cursor.has_graph())?;
+        let is_kept = trace
+            .recordings
+            .iter()
+            .any(|recording| recording.function == cursor.recording().function);
+        let is_old =
+            |message: &str| cursor.trace().diagnostics.iter().any(|old| old.message == message);
+        let mut errors =
+            trace.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+        errors.find(|error| !is_kept && !is_old(&error.message)).cloned().map(Error::from)
     }
 
     /// Moves to a newer trace. The error says what of the opening could not be found in it.

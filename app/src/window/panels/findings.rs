@@ -43,21 +43,21 @@ pub fn card(ui: &mut Ui, cursor: &Cursor, finding: &Finding, actions: &mut Actio
         if !finding.nodes.is_empty() {
             nodes(ui, finding, actions);
         }
-        if !finding.notes.is_empty() {
-            widgets::few_of(ui, "notes", finding.notes.len(), 4, |ui, index| {
-                ui.add(
-                    egui::Label::new(
-                        RichText::new(&finding.notes[index]).font(theme::small()).weak(),
-                    )
-                    .wrap(),
-                );
-                ui.add_space(2.0);
-            });
-        }
-        if let Some(location) = &finding.location {
+        // The step below links to its own code.
+        let own = cursor.step().and_then(|step| step.cause.location.as_ref());
+        if let Some(location) = finding.location.as_ref().filter(|location| Some(*location) != own)
+        {
             location_link(ui, location, actions);
         }
         related_steps(ui, cursor, finding, actions);
+        if !finding.notes.is_empty() {
+            // The notes of a cycle or a loop spell out what the graph and the period show.
+            let few = if finding.cycle.is_empty() && finding.period.is_none() { 4 } else { 0 };
+            widgets::few_of(ui, "Show the details", finding.notes.len(), few, |ui, index| {
+                widgets::note(ui, &finding.notes[index]);
+                ui.add_space(2.0);
+            });
+        }
         let failure = cursor.recording().failure.as_ref();
         if let Some(failure) =
             failure.filter(|failure| failure.node == finding.nodes.first().map(|node| node.id))

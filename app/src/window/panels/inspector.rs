@@ -31,10 +31,7 @@ impl Inspector {
         }
         scrolled(ui, "step", 10, |ui| {
             let findings = &cursor.trace().findings;
-            // A finding outside any DAG has no step to wait for.
-            let placeless =
-                || cursor.finding_in_hand().filter(|index| findings[*index].dag.is_none());
-            let here = cursor.finding_here().or_else(placeless);
+            let here = cursor.finding_on_show();
             if let Some(index) = here {
                 findings::card(ui, cursor, &findings[index], actions);
                 ui.add_space(2.0);

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use dagscope_core::lower;
 use dagscope_core::query::{self, History};
-use dagscope_core::trace::{FileRole, NodeId};
+use dagscope_core::trace::{Attempt, Engine, FileRole, NodeId};
 use egui::{Color32, Ui};
 
 use super::step_view::{attempts, section};
@@ -19,6 +20,9 @@ use crate::window::ui::{syntax, widgets};
 #[derive(Default)]
 pub struct NodeView {
     history: Memo<(DagKey, NodeId), History>,
+    /// The node and step for which the user has asked why nothing else applies.
+    asked: Option<(DagKey, usize, NodeId)>,
+    why_not: Memo<(DagKey, usize, NodeId), Vec<Attempt>>,
 }
 
 impl NodeView {
@@ -41,7 +45,7 @@ impl NodeView {
     pub fn show(&mut self, ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
         match cursor.selection() {
             Some(id) => connections(ui, cursor, id, actions),
-            None => drop(widgets::note(ui, "Nothing stands for the selected node at this step.")),
+            None => widgets::note(ui, "Nothing stands for the selected node at this step."),
         }
         let Some(origin) = cursor.selection_origin() else { return };
         let recording = Arc::clone(cursor.recording());
@@ -50,8 +54,39 @@ impl NodeView {
             .ask(ui.ctx(), (cursor.key(), origin), move |_| Ok(query::history(&recording, origin)))
         {
             Some(Ok(found)) => history(ui, cursor, found, actions),
-            Some(Err(error)) => drop(widgets::note(ui, &error.to_string())),
-            None => drop(widgets::note(ui, "Tracing its history…")),
+            Some(Err(error)) => widgets::note(ui, &error.to_string()),
+            None => widgets::note(ui, "Tracing its history…"),
+        }
+        if let Some(id) = cursor.selection().filter(|id| cursor.dag().node(*id).is_some())
+            && cursor.trace().source.engine == Engine::Builtin
+        {
+            self.why_not(ui, cursor, id, actions);
+        }
+    }
+
+    /// Answering lowers the function again, so it waits to be asked.
+    fn why_not(&mut self, ui: &mut Ui, cursor: &Cursor, id: NodeId, actions: &mut Actions) {
+        let question = (cursor.key(), cursor.step_index(), id);
+        if self.asked != Some(question) {
+            let button = ui.button("Why not?").on_hover_text(
+                "Tries each combine and pattern on this node, and names the check that fails.",
+            );
+            if button.clicked() {
+                self.asked = Some(question);
+                ui.ctx().request_repaint();
+            }
+            return;
+        }
+        let trace = Arc::clone(cursor.trace());
+        let work =
+            move |monitor: &_| lower::why_not(&trace, question.0.dag, question.1, id, monitor);
+        match self.why_not.ask(ui.ctx(), question, work) {
+            Some(Ok(tried)) if tried.is_empty() => {
+                widgets::note(ui, "No rule is about this opcode.")
+            }
+            Some(Ok(tried)) => attempts(ui, "What each rule says of it", tried, actions),
+            Some(Err(error)) => widgets::note(ui, &error.to_string()),
+            None => widgets::note(ui, "Trying the rules…"),
         }
     }
 }
@@ -151,5 +186,5 @@ fn history(ui: &mut Ui, cursor: &Cursor, history: &History, actions: &mut Action
     let tried =
         tried.find_map(|step| step.detail.as_deref().filter(|detail| !detail.attempts.is_empty()));
     let rejected = failed.map(|failure| &failure.attempts).or(tried.map(|detail| &detail.attempts));
-    attempts(ui, "Why not another pattern", rejected.map_or(&[], Vec::as_slice), actions);
+    attempts(ui, "Tried on it", rejected.map_or(&[], Vec::as_slice), actions);
 }

@@ -1,7 +1,7 @@
 //! One step: its name and reason, what it changed, and the code behind it.
 
 use dagscope_core::query::StepText;
-use dagscope_core::trace::{Attempt, Evidence, Frame, Step};
+use dagscope_core::trace::{Attempt, Evidence, FindingKind, Frame, Stage, Step};
 use egui::{RichText, Ui};
 
 use super::diagnostics::location_link;
@@ -79,11 +79,11 @@ fn badges(ui: &mut Ui, cursor: &Cursor, step: &Step) {
             widgets::badge(ui, word, color).on_hover_text(meaning);
         }
         if cursor.trace().checks.has_passed(cursor.dag_index(), cursor.step_index()) {
-            widgets::badge(ui, "meaning checked", colors.added).on_hover_text(
-                "On every input tried, the block computes the same before and after this step.",
+            widgets::badge(ui, "checked", colors.added).on_hover_text(
+                "Its meaning was checked: on every input tried, the block computes the same before and after this step.",
             );
         } else if !step.edits.is_empty()
-            && step.stage > dagscope_core::trace::Stage::Build
+            && step.stage > Stage::Build
             && !is_blamed(cursor)
         {
             widgets::badge(ui, "not checked", colors.weak).on_hover_text(
@@ -95,9 +95,7 @@ fn badges(ui: &mut Ui, cursor: &Cursor, step: &Step) {
 
 fn is_blamed(cursor: &Cursor) -> bool {
     let findings = &cursor.trace().findings;
-    cursor
-        .finding_here()
-        .is_some_and(|index| findings[index].kind == dagscope_core::trace::FindingKind::Miscompile)
+    cursor.finding_here().is_some_and(|index| findings[index].kind == FindingKind::Miscompile)
 }
 
 /// A word and a sentence for evidence that is weaker than seeing it happen.
@@ -116,6 +114,11 @@ fn evidence(evidence: Evidence) -> Option<(&'static str, &'static str)> {
 }
 
 fn changes(ui: &mut Ui, step: &Step, text: &StepText, actions: &mut Actions) {
+    if step.edits.is_empty() && step.stage < Stage::Schedule {
+        widgets::note(ui, "It leaves the DAG as it was.");
+    }
+    // Where all edits are known in one way, the step's badge has said so.
+    let is_mixed = step.edits.iter().any(|edit| edit.evidence() != step.evidence);
     let colors = Colors::of(ui);
     for (name, lines, sign, color) in
         [("Before", &text.before, "−", colors.error), ("After", &text.after, "+", colors.added)]
@@ -129,10 +132,10 @@ fn changes(ui: &mut Ui, step: &Step, text: &StepText, actions: &mut Actions) {
             let edit = step.edits.iter().find(|edit| edit.node_id() == Some(*id));
             let is_change =
                 edit.is_some_and(|edit| edit.before().is_some() && edit.after().is_some());
-            let (sign, color) = if is_change { ("~", colors.changed) } else { (sign, color) };
+            let (sign, color) = if is_change { ("Δ", colors.changed) } else { (sign, color) };
             let weak = edit
                 .map(|edit| edit.evidence())
-                .filter(|known| *known > Evidence::Logged)
+                .filter(|known| is_mixed && *known > Evidence::Logged)
                 .and_then(evidence);
             let line = weak.map_or_else(|| line.clone(), |(word, _)| format!("{line} ; {word}"));
             let entry = widgets::code_entry(ui, (sign, color), &line, color.gamma_multiply(0.08));

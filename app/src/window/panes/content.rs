@@ -95,7 +95,7 @@ pub fn exists(pane: Pane, cursor: &Cursor, file: &str) -> bool {
         Pane::Ir => trace.file_with_role(FileRole::Ir).is_some(),
         Pane::Log => trace.file_with_role(FileRole::Log).is_some(),
         Pane::Source => trace.file(file).is_some(),
-        Pane::DagText => !trace.recordings.is_empty(),
+        Pane::DagText => cursor.has_graph(),
         Pane::Schedule => cursor.recording().schedule.is_some(),
         Pane::MachineCode => !cursor.recording().instructions.is_empty(),
         Pane::MachineIr => has_output(OutputKind::MachineIr),

@@ -63,7 +63,9 @@ pub struct Panes {
 impl Panes {
     /// The pane to show for the one that the user chose: itself, or the first that this trace has.
     pub fn available(&self, wanted: Pane, cursor: &Cursor) -> Option<Pane> {
-        let mut panes = [wanted, Pane::DagText].into_iter().chain(TABS.map(|tab| tab.0));
+        let mut panes = [wanted, Pane::DagText, Pane::MachineCode, Pane::CompilerOutput]
+            .into_iter()
+            .chain(TABS.map(|tab| tab.0));
         panes.find(|pane| content::exists(*pane, cursor, &self.file))
     }
 
@@ -72,7 +74,23 @@ impl Panes {
         self.lights_for = None;
     }
 
-    pub fn tabs(&self, ui: &mut Ui, open: Option<Pane>, cursor: &Cursor, actions: &mut Actions) {
+    /// The tabs and, under them, the open pane.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        open: Option<Pane>,
+        cursor: &Cursor,
+        actions: &mut Actions,
+    ) {
+        ui.spacing_mut().item_spacing.y = 0.0;
+        let margin = egui::Margin { left: 8, right: 8, top: 2, bottom: 3 };
+        egui::Frame::new().inner_margin(margin).show(ui, |ui| self.tabs(ui, open, cursor, actions));
+        if let Some(pane) = open {
+            self.text(ui, pane, cursor, actions);
+        }
+    }
+
+    fn tabs(&self, ui: &mut Ui, open: Option<Pane>, cursor: &Cursor, actions: &mut Actions) {
         let tabs = TABS.iter().filter(|(pane, _)| content::exists(*pane, cursor, &self.file));
         let mut asked = Vec::new();
         let left = |ui: &mut Ui| {
@@ -116,7 +134,7 @@ impl Panes {
         actions.queue.append(&mut asked);
     }
 
-    pub fn show(&mut self, ui: &mut Ui, pane: Pane, cursor: &Cursor, actions: &mut Actions) {
+    fn text(&mut self, ui: &mut Ui, pane: Pane, cursor: &Cursor, actions: &mut Actions) {
         self.refresh(pane, cursor);
         let area = ui.available_rect_before_wrap();
         if ui.rect_contains_pointer(area) {
@@ -201,7 +219,7 @@ fn paint_ground(
         Some(Light::Selected) => (colors.selected, "", colors.accent),
         Some(Light::Step) => (colors.accent.gamma_multiply(0.13), "›", colors.accent),
         Some(Light::Added) => (colors.added.gamma_multiply(0.12), "+", colors.added),
-        Some(Light::Changed) => (colors.changed.gamma_multiply(0.12), "~", colors.changed),
+        Some(Light::Changed) => (colors.changed.gamma_multiply(0.12), "Δ", colors.changed),
         Some(Light::Ready) => (colors.pink.gamma_multiply(0.1), "·", colors.pink),
         None => (colors.control.gamma_multiply(if hovered { 0.5 } else { 0.0 }), "", colors.weak),
     };

@@ -28,7 +28,7 @@ impl Session {
             (_, None) => return enabled(false),
         };
         let (step, selection) = (cursor.step_index(), cursor.selection());
-        let has_dag = !cursor.trace().recordings.is_empty();
+        let has_dag = cursor.has_graph();
         let switch = |on| CommandState { enabled: has_dag, on: Some(on) };
         match command {
             Command::Play => switch(self.next_step_at.is_some()),

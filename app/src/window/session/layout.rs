@@ -8,6 +8,7 @@
 //! └ tabs, and the open text pane ─────────────┘
 //! ```
 
+use dagscope_core::Error;
 use egui::{Align, CentralPanel, Frame, Margin, Panel, Rect, Ui, UiBuilder, vec2};
 
 use super::Session;
@@ -15,7 +16,7 @@ use crate::window::action::{Action, Actions};
 use crate::window::canvas::{Canvas, overlays};
 use crate::window::command::Command;
 use crate::window::model::comparison::Comparison;
-use crate::window::model::settings::Settings;
+use crate::window::model::settings::{Pane, Settings};
 use crate::window::panels::{diagnostics, timeline, welcome};
 use crate::window::panes::TABS_HEIGHT;
 use crate::window::ui::icons::Icon;
@@ -35,23 +36,17 @@ impl Session {
         let size = ui.available_size();
         let bar = Frame::new().fill(colors.bar).inner_margin(Margin::symmetric(8, 0));
 
-        let pane = settings.pane.and_then(|pane| self.panes.available(pane, cursor));
-        let panel = match pane {
-            Some(_) => Panel::bottom("pane")
-                .resizable(true)
-                .default_size(size.y * 0.26)
-                .size_range(90.0..=(size.y * 0.7).max(90.0)),
-            None => Panel::bottom("tabs").resizable(false).exact_size(TABS_HEIGHT),
-        };
-        panel.frame(ground).show(ui, |ui| {
-            ui.spacing_mut().item_spacing.y = 0.0;
-            Frame::new()
-                .inner_margin(Margin { left: 8, right: 8, top: 2, bottom: 3 })
-                .show(ui, |ui| self.panes.tabs(ui, pane, cursor, actions));
-            if let Some(pane) = pane {
-                self.panes.show(ui, pane, cursor, actions);
-            }
-        });
+        if cursor.has_graph() {
+            let pane = settings.pane.and_then(|pane| self.panes.available(pane, cursor));
+            let panel = match pane {
+                Some(_) => Panel::bottom("pane")
+                    .resizable(true)
+                    .default_size(size.y * 0.25)
+                    .size_range(90.0..=(size.y * 0.7).max(90.0)),
+                None => Panel::bottom("tabs").resizable(false).exact_size(TABS_HEIGHT),
+            };
+            panel.frame(ground).show(ui, |ui| self.panes.show(ui, pane, cursor, actions));
+        }
         Panel::bottom("timeline").resizable(false).exact_size(timeline::HEIGHT).frame(bar).show(
             ui,
             |ui| {
@@ -77,7 +72,31 @@ impl Session {
             side(Panel::right("inspector"), 0.18, 308.0)
                 .show(ui, |ui| self.inspector.show(ui, cursor, actions));
         }
-        CentralPanel::no_frame().show(ui, |ui| self.graphs(ui, settings, actions));
+        if cursor.has_graph() {
+            CentralPanel::no_frame().show(ui, |ui| self.graphs(ui, settings, actions));
+        } else {
+            CentralPanel::default()
+                .frame(ground)
+                .show(ui, |ui| self.text_only(ui, settings, actions));
+        }
+    }
+
+    /// With no graph, what the run had to say takes its place.
+    fn text_only(&mut self, ui: &mut Ui, settings: &Settings, actions: &mut Actions) {
+        let Some(cursor) = &self.navigation.cursor else { return };
+        Frame::new().inner_margin(widgets::INSET).show(ui, |ui| {
+            widgets::note(ui, "There is no DAG to draw here.");
+            let messages = self
+                .document
+                .error
+                .as_ref()
+                .map_or(&*cursor.trace().diagnostics, Error::diagnostics);
+            if !messages.is_empty() {
+                diagnostics::list(ui, messages, ui.available_height() / 2.0, actions);
+            }
+        });
+        let pane = self.panes.available(settings.pane.unwrap_or(Pane::DagText), cursor);
+        self.panes.show(ui, pane, cursor, actions);
     }
 
     fn graphs(&mut self, ui: &mut Ui, settings: &Settings, actions: &mut Actions) {

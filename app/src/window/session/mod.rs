@@ -8,7 +8,7 @@ use dagscope_core::{Error, Input, Options};
 use super::canvas::Canvas;
 use super::model::comparison::Comparison;
 use super::model::cursor::Cursor;
-use super::model::document::Document;
+use super::model::document::{Document, Loaded};
 use super::model::export::Snapshot;
 use super::model::filter::Filter;
 use super::model::navigation::{Navigation, Opening};
@@ -66,8 +66,13 @@ impl Session {
 
     /// Takes in what workers have finished, and plays on.
     pub fn update(&mut self, ctx: &egui::Context) -> Result<(), Error> {
-        let adopted =
-            self.document.poll(ctx).map_or(Ok(()), |loaded| self.navigation.adopt(loaded));
+        let mut loaded = self.document.poll(ctx);
+        if let Some(Loaded::Whole(trace)) = &loaded
+            && let Some(error) = self.navigation.obstacle(trace)
+        {
+            (self.document.error, loaded) = (Some(error), None);
+        }
+        let adopted = loaded.map_or(Ok(()), |loaded| self.navigation.adopt(loaded));
         self.play(ctx);
         if let Some(cursor) = &mut self.navigation.cursor {
             self.filter.update(ctx, cursor);

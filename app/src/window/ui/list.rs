@@ -16,10 +16,11 @@ pub struct List {
     top: f64,
     followed: Option<usize>,
     pending: Option<usize>,
+    height: f32,
 }
 
 impl List {
-    /// Brings `row` into view whenever it is another than last time.
+    /// Brings `row` into view whenever it changes, or the list's height does.
     pub fn follow(&mut self, row: Option<usize>) {
         if row != self.followed {
             self.followed = row;
@@ -42,8 +43,12 @@ impl List {
         ui.ctx().allow_widget_id_changes_in(area);
         let in_view = f64::from(area.height() / row_height);
 
+        if std::mem::replace(&mut self.height, area.height()) != area.height() {
+            self.pending = self.followed;
+        }
+        // A row at the very edge is moved too, so that its neighbours can be seen.
         if let Some(row) = self.pending.take().map(|row| row as f64)
-            && (row < self.top || row + 1.0 > self.top + in_view)
+            && (row < self.top || row + 1.5 > self.top + in_view)
         {
             self.top = (row + 0.5 - in_view / 2.0).round();
         }

@@ -98,21 +98,22 @@ fn title_label(ui: &Ui, text: &str) -> Label {
     Label::new(RichText::new(text).font(theme::bold(14.0)).color(Colors::of(ui).strong))
 }
 
-pub fn note(ui: &mut Ui, text: &str) -> Response {
-    ui.add(Label::new(RichText::new(text).weak()).wrap())
+/// Prose that matters less.
+pub fn note(ui: &mut Ui, text: &str) {
+    marked_up(ui, text, Colors::of(ui).weak, Colors::of(ui).text);
 }
 
 /// Prose in which `backticks` mark code.
 pub fn prose(ui: &mut Ui, text: &str) {
-    let colors = Colors::of(ui);
+    marked_up(ui, text, Colors::of(ui).text, Colors::of(ui).strong);
+}
+
+fn marked_up(ui: &mut Ui, text: &str, plain: Color32, code: Color32) {
     let mut job = LayoutJob::default();
     let is_marked_up = text.matches('`').count().is_multiple_of(2);
     for (index, part) in text.split(|character| is_marked_up && character == '`').enumerate() {
-        let (font, color) = if index % 2 == 0 {
-            (theme::body(), colors.text)
-        } else {
-            (theme::code(), colors.strong)
-        };
+        let (font, color) =
+            if index % 2 == 0 { (theme::body(), plain) } else { (theme::code(), code) };
         let mut format = egui::TextFormat::simple(font, color);
         format.line_height = Some(17.5);
         job.append(part, 0.0, format);
@@ -127,9 +128,15 @@ pub fn link(ui: &mut Ui, text: &str) -> Response {
     response.on_hover_cursor(CursorIcon::PointingHand)
 }
 
+/// What an empty input shows, faint enough not to be taken for its text.
+pub fn placeholder(ui: &Ui, text: &str) -> RichText {
+    RichText::new(text).color(Colors::of(ui).weak.gamma_multiply(0.75))
+}
+
 pub fn search_field(ui: &mut Ui, text: &mut String, name: &'static str) -> Response {
     let margin = Margin { left: 24, right: 6, top: 4, bottom: 4 };
-    let edit = TextEdit::singleline(text).hint_text(name).margin(margin).id_salt(name);
+    let edit =
+        TextEdit::singleline(text).hint_text(placeholder(ui, name)).margin(margin).id_salt(name);
     let response = ui.add(edit.desired_width(ui.available_width())).accessible_name(name);
     let center = response.rect.left_center() + vec2(13.0, 0.0);
     Icon::Search.paint(ui.painter(), center, Colors::of(ui).weak);
@@ -193,7 +200,7 @@ pub fn text_entry(ui: &mut Ui, mark: &str, text: &str, current: bool) -> Respons
     )
 }
 
-/// Adds the first few of `count` rows, and a link that unfolds more.
+/// Adds the first few of `count` rows, and a link that unfolds more. With none shown, it is `name`.
 pub fn few_of(
     ui: &mut Ui,
     name: &str,
@@ -210,7 +217,12 @@ pub fn few_of(
         ui.spacing_mut().item_spacing.y = 1.0;
         (0..shown.min(count)).for_each(|index| add_row(ui, index));
     });
-    if shown < count && link(ui, &format!("{} more", grouped(count - shown))).clicked() {
+    let more = if shown == 0 {
+        name.to_owned()
+    } else {
+        format!("{} more", grouped(count.saturating_sub(shown)))
+    };
+    if shown < count && link(ui, &more).clicked() {
         ui.data_mut(|data| data.insert_temp(id, shown + PAGE));
     }
 }

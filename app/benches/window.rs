@@ -1,0 +1,160 @@
+//! How long the window takes from a save, a key or a pan to a built and tessellated frame.
+//!
+//! It runs the whole application on an egui context with no display, so the GPU's time is not in
+//! the figures. The application is a binary, hence its modules are included by path.
+
+#[path = "../src/launch.rs"]
+mod launch;
+#[path = "../src/position.rs"]
+mod position;
+#[path = "../src/window/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "its entry point and its tests are not used here")]
+mod window;
+
+use std::fmt::Write;
+use std::path::Path;
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
+
+use dagscope_core::{EngineChoice, Input};
+use egui::{Event, Key, RawInput, Rect, vec2};
+
+const RUNS: usize = 15;
+
+struct Window {
+    ctx: egui::Context,
+    app: window::App,
+    /// Workers and the watcher ask for frames through this, with a delay.
+    wakes: Receiver<Duration>,
+}
+
+impl Window {
+    fn open(path: &Path) -> Self {
+        let (ctx, (wake, wakes)) = (egui::Context::default(), channel());
+        ctx.set_request_repaint_callback(move |request| {
+            wake.send(request.delay).unwrap_or_default()
+        });
+        let mut launch =
+            launch::Launch { input: Some(Input::File(path.to_owned())), ..Default::default() };
+        launch.options.engine = EngineChoice::Builtin;
+        let app = window::App::new(&ctx, Default::default(), launch, path.with_extension("data"));
+        let mut window = Self { ctx, app, wakes };
+        window.frames_until_shown(1);
+        window
+    }
+
+    fn frame(&mut self, events: Vec<Event>) {
+        let screen_rect = Some(Rect::from_min_size(egui::Pos2::ZERO, vec2(1920.0, 1080.0)));
+        let input = RawInput { screen_rect, events, ..RawInput::default() };
+        let mut output = self.ctx.run_ui(input, |ui| self.app.frame(ui));
+        std::hint::black_box(self.ctx.tessellate(std::mem::take(&mut output.shapes), 1.0));
+        output.drop_without_applying_deltas();
+    }
+
+    fn frames_until_shown(&mut self, run: usize) {
+        while !self.app.shows_run(run) {
+            // In place of the event loop: a frame when one is asked for, and else every few ms.
+            let _ = self.wakes.recv_timeout(Duration::from_millis(4));
+            while self.wakes.try_recv().is_ok() {}
+            self.frame(Vec::new());
+        }
+    }
+
+    fn press(&mut self, key: Key) {
+        let event = |pressed| Event::Key {
+            key,
+            physical_key: None,
+            pressed,
+            repeat: false,
+            modifiers: Default::default(),
+        };
+        self.frame(vec![event(true), event(false)]);
+        self.frames_until_shown(1);
+    }
+
+    fn rest(&mut self) {
+        (0..30).for_each(|_| self.frame(Vec::new()));
+    }
+
+    fn nodes(&self) -> usize {
+        self.app.cursor().map_or(0, |cursor| cursor.dag().listed_nodes().len())
+    }
+}
+
+fn main() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("input.ll");
+    println!("| Work | Best, ms | Median, ms |\n|---|---|---|");
+
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("sample_inputs");
+    let mut samples: Vec<_> =
+        samples.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    samples.retain(|sample| sample.extension().is_some_and(|extension| extension == "ll"));
+    samples.sort();
+    for sample in samples {
+        let text = std::fs::read_to_string(&sample).unwrap();
+        std::fs::write(&path, &text).unwrap();
+        let mut window = Window::open(&path);
+        // From the write, so the time that the watcher waits for more writes is in it.
+        measure(&format!("Save to picture, {}", sample.file_name().unwrap().display()), |run| {
+            std::fs::write(&path, &text).unwrap();
+            window.frames_until_shown(run + 2);
+        });
+    }
+
+    std::fs::write(&path, mixing_rounds(1_000)).unwrap();
+    let mut window = Window::open(&path);
+    window.rest();
+    measure(&format!("One step, key to frame, {} nodes", window.nodes()), |_| {
+        window.press(Key::ArrowRight)
+    });
+
+    std::fs::write(&path, mixing_rounds(10_000)).unwrap();
+    let mut window = Window::open(&path);
+    window.press(Key::F);
+    for _ in 0..7 {
+        window.rest();
+        let zoom = window.app.session.as_ref().unwrap().canvas.camera.pose().zoom;
+        measure(&format!("A frame, {} nodes, zoom {zoom:.3}", window.nodes()), |_| {
+            window.frame(Vec::new())
+        });
+        (0..4).for_each(|_| window.press(Key::Plus));
+    }
+}
+
+fn measure(name: &str, mut work: impl FnMut(usize)) {
+    let mut times: Vec<Duration> = (0..RUNS)
+        .map(|run| {
+            let start = Instant::now();
+            work(run);
+            start.elapsed()
+        })
+        .collect();
+    times.sort();
+    let [best, median] = [times[0], times[RUNS / 2]].map(|time| time.as_secs_f64() * 1e3);
+    println!("| {name} | {best:.1} | {median:.1} |");
+}
+
+/// One block of so many instructions on sixteen interleaved values, as in an unrolled hash.
+fn mixing_rounds(instructions: usize) -> String {
+    const LANES: usize = 16;
+    let mut ir = String::from("define void @mix(ptr %p) {\n");
+    for lane in 0..LANES {
+        let _ = writeln!(
+            ir,
+            "%a{lane} = getelementptr i32, ptr %p, i32 {lane}\n%v{lane} = load i32, ptr %a{lane}"
+        );
+    }
+    for value in LANES..instructions {
+        let (own, other) = (value - LANES, value - LANES + 1 + value % 3);
+        let _ = match value % 5 {
+            0 => writeln!(ir, "%v{value} = mul i32 %v{own}, 8"),
+            1 | 3 => writeln!(ir, "%v{value} = xor i32 %v{own}, %v{other}"),
+            _ => writeln!(ir, "%v{value} = add i32 %v{own}, %v{other}"),
+        };
+    }
+    for lane in 0..LANES {
+        let _ = writeln!(ir, "store i32 %v{}, ptr %a{lane}", instructions - 1 - lane);
+    }
+    ir + "ret void\n}\n"
+}
