@@ -27,6 +27,8 @@ pub struct Options {
     pub builtin: BuiltinOptions,
     /// Settings of the llc engine.
     pub llc: LlcOptions,
+    /// Leaves out the costliest analysis. Every step then counts as not checked.
+    pub skip_miscompile_check: bool,
 }
 
 /// Settings of the built-in pipeline. Setting any of them implies that engine.

@@ -20,7 +20,9 @@ pub struct Record {
 impl Record {
     pub(super) fn run(self) -> Outcome {
         refuse_to_overwrite(&self.input.file, &self.output)?;
-        let options = self.input.engine.options();
+        let mut options = self.input.engine.options();
+        // Findings are not stored.
+        options.skip_miscompile_check = true;
         let (trace, interrupted) =
             load::load_until_interrupted(&input(&self.input.file), &options)?;
         let name = self.output.display();

@@ -15,6 +15,8 @@ use crate::trace::{
 
 /// The longest period that is recognised, in rewrites.
 const MAX_PERIOD: usize = 256;
+/// Every multiple of a pattern's length fits it too, and trying one costs a pass over the DAG.
+const CANDIDATE_PERIODS: usize = 6;
 /// So many equal rounds are worth stopping a live compiler for.
 const CERTAIN_ROUNDS: usize = 16;
 /// So many suffice when the text just ends. Two would be a single round trip, which is harmless.
@@ -111,12 +113,10 @@ fn exact_period(
 ) -> Option<Range<usize>> {
     let last = rewrites.len().checked_sub(1)?;
     let mut final_state = None;
-    (1..=MAX_PERIOD.min(rewrites.len() / (rounds - 1))).find_map(|length| {
-        let tail = periodic_tail(rewrites, length).min(rewrites.len());
-        let seen = tail.div_ceil(length);
-        if seen < rounds {
-            return None;
-        }
+    let lengths = 1..=MAX_PERIOD.min(rewrites.len() / (rounds - 1));
+    let tails = lengths.map(|length| (length, periodic_tail(rewrites, length).min(rewrites.len())));
+    let candidates = tails.filter(|(length, tail)| tail.div_ceil(*length) >= rounds);
+    candidates.take(CANDIDATE_PERIODS).find_map(|(length, tail)| {
         let state = |round: usize| state_after(recording, rewrites[last - round * length].step);
         let expected = *final_state.get_or_insert_with(|| state(0));
         if (1..rounds).any(|round| state(round) != expected) {

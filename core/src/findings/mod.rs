@@ -15,8 +15,8 @@ mod setcc_type;
 pub(crate) use cycle_search::has_cycle;
 pub(crate) use loops::is_looping;
 
-use crate::Monitor;
 use crate::trace::{Edit, Evidence, Finding, NodeId, Recording, Trace};
+use crate::{Monitor, Options};
 
 /// The analyses of one recording, given by its index. Causes come before their effects.
 const ANALYSES: &[fn(&Trace, usize) -> Vec<Finding>] = &[
@@ -28,8 +28,8 @@ const ANALYSES: &[fn(&Trace, usize) -> Vec<Finding>] = &[
 ];
 
 /// Fills in a trace's findings: errors first, then in the order of the recordings.
-pub(crate) fn analyse(trace: &mut Trace, monitor: &Monitor) {
-    let (miscompiles, checks) = miscompile::check(trace, monitor);
+pub(crate) fn analyse(trace: &mut Trace, options: &Options, monitor: &Monitor) {
+    let (miscompiles, checks) = miscompile::check(trace, options.skip_miscompile_check, monitor);
     let mut findings = Vec::new();
     for ((index, recording), miscompile) in trace.recordings.iter().enumerate().zip(miscompiles) {
         let mut found: Vec<Finding> = ANALYSES.iter().flat_map(|find| find(trace, index)).collect();

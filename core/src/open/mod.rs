@@ -82,7 +82,7 @@ pub fn open(input: &Input, options: &Options, monitor: &Monitor) -> Result<Trace
         }
     };
     monitor.report("Looking for faults", None);
-    findings::analyse(&mut trace, monitor);
+    findings::analyse(&mut trace, options, monitor);
     Ok(trace)
 }
 
@@ -99,7 +99,7 @@ pub fn compile(input: &Input, options: &Options, monitor: &Monitor) -> Result<Ex
     let (carried, remarks) = directive::read(&file, input.folder());
     let mut executable = lower::compile(file, &merged(carried.builtin, &options.builtin), monitor)?;
     executable.trace.diagnostics.splice(0..0, remarks);
-    findings::analyse(&mut executable.trace, monitor);
+    findings::analyse(&mut executable.trace, options, monitor);
     Ok(executable)
 }
 

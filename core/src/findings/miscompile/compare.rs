@@ -1,5 +1,7 @@
 //! Whether a later state of a DAG does only what an earlier one allowed.
 
+use std::cell::Cell;
+
 use super::State;
 use super::run::{Outcome, Write};
 use super::value::Val;
@@ -11,7 +13,7 @@ pub(super) enum Verdict {
     Unsure,
     /// The first set of inputs that shows it.
     Differs {
-        world: usize,
+        world: u64,
     },
 }
 
@@ -33,6 +35,7 @@ pub(super) fn compare<'a>(
     before: &State,
     after: &State,
     worlds: impl Iterator<Item = World<'a>>,
+    spent: &Cell<usize>,
 ) -> Verdict {
     let takers = |state: &State| {
         let described = |output: &super::tape::Output| {
@@ -44,14 +47,14 @@ pub(super) fn compare<'a>(
         return Verdict::Unsure;
     }
     let (mut was_tested, mut differs) = (false, None);
-    for (number, world) in worlds.enumerate() {
-        let expected = &before.outcomes[number];
+    for world in worlds {
+        let expected = before.outcome(&world, spent);
         if expected.invalid {
             continue;
         }
-        match differences(before, after, number, &world) {
+        match differences(before, after, &world, spent) {
             Ok(found) if found.is_empty() => was_tested |= is_defined(expected),
-            Ok(_) => differs = differs.or(Some(Verdict::Differs { world: number })),
+            Ok(_) => differs = differs.or(Some(Verdict::Differs { world: world.number })),
             Err(Doubt) => return Verdict::Unsure,
         }
     }
@@ -68,10 +71,10 @@ fn is_defined(outcome: &Outcome) -> bool {
 pub(super) fn differences(
     before: &State,
     after: &State,
-    number: usize,
     world: &World<'_>,
+    spent: &Cell<usize>,
 ) -> Result<Vec<Difference>, Doubt> {
-    let (old, new) = (&before.outcomes[number], &after.outcomes[number]);
+    let (old, new) = (before.outcome(world, spent), after.outcome(world, spent));
     let mut found = Vec::new();
     for (index, (old, new)) in old.outputs.iter().zip(&new.outputs).enumerate() {
         if differs(*old, *new)? {
@@ -80,6 +83,12 @@ pub(super) fn differences(
     }
     if differs(old.branch, new.branch)? {
         found.push(Difference::Branch);
+    }
+    let is_same = |(old, new): (&Write, &Write)| {
+        (old.address, old.epoch, old.byte) == (new.address, new.epoch, new.byte)
+    };
+    if old.writes.len() == new.writes.len() && old.writes.iter().zip(&new.writes).all(is_same) {
+        return Ok(found);
     }
     for write in old.writes.iter().chain(&new.writes) {
         let (was, is) = (last_write(old, write), last_write(new, write));

@@ -1,5 +1,7 @@
 //! A miscompile in words, with its counterexample.
 
+use std::cell::Cell;
+
 use super::State;
 use super::compare::{Difference, differences};
 use super::details::key;
@@ -26,11 +28,11 @@ pub(super) fn explain(
     recording: &Recording,
     index: usize,
     states: [&State; 2],
-    number: usize,
     world: &World<'_>,
 ) -> Option<Finding> {
     let step = recording.step(index)?;
-    let found = differences(states[0], states[1], number, world).ok()?;
+    let spent = Cell::default();
+    let found = differences(states[0], states[1], world, &spent).ok()?;
     let [before, after] = states.map(|state| {
         let mut values = Vec::new();
         run(&state.tape, world, &mut values);
@@ -46,7 +48,7 @@ pub(super) fn explain(
         }
         Difference::Branch => {
             let [old, new] = [(&before, states[0]), (&after, states[1])]
-                .map(|(side, state)| side.block_name(state.outcomes[number].branch.bits));
+                .map(|(side, state)| side.block_name(state.outcome(world, &spent).branch.bits));
             format!("the block went on to {old} before the step, and goes on to {new} after it")
         }
         Difference::Memory(..) => {

@@ -13,6 +13,7 @@ mod translate;
 mod value;
 mod world;
 
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -32,20 +33,26 @@ const WORLDS: u64 = 32;
 /// remaining steps are not checked, so that a huge trace still opens at once.
 const WORK_PER_TRACE: usize = 60_000_000;
 const WORK_PER_DAG: usize = 8_000_000;
+/// Making an operation costs about as much as running it so many times.
+const TRANSLATION_COST: usize = 6;
 /// A source may split one rewrite over a few steps; a difference must outlast that many.
 const SETTLING_STEPS: usize = 6;
 
 /// The first miscompile of each recording, by its index, and how much could be judged.
-pub(super) fn check(trace: &Trace, monitor: &Monitor) -> (Vec<Option<Finding>>, Checks) {
+pub(super) fn check(
+    trace: &Trace,
+    skip: bool,
+    monitor: &Monitor,
+) -> (Vec<Option<Finding>>, Checks) {
     let target = Target::new(&trace.source.facts);
     let mut checks = Checks::default();
     let mut budget = WORK_PER_TRACE;
     let mut findings = Vec::new();
     for recording in &trace.recordings {
-        let allowed = if monitor.is_cancelled() { 0 } else { budget.min(WORK_PER_DAG) };
+        let allowed = if skip || monitor.is_cancelled() { 0 } else { budget.min(WORK_PER_DAG) };
         let mut judge = Judge::new(recording, &target, allowed);
         judge.judge_stages();
-        budget -= allowed - judge.budget;
+        budget = budget.saturating_sub(judge.spent.get());
 
         let rewrites = |steps: Range<usize>| steps.filter(|step| edits(recording, *step)).count();
         let all: usize = judged_stages(recording).map(|span| rewrites(span.steps.clone())).sum();
@@ -90,32 +97,35 @@ impl<'a> Target<'a> {
 struct State {
     applied: usize,
     tape: Tape,
-    outcomes: Vec<Outcome>,
+    big_endian: bool,
+    /// Filled in on demand: most comparisons that cannot be decided show it at once.
+    outcomes: Vec<OnceCell<Outcome>>,
+}
+
+impl State {
+    fn outcome(&self, world: &World<'_>, spent: &Cell<usize>) -> &Outcome {
+        self.outcomes[world.number as usize].get_or_init(|| {
+            spent.set(spent.get() + self.tape.work());
+            run::run(&self.tape, world, &mut Vec::with_capacity(self.tape.operations.len()))
+        })
+    }
 }
 
 struct Judge<'a> {
     recording: &'a Recording,
     target: &'a Target<'a>,
     /// Taken from the first state, so that all states get the same inputs.
-    hints: Option<Hints>,
-    big_endian: bool,
+    hints: OnceCell<Hints>,
     budget: usize,
+    spent: Cell<usize>,
     passed: Vec<Range<usize>>,
     finding: Option<Finding>,
 }
 
 impl<'a> Judge<'a> {
     fn new(recording: &'a Recording, target: &'a Target<'a>, budget: usize) -> Self {
-        let big_endian = target.facts.big_endian.unwrap_or(false);
-        Self {
-            recording,
-            target,
-            hints: None,
-            big_endian,
-            budget,
-            passed: Vec::new(),
-            finding: None,
-        }
+        let (hints, spent) = (OnceCell::new(), Cell::new(0));
+        Self { recording, target, hints, budget, spent, passed: Vec::new(), finding: None }
     }
 
     fn judge_stages(&mut self) -> Option<()> {
@@ -169,9 +179,8 @@ impl<'a> Judge<'a> {
     ) -> Option<()> {
         if self.target.facts.big_endian.is_none() {
             // The step may be right for the other byte order, and then the later ones are too.
-            self.big_endian = !self.big_endian;
-            let (before, after) = (self.state(step)?, self.state(step + 1)?);
-            self.big_endian = !self.big_endian;
+            let swapped = |applied| Some(State { big_endian: true, ..self.state(applied)? });
+            let (before, after) = (swapped(step)?, swapped(step + 1)?);
             match self.compare(&before, &after) {
                 Verdict::Differs { .. } => {}
                 Verdict::Unsure => return Some(()),
@@ -197,37 +206,28 @@ impl<'a> Judge<'a> {
             }
         }
         let Verdict::Differs { world } = self.compare(before, after) else { return Some(()) };
-        self.finding = explain::explain(
-            self.recording,
-            step,
-            [before, after],
-            world,
-            &self.world(world as u64)?,
-        );
+        self.finding =
+            explain::explain(self.recording, step, [before, after], &self.world(world, before)?);
         None
     }
 
-    fn world(&self, number: u64) -> Option<World<'_>> {
-        Some(World::new(number, self.hints.as_ref()?, self.big_endian))
+    fn world(&self, number: u64, state: &State) -> Option<World<'_>> {
+        Some(World::new(number, self.hints.get()?, state.big_endian))
     }
 
     fn compare(&self, before: &State, after: &State) -> Verdict {
-        let worlds = (0..WORLDS).filter_map(|number| self.world(number));
-        compare::compare(before, after, worlds)
+        let worlds = (0..WORLDS).filter_map(|number| self.world(number, before));
+        compare::compare(before, after, worlds, &self.spent)
     }
 
-    fn state(&mut self, applied: usize) -> Option<State> {
-        self.budget.checked_sub(1)?;
-        let tape = translate::translate(&self.recording.dag_before(applied), self.target)?;
-        let Some(left) = self.budget.checked_sub(tape.work() * WORLDS as usize) else {
-            self.budget = 0;
+    fn state(&self, applied: usize) -> Option<State> {
+        if self.spent.get() >= self.budget {
             return None;
-        };
-        self.budget = left;
-        self.hints.get_or_insert_with(|| Hints::new(&tape));
-        let worlds = (0..WORLDS).filter_map(|number| self.world(number));
-        let mut values = Vec::new();
-        let outcomes = worlds.map(|world| run::run(&tape, &world, &mut values)).collect();
-        Some(State { applied, tape, outcomes })
+        }
+        let tape = translate::translate(&self.recording.dag_before(applied), self.target)?;
+        self.spent.set(self.spent.get() + TRANSLATION_COST * tape.operations.len());
+        self.hints.get_or_init(|| Hints::new(&tape));
+        let big_endian = self.target.facts.big_endian.unwrap_or(false);
+        Some(State { applied, tape, big_endian, outcomes: vec![OnceCell::new(); WORLDS as usize] })
     }
 }

@@ -103,6 +103,7 @@ impl<'a> Translator<'a> {
     }
 
     fn node(&mut self, id: NodeId, node: &'a Node) -> Option<()> {
+        self.past.has_libcall |= node.opcode().ends_with("ExternalSymbol");
         let is_data = |ty: &&str| EdgeKind::of_type(ty) == EdgeKind::Data;
         let types = node.types().filter(is_data).map(scalar).collect();
         let mut site =
@@ -200,7 +201,6 @@ impl<'a> Translator<'a> {
         let mut operands = site.operands.clone();
         operands.extend(site.glue);
         let writes = node.details().contains("store ");
-        self.past.has_libcall |= node.opcode().ends_with("ExternalSymbol");
         self.past.has_opaque_store |= writes;
         self.tape.has_opaque_store |= writes;
         let identity = key((node.opcode(), node.details()));
@@ -293,7 +293,8 @@ impl<'a> Translator<'a> {
         let is_understood = |used: &Value| {
             self.dag.type_of(*used).is_some_and(|ty| ty == "ch" || scalar(ty).is_some())
         };
-        if !site.data.iter().all(is_understood) {
+        let is_pure = !site.data.is_empty() && site.node.types().all(|ty| ty != "ch");
+        if !is_pure || !site.data.iter().all(is_understood) {
             return None;
         }
         let named = site.node.flags().split(' ').filter_map(Flags::parse);

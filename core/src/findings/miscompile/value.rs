@@ -172,9 +172,8 @@ impl Computation<'_> {
     }
 
     /// The bits of the result that the operands' marked bits can reach.
-    fn spread(&self, marked: fn(&Val) -> u128) -> u128 {
-        let marks: SmallVec<[u128; 5]> = self.values.iter().map(marked).collect();
-        let any = marks.iter().fold(0, |all, mark| all | mark);
+    fn spread(&self, marked: impl Fn(&Val) -> u128 + Copy) -> u128 {
+        let any = self.values.iter().map(marked).fold(0, |all, mark| all | mark);
         if any == 0 {
             return 0;
         }
@@ -189,9 +188,11 @@ impl Computation<'_> {
         // An operation that only moves bits moves their marks alike.
         let moved = |sources: usize| {
             let mut operands: SmallVec<[Operand; 5]> = self.operands.into();
-            for (operand, mark) in operands.iter_mut().zip(&marks).take(sources) {
+            for (operand, mark) in
+                operands.iter_mut().zip(self.values.iter().map(marked)).take(sources)
+            {
                 if let Operand::Bits(bits, _) = operand {
-                    *bits = *mark;
+                    *bits = mark;
                 }
             }
             let amount_is_sure = self.values.iter().skip(sources).all(|value| value.unsure() == 0);

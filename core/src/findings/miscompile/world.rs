@@ -78,7 +78,7 @@ const STYLES: [Style; 8] = {
 const EDGES_OF_A_TYPE: u64 = 6;
 
 pub(super) struct World<'a> {
-    number: u64,
+    pub number: u64,
     seed: u64,
     style: Style,
     hints: &'a Hints,
