@@ -2,6 +2,7 @@
 //!
 //! Needs `dot` and `DAGSCOPE_CORPUS`. Our times are for the whole scene, from the trace to boxes
 //! with their text; those of `dot` are for its whole process. Each is the best of several runs.
+//! Name `small`, `large` or `steps` to run only that part.
 
 #[path = "../tests/pictures/geometry.rs"]
 mod geometry;
@@ -15,26 +16,38 @@ use std::process::Command;
 use std::time::Instant;
 
 use dagscope_core::render::{self, Composer, Frame, Layout, Point, Rect, Request, Scene, Theme};
-use dagscope_core::trace::Trace;
+use dagscope_core::trace::{Stage, Trace};
 use dagscope_core::{Input, Monitor, Options, open};
 use geometry::{Drawing, Edge};
 
 const LOW_EFFORT: &[&str] = &["-Gnslimit=1", "-Gnslimit1=1", "-Gmclimit=0.1", "-Gsplines=line"];
 
 fn main() {
-    println!("| Graph, every edge in full | Layout | Time | Times ours | Crossings | Faults |");
-    println!("|---|---|--:|--:|--:|--:|");
-    compare("dag-30", &[("dot", &[], 5)]);
-    compare("dag-100", &[("dot", &[], 5)]);
-    compare("dag-300", &[("dot", &[], 5)]);
-    compare("dag-1000", &[("dot, low effort", LOW_EFFORT, 1)]);
-    compare("dag-3000", &[("dot, low effort", LOW_EFFORT, 1)]);
-    compare("dag-10000", &[]);
-    compare("dag-sha256", &[]);
-    println!("\n| Work | Result |\n|---|---|");
-    stability();
-    steps();
-    frames();
+    let wants = |part: &str| {
+        let mut parts = std::env::args().skip(1).filter(|word| !word.starts_with('-')).peekable();
+        parts.peek().is_none() || parts.any(|word| word == part)
+    };
+    if wants("small") || wants("large") {
+        println!("| Graph, every edge in full | Layout | Time | Times ours | Crossings | Faults |");
+        println!("|---|---|--:|--:|--:|--:|");
+    }
+    if wants("small") {
+        compare("dag-30", &[("dot", &[], 5)]);
+        compare("dag-100", &[("dot", &[], 5)]);
+        compare("dag-300", &[("dot", &[], 5)]);
+    }
+    if wants("large") {
+        compare("dag-1000", &[("dot, low effort", LOW_EFFORT, 1)]);
+        compare("dag-3000", &[("dot, low effort", LOW_EFFORT, 1)]);
+        compare("dag-10000", &[]);
+        compare("dag-sha256", &[]);
+    }
+    if wants("steps") {
+        println!("\n| Work | Result |\n|---|---|");
+        stability();
+        steps();
+        frames();
+    }
 }
 
 /// In milliseconds, with the last result.
@@ -136,9 +149,10 @@ fn steps() {
     let trace =
         open(&Input::text("steps", &log), &Options::default(), &Monitor::default()).unwrap();
     let mut composer = Composer::default();
-    let mut before = composer.scene(&trace, &Request::new(0, 0..1)).unwrap();
+    let steps = trace.recordings[0].stage(Stage::Combine2).unwrap().steps.clone();
+    let mut before = composer.scene(&trace, &Request::new(0, steps.start..steps.start)).unwrap();
     let mut times = Vec::new();
-    for step in 1..trace.recordings[0].step_count() {
+    for step in steps {
         let (time, (scene, next)) = best_of(3, || {
             let mut next = composer.clone();
             let scene = next.scene(&trace, &Request::new(0, step..step + 1)).unwrap();

@@ -59,7 +59,7 @@ pub(crate) struct Link {
     pub target: Port,
     /// How much it matters that the link is straight.
     pub pull: f32,
-    /// How many links it counts for when it crosses another.
+    /// A crossing costs the product of the weights of its two links.
     pub weight: u32,
     /// Whether its ends should stand exactly above each other.
     pub rigid: bool,

@@ -27,10 +27,12 @@ pub(super) fn bands(grid: &Grid, blocks: &[Block], earlier: Option<&Memory>) -> 
     }
     // Links that go far sideways need height, or they would run together.
     let mut gaps = vec![MIN_ROW_GAP; count];
+    let mut squeezed = vec![SQUEEZED_ROW_GAP; count];
     for segment in &grid.segments {
-        let gap = &mut gaps[grid.row_of(segment.upper)];
+        let row = grid.row_of(segment.upper);
+        squeezed[row] = squeezed[row].max(SQUEEZED_ROW_GAP + segment.room);
         let wanted = (20.0 + 2.2 * grid.sway(segment).sqrt()).round();
-        *gap = gap.max(wanted.clamp(MIN_ROW_GAP + segment.room, MAX_ROW_GAP));
+        gaps[row] = gaps[row].max(wanted.clamp(MIN_ROW_GAP + segment.room, MAX_ROW_GAP));
     }
 
     let remembered = |row: usize| earlier?.top_of(grid.first_layer + row as i32);
@@ -43,7 +45,7 @@ pub(super) fn bands(grid: &Grid, blocks: &[Block], earlier: Option<&Memory>) -> 
     for row in anchor + 1..count {
         let above = tops[row - 1] + heights[row - 1];
         tops[row] = match remembered(row) {
-            Some(top) => top.max(above + SQUEEZED_ROW_GAP),
+            Some(top) => top.max(above + squeezed[row - 1]),
             None => above + gaps[row - 1],
         };
     }
@@ -76,27 +78,33 @@ impl Router<'_> {
         Path::new(Point::new(self.grid.x_of(source), self.rects[source.block].bottom()))
     }
 
-    /// Crosses the gap above `row`, unless the path is already at `x` and can go straight on.
-    fn descend(&self, path: &mut Path, row: usize, x: f32) {
-        if path.end().x != x {
-            path.vertical_to(self.bands[row - 1].bottom + STEM);
-            path.sway_to(Point::new(x, self.bands[row].top - 1.0));
-        }
+    /// The heights between which a link bends on its way down to `row`.
+    fn bend_above(&self, row: usize, room: f32) -> (f32, f32) {
+        let (top, bottom) = (self.bands[row - 1].bottom, self.bands[row].top);
+        let stem = (room / 3.0).min((bottom - top) / 5.0).floor();
+        (top + STEM + stem, bottom - stem)
     }
 
     fn route_trunk(&self, trunk: &Trunk, links: &[Link], routes: &mut [Route]) {
+        let room = trunk.links.iter().map(|index| links[*index].room).fold(0.0, f32::max);
         let mut shared = self.start_at(trunk.source);
         let mut waypoints = self.grid.vertices[trunk.waypoints.clone()].iter().peekable();
         for &index in &trunk.links {
             let target = links[index].target;
             let row = self.grid.row_of(target);
             while let Some(waypoint) = waypoints.next_if(|waypoint| waypoint.row < row) {
-                self.descend(&mut shared, waypoint.row, waypoint.x);
+                if shared.end().x != waypoint.x {
+                    let (top, bottom) = self.bend_above(waypoint.row, room);
+                    shared.vertical_to(top);
+                    shared.sway_to(Point::new(waypoint.x, bottom));
+                }
             }
             let mut path = Path::after(shared.points());
-            path.vertical_to(self.bands[row - 1].bottom + STEM);
+            let (top, bottom) = self.bend_above(row, room);
+            path.vertical_to(top);
             let branch = path.points().len() - 1;
-            path.sway_to(Point::new(self.grid.x_of(target), self.bands[row].top));
+            path.sway_to(Point::new(self.grid.x_of(target), bottom));
+            path.vertical_to(self.bands[row].top);
             routes[index] = Route { points: path.finish(), branch };
         }
     }

@@ -53,7 +53,7 @@ pub(super) fn settle(grid: &mut Grid, blocks: &[Block], memory: &Memory) {
         sort_by_x(&grid.vertices, row);
         let block_count = grid.block_count;
         for lane in row.split(|vertex| *vertex < block_count).filter(|lane| lane.len() > 1) {
-            let (low, high) = lane_at(&grid.vertices, boxes, grid.vertices[lane[0]].x);
+            let (low, high) = lane_at(&grid.vertices, boxes, grid.vertices[lane[0]].x, 0.0);
             fan_out(&mut grid.vertices, lane, low, high);
         }
     }
@@ -131,10 +131,10 @@ fn push_aside<'a>(
 }
 
 /// The stretch between two boxes in which a link near `x` may run.
-fn lane_at(vertices: &[Vertex], boxes: &[usize], x: f32) -> (f32, f32) {
+fn lane_at(vertices: &[Vertex], boxes: &[usize], x: f32, room: f32) -> (f32, f32) {
     let at = boxes.partition_point(|other| vertices[*other].x < x);
     let (low, high) = gap_before(vertices, boxes, at);
-    let clearance = ((high - low) / 3.0).floor().min(LINK_CLEARANCE);
+    let clearance = ((high - low) / 3.0).floor().min(LINK_CLEARANCE + room);
     (low + clearance, high - clearance)
 }
 
@@ -177,7 +177,8 @@ fn thread(
     let mut x = start;
     for index in waypoints.clone() {
         let free_near = |x: f32, vertex: usize| {
-            let (low, high) = lane_at(vertices, &rows[vertices[vertex].row], x);
+            let (low, high) =
+                lane_at(vertices, &rows[vertices[vertex].row], x, vertices[vertex].half_width);
             x.max(low).min(high)
         };
         x = if let Some(old) = remembered(vertices[index].row) {

@@ -25,7 +25,7 @@ const MAX_ENTRY_SPAN: i32 = 5;
 const MAX_ENTRY_USERS: usize = 12;
 /// The most layers that the edges of one picture may span in all, and the same for layout-rs.
 const MAX_TOTAL_SPAN: u64 = 10_000_000;
-const MAX_CLASSIC_SPAN: u64 = 600;
+const MAX_CLASSIC_SPAN: u64 = 1_000;
 /// Room for badges, outlines and stubs around the outermost boxes.
 const MARGIN: f32 = 28.0;
 
@@ -164,7 +164,11 @@ fn link(wire: &Wire, cards: &[Card]) -> Link {
             EdgeKind::Glue => 3.0,
             EdgeKind::Data | EdgeKind::Chain => 1.0,
         },
-        weight: if wire.cycle.is_some() { 4 } else { 1 },
+        weight: match wire.cycle {
+            Some(_) => 16,
+            None if wire.is_ghost => 1,
+            None => 4,
+        },
         rigid: wire.kind == EdgeKind::Glue && !wire.is_ghost,
         room: match wire.kind {
             _ if wire.cycle.is_some() => 26.0,

@@ -44,7 +44,11 @@ impl Caption {
                 (heading, paragraph(&finding.message))
             }),
             omissions: elide(&omissions.join(" · "), MAX_PARAGRAPH_CHARS),
-            source: format!("Source: {source} · drawn by {drawn_by}"),
+            source: if source.contains(drawn_by) {
+                format!("Source: {source}")
+            } else {
+                format!("Source: {source} · drawn by {drawn_by}")
+            },
         }
     }
 }

@@ -13,10 +13,10 @@ use crate::trace::{Stage, Trace};
 const MAX_BOXES: usize = 150_000;
 /// A layout that is this much more strained than a fresh one is given up for that.
 const TOLERATED_STRAIN: f32 = 1.6;
-/// The same on entering a stage, where a new picture surprises less.
-const STRAIN_BETWEEN_STAGES: f32 = 1.3;
+/// The same at the end of a stage that builds or rebuilds much of the DAG.
+const STRAIN_AFTER_REBUILDING: f32 = 1.3;
 /// [`scene`] replays earlier steps until it has placed about this many nodes.
-const REPLAY_BUDGET: usize = 20_000;
+const REPLAY_BUDGET: usize = 40_000;
 
 /// Lays out one scene after another, and keeps in place what did not change between them.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +28,6 @@ pub struct Composer {
 struct Past {
     dag: usize,
     view: View,
-    stage: Option<Stage>,
     memory: Memory,
     /// The strain of the last fresh layout, whether or not it was used.
     fresh_strain: f32,
@@ -36,8 +35,8 @@ struct Past {
 
 /// The scene of one request, with no [`Composer`] to keep.
 ///
-/// A single step is laid out as if one had stepped to it within its stage, so that the pictures
-/// of successive steps line up. Anything else, and any finding, is laid out afresh.
+/// A single step is laid out as if one had stepped to it, so that the pictures of successive steps
+/// line up; in a long recording, only within runs of steps. Anything else, and any finding, is laid out afresh.
 pub fn scene(trace: &Trace, request: &Request) -> Result<Scene, Error> {
     let mut composer = Composer::default();
     let index = request.steps.start;
@@ -45,11 +44,12 @@ pub fn scene(trace: &Trace, request: &Request) -> Result<Scene, Error> {
         && request.finding.is_none()
         && request.view.layout == Layout::Stable
         && let Some(recording) = trace.recordings.get(request.dag)
-        && let Some(span) = recording.stages().iter().find(|span| span.steps.contains(&index))
+        && index < recording.step_count()
     {
-        let size = |step: usize| recording.dag_before(step).nodes().len();
-        let run = (REPLAY_BUDGET / size(span.steps.start).max(size(span.steps.end)).max(1)).max(1);
-        for earlier in index - (index - span.steps.start) % run..index {
+        let sizes =
+            recording.stages().iter().map(|it| recording.dag_before(it.steps.end).nodes().len());
+        let run = (REPLAY_BUDGET / sizes.fold(1, usize::max)).max(1);
+        for earlier in index - index % run..index {
             composer.scene(trace, &Request { steps: earlier..earlier + 1, ..request.clone() })?;
         }
     }
@@ -88,8 +88,11 @@ impl Composer {
         let annotations = at_finding.map_or(&[][..], |finding| &finding.annotations);
         let subject = Subject::new(&diagram, annotations, &request.view);
 
-        let stage = end.checked_sub(1).and_then(|last| recording.step(last)).map(|step| step.stage);
-        let arrangement = self.arrange(&subject, request, stage)?;
+        let rebuilding = recording.stages().iter().filter(|span| {
+            !span.steps.is_empty() && (span.stage == Stage::Build || span.stage.is_legalize())
+        });
+        let is_rebuilt = rebuilding.map(|span| span.steps.end).any(|last| last == end);
+        let arrangement = self.arrange(&subject, request, is_rebuilt)?;
         let caption = Caption::new(trace, recording, steps, finding, &diagram.omissions);
         let scene = arrangement.into_scene(&diagram, in_this_dag, caption);
         Ok(Scene { dag, ..scene })
@@ -99,7 +102,7 @@ impl Composer {
         &mut self,
         subject: &Subject,
         request: &Request,
-        stage: Option<Stage>,
+        is_rebuilt: bool,
     ) -> Result<Arrangement, Error> {
         let mut view = request.view.clone();
         view.focus.iter_mut().for_each(|focus| focus.expanded.clear());
@@ -110,17 +113,17 @@ impl Composer {
             return subject.arrange_classic();
         }
         let (mut arrangement, mut memory) = subject.arrange(past.as_ref().map(|it| &it.memory))?;
-        let is_new_stage = past.as_ref().is_some_and(|past| past.stage != stage);
-        let tolerance = if is_new_stage { STRAIN_BETWEEN_STAGES } else { TOLERATED_STRAIN };
+        let is_due = is_rebuilt && past.is_some();
+        let tolerance = if is_due { STRAIN_AFTER_REBUILDING } else { TOLERATED_STRAIN };
         let mut fresh_strain = past.map_or(memory.strain(), |past| past.fresh_strain);
-        if is_new_stage || memory.strain() > tolerance * fresh_strain {
+        if is_due || memory.strain() > tolerance * fresh_strain {
             let fresh = subject.arrange(None)?;
             fresh_strain = fresh.1.strain();
             if memory.strain() > tolerance * fresh_strain {
                 (arrangement, memory) = fresh;
             }
         }
-        self.past = Some(Past { dag: request.dag, view, stage, memory, fresh_strain });
+        self.past = Some(Past { dag: request.dag, view, memory, fresh_strain });
         Ok(arrangement)
     }
 }

@@ -173,13 +173,13 @@ pub(super) fn paint_stub(pen: &mut Pen, port: Point, outwards: f32, color: Color
     pen.rect(Rect::centered(tip, 5.0, 5.0), 2.5, background, Some(Stroke::solid(1.2, color)));
 }
 
-/// Signs that say what the colours say.
+/// Signs that say what the colours say. They sit on the sides, where there are no ports.
 pub(super) fn paint_badges(pen: &mut Pen, shown: &ShownNode) {
     let (node, rect) = (shown.node, shown.rect);
     pen.set_strength(shown.opacity, node.is_dimmed);
     if let Some(mark) = node.mark {
         let doubt = if node.evidence >= Evidence::Inferred { "?" } else { "" };
-        let (at, color) = (Point::new(rect.right(), rect.y - 2.0), pen.palette.mark(mark));
+        let (at, color) = (Point::new(rect.right() + 2.0, rect.center().y), pen.palette.mark(mark));
         pen.pill(at, &format!("{}{doubt}", sign(mark)), BADGE_FONT, color);
     }
     let text = match node.blame {
@@ -188,7 +188,7 @@ pub(super) fn paint_badges(pen: &mut Pen, shown: &ShownNode) {
         Some(Blame::Involved) | None => return,
     };
     pen.pill(
-        Point::new(rect.x - 1.0, rect.y - 2.0),
+        Point::new(rect.x - 3.0, rect.center().y),
         &text,
         (Font::MonoBold, 13.0),
         pen.palette.finding,
