@@ -24,7 +24,7 @@ pub(crate) use types::{FloatKind, Type, TypeId, Types};
 
 use crate::trace::{Diagnostic, Location, SourceFile};
 
-/// The most lanes that a vector in a function may have.
+/// The most lanes or scalar members that a value in a function may have.
 pub(crate) const MAX_LANES: u32 = 1024;
 
 /// A line longer than this is not quoted in a message.

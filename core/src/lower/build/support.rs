@@ -10,9 +10,6 @@ use crate::ir::{
 };
 use crate::isd::Vt;
 
-/// The most scalars and vectors that one struct or array value may hold.
-const MAX_LEAVES: usize = 1024;
-
 /// A scalar or vector inside a value.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Leaf {
@@ -122,13 +119,14 @@ impl Checker<'_> {
 
     fn members(&mut self, ty: TypeId) -> Result<Vec<Leaf>, String> {
         let types = &self.module.types;
-        let mut leaves = Vec::new();
+        let (mut leaves, mut scalars) = (Vec::new(), 0);
         for index in 0..types.member_count(ty).unwrap_or(0) {
             let start = types.member_offset(ty, index) as u32;
             let member = self.ty(types.member(ty, index).unwrap_or(TypeId::VOID))?;
-            leaves.extend(member.iter().map(|leaf| Leaf { offset: start + leaf.offset, ..*leaf }));
-            if leaves.len() > MAX_LEAVES {
-                return Err(format!("a struct or array value of over {MAX_LEAVES} members"));
+            leaves.extend(member.iter().map(|leaf| Leaf { offset: start.wrapping_add(leaf.offset), ..*leaf }));
+            scalars += member.iter().map(|leaf| leaf.ty.lanes()).sum::<u32>();
+            if scalars > MAX_LANES {
+                return Err(format!("a struct or array value of over {MAX_LANES} scalars"));
             }
         }
         Ok(leaves)

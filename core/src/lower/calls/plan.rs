@@ -140,3 +140,48 @@ impl<'a> Allocator<'a> {
         Place::Memory(offset)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::BuiltinOptions;
+
+    /// The places of the hidden pointer, of each argument and of the result, low part first.
+    fn places(target: &str, arguments: &str, result: &str) -> String {
+        let options = BuiltinOptions { target: Some(target.into()), ..BuiltinOptions::default() };
+        let target = crate::lower::target::load(&options, None).unwrap();
+        let types = |list: &str| -> Vec<_> {
+            list.split(' ').map(|ty| (Vt::parse(ty).unwrap(), Extension::Any)).collect()
+        };
+        let plan = CallPlan::new(&target, &types(arguments), &types(result));
+        let name = |part: &Part| match part.place {
+            Place::Register(index) => target.register_name(index).to_owned(),
+            Place::Memory(offset) => format!("+{offset}"),
+        };
+        let slots = plan.arguments.iter().chain(&plan.results);
+        let slots = slots.map(|slot| slot.parts.iter().map(name).collect::<Vec<_>>().join(":"));
+        plan.result_pointer.iter().map(name).chain(slots).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn avr_counts_down_and_never_splits_an_argument() {
+        assert_eq!(places("avr", "i8 i32", "i32"), "r24 r21r20:r23r22 r23r22:r25r24");
+        assert!(places("avr", "i64 i64 i32 i8", "i8").ends_with("+0:+2 +4 r24"));
+    }
+
+    #[test]
+    fn riscv_splits_between_registers_and_stack() {
+        let expected = "x10:x11:x12:x13 x14:x15:x16 x17:+0 +4 x10";
+        assert_eq!(places("riscv32", "i128 v3i8 f64 i1", "f32"), expected);
+    }
+
+    #[test]
+    fn powerpc_puts_the_high_half_first_in_an_aligned_pair() {
+        assert_eq!(places("ppc-spe", "i32 i64", "i64"), "r3 r6:r5 r4:r3");
+    }
+
+    #[test]
+    fn a_large_result_goes_through_a_hidden_pointer() {
+        assert_eq!(places("riscv32", "i32", "i128"), "x10 x11 +0:+4:+8:+12");
+    }
+}
