@@ -157,7 +157,7 @@ struct Stack {
   bool InFastISel = false;
   uintptr_t Top;
 
-  /// Unwinds as far as a stage's driver, or else as far as the stack address `Top`.
+  /// Unwinds as far as a stage's driver, or else as far as the frame that begins at `Top`.
   explicit Stack(uintptr_t Top) : Top(Top) {
     _Unwind_Backtrace([](_Unwind_Context *C, void *S) { return ((Stack *)S)->add(C); }, this);
   }
@@ -166,8 +166,7 @@ struct Stack {
     int Exact = 0;
     uintptr_t Address = _Unwind_GetIPInfo(C, &Exact), Function = _Unwind_GetRegionStart(C);
     uintptr_t Bottom = _Unwind_GetCFA(C);
-    // A signal handler's own stack may lie anywhere, so only a near miss counts.
-    if (Top - Bottom < 512)
+    if (Bottom == Top)
       return _URC_END_OF_STACK;
     if (Depth < std::size(Frames))
       Frames[Depth++] = {Address - !Exact, Function, Bottom};
@@ -321,7 +320,10 @@ struct Observer final : SelectionDAG::DAGUpdateListener, MachineFunction::Delega
       L << id(Use.getNode()) << Use.getResNo();
     if (Text != S.Text) {
       L << N->isMachineOpcode() << N->getOperationName(&DAG);
-      L << text([&](raw_ostream &OS) { N->print_types(OS, &DAG); });
+      // A faulty compiler can make a node whose type is no type, which LLVM dies of printing.
+      L << (is_contained(N->values(), EVT())
+                ? StringRef("INVALID")
+                : text([&](raw_ostream &OS) { N->print_types(OS, &DAG); }).str());
       L << text([&](raw_ostream &OS) {
         printDetails(OS, N);
         if (LLVM_VERSION_MAJOR > 14 && N->isDivergent() && N->getNumOperands())
@@ -441,13 +443,16 @@ struct Observer final : SelectionDAG::DAGUpdateListener, MachineFunction::Delega
         if (typeAction(Type))
           return {N, Type};
       for (const SDUse &Use : N->ops())
-        if (typeAction(Use.getValueType()) && Use.getNode()->getOpcode() != ISD::TargetConstant)
+        if (Use.getNode() && Use.getNode()->getOpcode() != ISD::TargetConstant &&
+            typeAction(Use.getValueType()))
           return {N, Use.getValueType()};
     }
     return {};
   }
 
-  unsigned typeAction(EVT Type) { return ISel.TLI->getTypeAction(*DAG.getContext(), Type); }
+  unsigned typeAction(EVT Type) {
+    return Type == EVT() ? 0 : ISel.TLI->getTypeAction(*DAG.getContext(), Type);
+  }
 
   /// Whether the combiner has taken another node from its worklist. It makes a listener for each,
   /// so one that still has its own vtable is new.
@@ -463,8 +468,10 @@ struct Observer final : SelectionDAG::DAGUpdateListener, MachineFunction::Delega
   void prepare(const Stack &From, const SDNode *N) {
     if (Now == NoDag)
       enter(Build, N);
-    if (Now < Select && From.Driver != NoDag && From.Driver != Now)
-      enter(From.Driver, N);
+    // Where unwinding fails, the type legalizer can still be told by its cleared root.
+    Stage Driver = Now > Build && !DAG.getRoot() ? Types : From.Driver;
+    if (Now < Select && Driver != NoDag && Driver != Now)
+      enter(Driver, N);
     auto beginVisit = [&](const void *Subject) {
       catchUp(N, Touched.size());
       Touched.clear();
@@ -640,7 +647,7 @@ void onSelect(SelectionDAGISel *ISel, SDNode *N) {
     O.Touched.assign(1, N);
     Line("select") << O.id(N);
   }
-  uintptr_t Outer = std::exchange(O.StackTop, (uintptr_t)__builtin_frame_address(0));
+  uintptr_t Outer = std::exchange(O.StackTop, (uintptr_t)__builtin_dwarf_cfa());
   callOriginal<void>(ISel, &SelectionDAGISel::Select, N);
   O.StackTop = Outer;
 }
@@ -670,7 +677,7 @@ bool onFunction(SelectionDAGISel *ISel, MachineFunction *MF) {
   Subtarget.install(&MF->getSubtarget());
   Subtarget.set(&TargetSubtargetInfo::getSelectionDAGInfo, onTargetInfo);
   Observer O(*ISel, *MF);
-  O.StackTop = (uintptr_t)__builtin_frame_address(0);
+  O.StackTop = (uintptr_t)__builtin_dwarf_cfa();
   MF->setDelegate(&O);
   const void *Hooked = &MF->getSubtarget();
   Working(), Current = &O, O.reportFunction();
@@ -777,7 +784,10 @@ struct Entrance final : GCModuleInfo {
     }
 
     const TargetMachine *TM = nullptr;
+    const PassInfo *Global = PassRegistry::getPassRegistry()->getPassInfo(StringRef("irtranslator"));
+    bool HasGlobalISel = false;
     for (auto &[P, Usage] : getResolver()->getPMDataManager().getTopLevelManager()->AnUsageMap) {
+      HasGlobalISel |= Global && P->getPassID() == Global->getTypeInfo();
       auto &Required = Usage->getRequiredSet();
       if (!is_contained(Required, &GCModuleInfo::ID) || !is_contained(Required, &StackProtector::ID))
         continue;
@@ -795,7 +805,7 @@ struct Entrance final : GCModuleInfo {
       TM = &ISel->TM;
     }
     Line("module") << (TM ? TM->getTargetTriple().str() : "") << IndexAndSize.size()
-                   << (!TM || TM->Options.EnableGlobalISel);
+                   << HasGlobalISel;
     flush();
 
     using Option = cl::opt<RegisterScheduler::FunctionPassCtor, false,

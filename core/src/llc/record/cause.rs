@@ -8,7 +8,10 @@ const HELPER_CLASSES: &[&str] = &["SelectionDAG::", "std::", "function_ref<", "s
 const HELPER_METHODS: &[&str] = &[
     "CombineTo",
     "CommitTargetLoweringOpt",
-    "Replace",
+    "ReplaceNode",
+    "ReplaceNodeWithValue",
+    "ReplaceUses",
+    "ReplaceValueWith",
     "deleteAndRecombine",
     "operator()",
     "report_fatal_error",
@@ -47,7 +50,7 @@ fn decider(stage: Stage, stack: &[Frame]) -> Option<&Frame> {
     };
     let is_helper = |frame: &Frame| {
         HELPER_CLASSES.iter().any(|class| frame.function.starts_with(class))
-            || HELPER_METHODS.iter().any(|name| method(frame).starts_with(name))
+            || HELPER_METHODS.contains(&method(frame))
     };
     // A frame with no name that `SelectionDAG` called is one of its own helpers.
     let mut inside = stack[..stack.len().saturating_sub(1)].iter();

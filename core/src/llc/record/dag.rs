@@ -229,7 +229,9 @@ fn building(opcode: &str, text: Option<&str>) -> Work {
     const MAX_CHARACTERS: usize = 200;
     let reason = match text {
         Some(text) => Some(text.chars().take(MAX_CHARACTERS).collect()),
-        None if opcode.is_empty() => None,
+        None if opcode.is_empty() => Some(
+            "Arguments, switch cases and the block's root belong to no instruction.".to_owned(),
+        ),
         None => Some(format!(
             "This {opcode} is not in the input as such; an earlier pass may have made it."
         )),

@@ -31,7 +31,7 @@ const MAX_STEPS: usize = 2_000_000;
 const MAX_NODES: usize = 8_000_000;
 /// A rewriting stage spins once it has been idle for so many tenths of a second of CPU time, and
 /// one more for every few nodes: searching a large DAG is slow, but it ends.
-const IDLE_TICKS: usize = 20;
+const IDLE_TICKS: usize = 10;
 const NODES_PER_IDLE_TICK: usize = 10;
 /// A healthy stage seldom takes more steps than this, so no loop is looked for until it has.
 const STEPS_BEFORE_DOUBT: usize = 128;

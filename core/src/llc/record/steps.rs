@@ -229,7 +229,7 @@ impl Steps {
 
         let is_dead_work = subject.is_some() && before.is_none();
         if self.stage == Stage::Build || (is_type_stage && !is_dead_work) {
-            self.pin_new_nodes(&step, before.as_ref());
+            self.pin_new_nodes(&step);
         }
         self.mirror.publish(&step.changed, true);
         let merged = step.rewired.iter().copied().filter(|id| self.mirror.is_deleted(*id));
@@ -285,38 +285,42 @@ impl Steps {
     }
 
     /// The builder and the type legalizer make nodes well before anything uses them.
-    fn pin_new_nodes(&mut self, step: &OpenStep, subject: Option<&Node>) {
-        let with_leaves = self.stage == Stage::Build || subject.is_some_and(Node::is_leaf);
+    fn pin_new_nodes(&mut self, step: &OpenStep) {
         for id in step.made.iter().copied() {
             let is_leaf = self.mirror.node(id).is_some_and(Node::is_leaf);
             if id.index() == 0 {
                 self.mirror.keep(id);
-            } else if !self.mirror.is_deleted(id) && (with_leaves || !is_leaf) {
+            } else if !is_leaf && !self.mirror.is_deleted(id) {
                 self.mirror.pin(id);
             }
         }
     }
 
-    /// The first results of the new nodes that nothing new uses: the parts of a split value.
+    /// The new values that nothing new uses: the parts of a split value.
     fn unused_new_values(&self, step: &OpenStep, observed: &[(Value, Value)]) -> Vec<Value> {
         let shown = self.mirror.shown();
         let nodes = || step.made.iter().filter_map(|id| Some((*id, shown.node(*id)?)));
         let operands = nodes().flat_map(|(_, node)| node.operands()).copied();
         let used: FxHashSet<Value> = operands.chain(observed.iter().map(|(_, new)| *new)).collect();
-        let values = nodes().map(|(id, _)| Value::new(id, 0));
-        values
-            .filter(|new| !used.contains(new) && shown.edge_kind(*new) == EdgeKind::Data)
-            .collect()
+        let is_part = |new: &Value| !used.contains(new) && shown.edge_kind(*new) == EdgeKind::Data;
+        let mut parts: Vec<Value> =
+            nodes().map(|(id, _)| Value::new(id, 0)).filter(is_part).collect();
+        // One node may give both halves, as `shl_parts` does.
+        if let [only] = parts[..] {
+            let second = Value::new(only.node, 1);
+            parts.extend(Some(second).filter(|_| shown.type_of(second) == shown.type_of(only)));
+        }
+        parts
     }
 
-    /// The stack on which the step's product was made, else its last new node, else its first
+    /// The stack on which the step's product was made, else its last new operation, else its first
     /// announced change.
     fn telling_stack(&self, step: &OpenStep, product: Option<NodeId>) -> Option<u32> {
-        let made = step.made.iter().rev().copied().filter(|_| self.stage != Stage::LegalizeVectors);
-        let telling = product
-            .into_iter()
-            .chain(made)
-            .find(|id| self.is_new(*id) && self.mirror.is_shown(*id));
+        let is_inner = |id: &NodeId| self.mirror.node(*id).is_some_and(|node| !node.is_leaf());
+        let made = step.made.iter().rev().copied().filter(is_inner);
+        let made = made.filter(|_| self.stage != Stage::LegalizeVectors);
+        let mut candidates = product.into_iter().chain(made);
+        let telling = candidates.find(|id| self.is_new(*id) && self.mirror.is_shown(*id));
         telling.and_then(|id| self.mirror.origin(id)?.stack).or(step.first_stack)
     }
 

@@ -90,7 +90,7 @@ impl Object {
             return None;
         }
         let loader = self.loader.get_or_init(|| Loader::new(&self.path).ok()).as_ref();
-        let symbol = loader.and_then(|loader| loader.find_symbol_info(start));
+        let symbol = loader.and_then(|loader| loader.find_symbol_info(address));
         let name = symbol.filter(|symbol| symbol.address() == start).map_or_else(
             || {
                 let file = self.path.file_name().unwrap_or_default().to_string_lossy();
@@ -152,5 +152,28 @@ mod tests {
         let raw = [0x1010, 0x2020].map(|address| RawFrame { address, function: address });
         let frames = stacks.resolve(&raw);
         assert_eq!(frames, [Frame { function: "libLLVM.so+0x20".into(), location: None }]);
+    }
+
+    #[test]
+    #[ignore = "needs c++ and nm"]
+    fn debug_info_gives_files_and_lines() {
+        let folder = tempfile::tempdir().unwrap();
+        let source = "namespace llvm {\nint fold(int x) { return x + 1; }\n}\n";
+        std::fs::write(folder.path().join("fold.cpp"), source).unwrap();
+        let run = |words: &[&str]| {
+            let mut command = std::process::Command::new(words[0]);
+            command.args(&words[1..]).current_dir(&folder).output().unwrap().stdout
+        };
+        run(&["c++", "-g", "-shared", "fold.cpp", "-o", "fold.so"]);
+        let table = String::from_utf8(run(&["nm", "fold.so"])).unwrap();
+        let line = table.lines().find(|line| line.ends_with("_ZN4llvm4foldEi")).unwrap();
+        let function = u64::from_str_radix(line.split(' ').next().unwrap(), 16).unwrap();
+
+        let mut stacks = Stacks::new(Path::new("/probe.so"));
+        stacks.add_object(&folder.path().join("fold.so"), 0, 0..u64::MAX);
+        let frame = stacks.resolve(&[RawFrame { address: function + 1, function }]).remove(0);
+        let location = frame.location.unwrap();
+        assert_eq!((&*frame.function, location.line), ("fold", 2));
+        assert!(Path::new(&*location.file).is_file());
     }
 }

@@ -1,0 +1,167 @@
+//! The probe on ordinary code: it changes nothing, alarms nobody, and sees what an assertions
+//! build dumps. `--nocapture` shows the figures.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use dagscope_core::Options;
+use dagscope_core::trace::{Dag, NodeClass, OutputKind, Recording, Stage, Trace};
+use regex::{Captures, Regex};
+
+use crate::corpus::modules;
+use crate::{options, output, shared, trace_file};
+
+/// Checks that the run is whole and unchanged, and returns its first finding.
+fn false_alarm(llc: &str, path: &Path, flags: &[&str]) -> Option<String> {
+    let trace = trace_file(path, &options(llc, flags));
+    let plain = Command::new(llc).args(&trace.source.command[1..]).args(["-o", "-"]).output();
+    let plain = String::from_utf8(plain.unwrap().stdout).unwrap();
+    let name = path.display();
+    assert!(!plain.is_empty() && output(&trace, OutputKind::Assembly) == plain, "{name}");
+    let alarm = trace.findings.first().map(|finding| format!("{name}: {}", finding.message));
+    for recording in &trace.recordings {
+        assert!(recording.stages().iter().all(|span| span.complete), "{name}");
+        assert_eq!(recording.stages().last().unwrap().stage, Stage::Emit, "{name}");
+    }
+    alarm
+}
+
+#[test]
+#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+fn the_assembly_is_unchanged_and_nothing_is_found() {
+    let modules = modules(&shared(""));
+    println!("{} modules", modules.len());
+    assert!(modules.len() >= 40);
+    let alarms = modules.iter().filter_map(|(path, flags)| false_alarm("llc-22", path, flags));
+    assert_eq!(alarms.collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs llc-14, llc-19, llc-22 and DAGSCOPE_CORPUS"]
+fn so_it_is_on_older_versions_and_with_other_settings() {
+    let mut runs = Vec::new();
+    for (path, flags) in modules(&shared("")) {
+        for (llc, written_for) in [("llc-14", 14), ("llc-19", 14), ("llc-19", 19)] {
+            let path = path.with_extension(format!("llvm{written_for}.ll"));
+            runs.extend(path.exists().then(|| false_alarm(llc, &path, flags)));
+        }
+    }
+    println!("{} runs on older versions", runs.len());
+    assert!(runs.len() >= 20);
+    for flag in ["-O0", "-O3", "-pre-RA-sched=list-ilp", "-pre-RA-sched=linearize"] {
+        runs.push(false_alarm("llc-22", &shared("corpus/ir/x86_64/checksum.ll"), &[flag]));
+    }
+    assert_eq!(runs.into_iter().flatten().collect::<Vec<_>>(), [""; 0]);
+}
+
+/// The live part of a DAG: each node's label and its line, in the order of a walk from the root.
+/// In the lines, places in that walk stand for labels, and heap addresses are left out.
+fn live_nodes(dag: &Dag) -> (Vec<String>, Vec<String>) {
+    static VARIABLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\bt\d+\b|0x[0-9a-f]+>").unwrap());
+    let mut seen = BTreeSet::new();
+    let mut pending: Vec<_> = dag.root().iter().map(|root| root.node).collect();
+    let (mut labels, mut lines) = (Vec::new(), Vec::new());
+    while let Some(id) = pending.pop() {
+        if let Some(node) = dag.node(id).filter(|node| !node.is_leaf() && seen.insert(id)) {
+            pending.extend(node.operands().iter().map(|value| value.node));
+            labels.push(node.label().to_string());
+            lines.push(dag.line(id).unwrap());
+        }
+    }
+    let place =
+        |found: &Captures| format!("{:?}", labels.iter().position(|label| *label == found[0]));
+    let lines = lines.iter().map(|line| VARIABLE.replace_all(line, place).into_owned()).collect();
+    (labels, lines)
+}
+
+#[derive(Default)]
+struct Tally {
+    /// How many agree, and how many there are.
+    counts: BTreeMap<String, (usize, usize)>,
+}
+
+impl Tally {
+    fn add(&mut self, what: impl Into<String>, agrees: bool) {
+        let (right, all) = self.counts.entry(what.into()).or_default();
+        *right += usize::from(agrees);
+        *all += 1;
+    }
+
+    fn share(&self, what: &str) -> f64 {
+        self.counts[what].0 as f64 / self.counts[what].1 as f64
+    }
+
+    fn compare(&mut self, name: &str, probed: &Trace, logged: &Trace) {
+        assert_eq!(probed.recordings.len(), logged.recordings.len(), "{name}");
+        for (probed, logged) in probed.recordings.iter().zip(&logged.recordings) {
+            assert_eq!(probed.title(), logged.title(), "{name}");
+            for span in logged.stages().iter().filter(|span| span.stage.dump_title().is_some()) {
+                let end = |recording: &Recording| {
+                    let span = recording.stage(span.stage)?;
+                    Some(live_nodes(&recording.dag_before(span.steps.end)))
+                };
+                let (ours, theirs) = (end(probed).unwrap_or_default(), end(logged).unwrap());
+                self.add("stage ends", ours.1 == theirs.1);
+                self.add("stage ends, labels too", ours == theirs);
+                if ours.1 != theirs.1 {
+                    let differing = ours.1.iter().zip(&theirs.1).find(|(a, b)| a != b);
+                    println!("{name} {} {}: {differing:?}", probed.title(), span.stage);
+                }
+                self.compare_subjects(probed, logged, span.stage);
+            }
+            for instruction in &probed.instructions {
+                self.add("instructions with a node", instruction.node.is_some());
+            }
+            let emitted: BTreeSet<_> =
+                probed.instructions.iter().filter_map(|mi| mi.node).collect();
+            for (id, node) in probed.last_dag().nodes() {
+                if node.class() == NodeClass::Machine {
+                    self.add("selected nodes with an instruction", emitted.contains(&id));
+                }
+            }
+        }
+    }
+
+    /// Whether the log, too, has a step about the node that each of the probe's steps is about.
+    fn compare_subjects(&mut self, probed: &Recording, logged: &Recording, stage: Stage) {
+        let subjects = |recording: &Recording| -> Vec<String> {
+            let steps = recording.steps().filter(|step| step.stage == stage);
+            let nodes = steps.filter_map(|step| recording.last_form(step.subject?));
+            nodes.map(|node| node.label().to_string()).collect()
+        };
+        if stage.is_legalize() || stage == Stage::Select {
+            let theirs = subjects(logged);
+            for subject in subjects(probed) {
+                self.add(format!("subjects in {stage}"), theirs.contains(&subject));
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+fn stage_ends_equal_the_dumps_of_an_assertions_build() {
+    let mut tally = Tally::default();
+    let index = std::fs::read_to_string(shared("corpus/logs/index.tsv")).unwrap();
+    for row in index.lines().filter(|row| row.starts_with("logs/llvm22/")) {
+        let [log, module, flags] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
+        let Some(flags) = flags.strip_suffix("ALL").filter(|_| !log.contains(".crash")) else {
+            continue;
+        };
+        let flags: Vec<&str> = flags.split_whitespace().collect();
+        let probed = trace_file(&shared("corpus").join(module), &options("llc-22", &flags));
+        let logged = trace_file(&shared("corpus").join(log), &Options::default());
+        tally.compare(log, &probed, &logged);
+        tally.add("logs", true);
+    }
+    for (what, (right, all)) in &tally.counts {
+        println!("{what}: {right} of {all}");
+    }
+    assert!(tally.share("stage ends") >= 0.98);
+    assert!(tally.share("stage ends, labels too") >= 0.85);
+    assert!(tally.share("subjects in legalize-types") >= 0.98);
+    assert!(tally.share("instructions with a node") >= 0.95);
+}

@@ -1,0 +1,43 @@
+//! The llc engine against Debian's llc-14, llc-19 and llc-22, with their headers.
+
+mod accuracy;
+mod clean_up;
+mod corpus;
+mod reports;
+mod running;
+mod symbols;
+
+use std::path::{Path, PathBuf};
+
+use dagscope_core::trace::{OutputKind, Trace};
+use dagscope_core::{Error, Input, Monitor, Options, open};
+
+/// A path in the folder of shared inputs.
+fn shared(path: &str) -> PathBuf {
+    let root = std::env::var_os("DAGSCOPE_CORPUS").expect("DAGSCOPE_CORPUS must be set");
+    Path::new(&root).join(path)
+}
+
+fn options(llc: impl Into<PathBuf>, flags: &[&str]) -> Options {
+    let mut options = Options::default();
+    options.llc.path = Some(llc.into());
+    options.llc.flags = flags.iter().map(|flag| (*flag).to_owned()).collect();
+    options
+}
+
+fn trace_file(path: &Path, options: &Options) -> Trace {
+    let trace = open(&Input::File(path.to_owned()), options, &Monitor::default());
+    trace.unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
+fn trace_text(ir: &str, options: &Options) -> Result<Trace, Error> {
+    open(&Input::text("test.ll", ir), options, &Monitor::default())
+}
+
+fn output(trace: &Trace, kind: OutputKind) -> &str {
+    trace.outputs.iter().find(|output| output.kind == kind).map_or("", |output| &output.text)
+}
+
+fn finding_kinds(trace: &Trace) -> Vec<&'static str> {
+    trace.findings.iter().map(|finding| finding.kind.name()).collect()
+}
