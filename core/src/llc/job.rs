@@ -211,7 +211,7 @@ fn uses_opaque_pointers(ir: &str) -> bool {
 }
 
 /// Makes a relative path in one of the user's flags absolute, as llc runs in another folder.
-fn anchored(flag: &str) -> String {
+pub(crate) fn anchored(flag: &str) -> String {
     let start = match flag.split_once('=') {
         Some((name, _)) if flag.starts_with('-') => name.len() + 1,
         _ => usize::from(flag.starts_with('@')),

@@ -14,14 +14,16 @@ mod probe;
 mod probe_run;
 mod process;
 mod record;
+mod reducer;
 mod run_line;
 
 pub use doctor::{Report, doctor};
 pub(crate) use find::Llc;
 pub use find::{chosen, installed};
-pub(crate) use job::{Job, Module};
+pub(crate) use job::{Job, Module, anchored};
 pub(crate) use log_run::LogRun;
 pub(crate) use probe::Probe;
 pub(crate) use probe_run::run as run_with_probe;
 pub(crate) use record::Judges;
+pub(crate) use reducer::Reducer;
 pub use run_line::{RunLine, run_lines};

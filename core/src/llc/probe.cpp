@@ -437,17 +437,21 @@ struct Observer final : SelectionDAG::DAGUpdateListener, MachineFunction::Delega
     auto *Word = (SDNode **)From.Frames[From.Depth - 2].Bottom;
     for (auto *Last = Word - 512; --Word > Last;) {
       SDNode *N = *Word;
-      if ((intptr_t)N <= 0 || !shadow(N) || N->getNodeId() != 0 || !N->getOpcode())
+      if ((intptr_t)N <= 0 || !shadow(N) || N->getNodeId() != 0 || isIgnored(N))
         continue;
       for (EVT Type : N->values())
         if (typeAction(Type))
           return {N, Type};
       for (const SDUse &Use : N->ops())
-        if (Use.getNode() && Use.getNode()->getOpcode() != ISD::TargetConstant &&
-            typeAction(Use.getValueType()))
+        if (!isIgnored(Use.getNode()) && typeAction(Use.getValueType()))
           return {N, Use.getValueType()};
     }
     return {};
+  }
+
+  static bool isIgnored(const SDNode *N) {
+    unsigned Opcode = N ? N->getOpcode() : unsigned(ISD::DELETED_NODE);
+    return Opcode == ISD::DELETED_NODE || Opcode == ISD::TargetConstant || Opcode == ISD::Register;
   }
 
   unsigned typeAction(EVT Type) {

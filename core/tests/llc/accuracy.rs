@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use dagscope_core::Options;
 use dagscope_core::trace::{Dag, NodeClass, OutputKind, Recording, Stage, Trace};
@@ -95,8 +95,11 @@ impl Tally {
     }
 
     fn compare(&mut self, name: &str, probed: &Trace, logged: &Trace) {
-        assert_eq!(probed.recordings.len(), logged.recordings.len(), "{name}");
-        for (probed, logged) in probed.recordings.iter().zip(&logged.recordings) {
+        // Of a function that FastISel took whole, the log has only machine code.
+        let has_dag = |recording: &&Arc<Recording>| recording.stage(Stage::Build).is_some();
+        let logged = logged.recordings.iter().filter(has_dag);
+        assert_eq!(probed.recordings.len(), logged.clone().count(), "{name}");
+        for (probed, logged) in probed.recordings.iter().zip(logged) {
             assert_eq!(probed.title(), logged.title(), "{name}");
             for span in logged.stages().iter().filter(|span| span.stage.dump_title().is_some()) {
                 let end = |recording: &Recording| {
@@ -106,6 +109,11 @@ impl Tally {
                 let (ours, theirs) = (end(probed).unwrap_or_default(), end(logged).unwrap());
                 self.add("stage ends", ours.1 == theirs.1);
                 self.add("stage ends, labels too", ours == theirs);
+                let number = |label: &String| label[1..].parse::<u32>().unwrap();
+                for (ours, theirs) in ours.0.iter().map(number).zip(theirs.0.iter().map(number)) {
+                    self.add("labels", ours == theirs);
+                    self.add("labels, give or take 3", ours.abs_diff(theirs) <= 3);
+                }
                 if ours.1 != theirs.1 {
                     let differing = ours.1.iter().zip(&theirs.1).find(|(a, b)| a != b);
                     println!("{name} {} {}: {differing:?}", probed.title(), span.stage);

@@ -3,6 +3,7 @@
 mod accuracy;
 mod clean_up;
 mod corpus;
+mod reduce;
 mod reports;
 mod running;
 mod symbols;

@@ -249,6 +249,11 @@ impl Session {
                 "GlobalISel selected instructions, so only what it gave up on has a DAG".to_owned(),
                 &["-global-isel=0", "-fast-isel=0"],
             ),
+            [] if self.functions_begun == 0 && self.functions > Some(0) => {
+                let message = "llc ran no SelectionDAG instruction selection on this module";
+                let is_whole = self.trace.failure.is_none();
+                return is_whole.then(|| Diagnostic::new(Severity::Note, message));
+            }
             [] => return None,
             [first, others @ ..] => {
                 let more = match others.len() {

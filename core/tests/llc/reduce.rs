@@ -1,0 +1,54 @@
+//! Reducing a module with llvm-reduce.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use dagscope_core::{Input, Monitor, keeps_finding, reduce};
+
+use crate::{finding_kinds, options, shared, trace_text};
+
+const TEST: &str = "reduce::the_avr_cycle_is_dug_out_of_a_large_module";
+
+/// A copy of this test program, which runs the test below as the checker.
+fn checker() -> Vec<OsString> {
+    let program = std::env::current_exe().unwrap().into();
+    vec![program, "--ignored".into(), "--exact".into(), TEST.into()]
+}
+
+#[test]
+#[ignore = "needs llc-22, llvm-reduce-22 and DAGSCOPE_CORPUS"]
+fn the_avr_cycle_is_dug_out_of_a_large_module() {
+    if let [.., goal, candidate] = &std::env::args().collect::<Vec<_>>()[..]
+        && goal.ends_with("goal.json")
+    {
+        std::process::exit(i32::from(!keeps_finding(Path::new(goal), Path::new(candidate))));
+    }
+    let filler = |index: usize| {
+        let steps = (0..12).map(|at| format!("  %v{} = xor i16 %v{at}, {}\n", at + 1, at + index));
+        let body: String = steps.collect();
+        format!("define i16 @filler{index}(i16 %v0) addrspace(1) {{\n{body}  ret i16 %v12\n}}\n")
+    };
+    let cycle = shared("reports/founding/avr-glue-cycle-postinc-store.ll");
+    let ir = (0..15).map(filler).chain(std::fs::read_to_string(cycle)).chain((15..30).map(filler));
+    let ir = ir.collect::<String>().replace("target triple = \"avr\"", "");
+    assert!(ir.lines().count() > 400);
+
+    let options = options("llc-22", &[]);
+    let reduced = reduce(&Input::text("big.ll", &ir), &options, &checker(), &Monitor::default());
+    let reduced = reduced.unwrap();
+    println!("{reduced}");
+    assert!(reduced.starts_with("; RUN: llc -mtriple=avr < %s\n"));
+    assert!(reduced.lines().count() < 30);
+    assert_eq!(finding_kinds(&trace_text(&reduced, &options).unwrap()), ["glue-cycle"]);
+}
+
+#[test]
+#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+fn a_healthy_module_and_a_log_are_refused() {
+    let error = |file| {
+        let (input, options) = (Input::File(shared(file)), options("llc-22", &[]));
+        reduce(&input, &options, &checker(), &Monitor::default()).unwrap_err().to_string()
+    };
+    assert!(error("corpus/ir/riscv32/wide.ll").contains("has no finding"));
+    assert!(error("reports/pasted/markdown-fence.txt").contains("holds no IR"));
+}
