@@ -248,7 +248,7 @@ impl Reader {
     fn continues_dump(&mut self, record: Record<'_>, line: u32) -> bool {
         let Some(dump) = &mut self.dump else { return false };
         let is_empty = dump.nodes().len() == 0;
-        let is_entry = |node: &str| node.contains("= EntryToken");
+        let is_entry = |node: &str| node.ends_with("= EntryToken");
         match record {
             Record::Node(node) if node.ends_with("<multiple use>") => {}
             Record::Node(node)
@@ -280,7 +280,8 @@ impl Reader {
             Record::Header(header) => Some(header),
             _ => None,
         });
-        let count = dump.nodes().filter_map(node::parse).take(MIN_BARE_NODES).count();
+        let needed = if dump.kind == DumpKind::Bare { MIN_BARE_NODES } else { 1 };
+        let count = dump.nodes().filter_map(node::parse).take(needed).count();
         if dump.kind == DumpKind::Bare && (count < MIN_BARE_NODES || self.is_log) {
             self.mention = self.mention.take().or((count > 0).then_some(dump));
         } else if count > 0 {

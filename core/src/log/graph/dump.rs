@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{Graph, result_of_type};
 use crate::log::syntax::node::{self, NodeLine, Operand};
@@ -163,7 +163,8 @@ impl Graph {
     /// Turns what the dump uses and does not define into placeholders, so that no earlier dump
     /// fills its gaps. Says whether there are any.
     fn forget_undefined(&mut self, defined: &[NodeId]) -> bool {
-        let is_defined: FxHashSet<NodeId> = defined.iter().copied().collect();
+        let mut is_defined = FxHashSet::with_capacity_and_hasher(defined.len(), FxBuildHasher);
+        is_defined.extend(defined.iter().copied());
         let used = defined.iter().flat_map(|id| self.node(*id).operands()).map(|value| value.node);
         let undefined: Vec<NodeId> =
             used.filter(|id| !is_defined.contains(id) && !self.node(*id).is_leaf()).collect();

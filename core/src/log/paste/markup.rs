@@ -26,7 +26,7 @@ pub(super) fn decode(chunk: &str, first: u32) -> Vec<Line> {
     let numbered = chunk.lines().zip(first..=u32::MAX);
     let mut lines: Vec<Line> =
         numbered.map(|(text, number)| Line { text: text.to_owned(), number, depth: 0 }).collect();
-    if chunk.contains(" =3D ") {
+    if chunk.replace("=\n", "").contains(" =3D") {
         lines = unquote(lines);
     }
     if lines.iter().any(|line| HTML.is_match(&line.text)) {

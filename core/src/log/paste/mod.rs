@@ -16,6 +16,9 @@ mod wrap;
 pub(super) use ir::embedded_ir;
 use repeats::Repeats;
 
+/// LLVM itself breaks the line of a node whose debug value has an expression.
+const BROKEN_BY_LLVM: &str = "\"!DIExpression";
+
 /// A line, and where in the input it starts.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Line {
@@ -46,16 +49,18 @@ impl Repairer {
     /// The clean lines of a chunk that starts on line `first`. Once a chunk has shown the text to
     /// be a log as LLVM printed it, the answer is `None`: the rest can be read as it is.
     pub fn repair(&mut self, chunk: &str, first: u32) -> Option<Vec<Line>> {
-        // LLVM itself breaks the line of a node that has a debug expression.
-        if self.is_done && !chunk.contains("!DIExpression") {
+        if self.is_done
+            && memchr::memmem::find(chunk.as_bytes(), BROKEN_BY_LLVM.as_bytes()).is_none()
+        {
             return None;
         }
         let decoded = markup::decode(chunk, first);
         let mut lines = restore(&decoded);
-        if let Some(unwrapped) = wrap::undo_hard_wraps(&decoded).map(|lines| restore(&lines))
-            && reflow::substance(&unwrapped) > reflow::substance(&lines)
-        {
-            lines = unwrapped;
+        if let Some((joined, is_likely)) = wrap::undo_hard_wraps(&decoded) {
+            let unwrapped = restore(&joined);
+            if reflow::substance(&unwrapped) + usize::from(is_likely) > reflow::substance(&lines) {
+                lines = unwrapped;
+            }
         }
         self.is_done |= is_pristine(chunk, first, &lines);
         Some(self.repeats.drop_from(lines))
@@ -76,8 +81,11 @@ fn is_pristine(chunk: &str, first: u32, lines: &[Line]) -> bool {
     };
     let (intact, repaired): (Vec<&Line>, _) =
         lines.iter().filter(|line| reflow::has_node(&line.text)).partition(is_intact);
+    let is_joined = |pair: &[Line]| {
+        pair[1].number > pair[0].number.saturating_add(1) && reflow::has_node(&pair[0].text)
+    };
     // Targets print a few nodes behind words of their own, and those words are dropped.
     intact.len() > 20 * repaired.len()
         && repaired.iter().all(|line| line.depth == 0)
-        && !lines.windows(2).any(|pair| pair[1].number > pair[0].number.saturating_add(1))
+        && !lines.windows(2).any(is_joined)
 }

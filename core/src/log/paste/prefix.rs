@@ -6,6 +6,7 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::{Line, reflow};
+use crate::log::machine;
 use crate::log::syntax::pattern;
 
 /// A date and time, which is also removed from the middle of a reflowed paragraph.
@@ -21,14 +22,16 @@ static KNOWN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"^(?:[ \t]*(?:>|{stamp}|{container}) ?)+"))
 });
 
-/// A diff's marker before a node.
-static DIFF: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^ ?[+-][ \t>]*(?:(?:t[0-9]+|0x[0-9a-f]+): |[0-9]+B[ \t]|%[0-9]+:|SelectionDAG has )")
-});
-
 /// The length of the well-known prefixes of a line.
-pub(super) fn known_length(text: &str) -> usize {
+fn known_length(text: &str) -> usize {
     KNOWN.find(text).map_or(0, |prefix| prefix.end())
+}
+
+/// The length of those prefixes together with a diff's marker among them.
+pub(super) fn margin(text: &str) -> usize {
+    let rest = &text[known_length(text)..];
+    let rest = marked(rest).map_or(rest, |(_, rest)| &rest[known_length(rest)..]);
+    text.len() - rest.len()
 }
 
 pub(super) fn strip(lines: &[Line]) -> Vec<Line> {
@@ -36,8 +39,12 @@ pub(super) fn strip(lines: &[Line]) -> Vec<Line> {
     // Each tool that the text went through may have added one.
     for _ in 0..4 {
         lines.iter_mut().for_each(|line| cut(line, known_length(&line.text)));
-        if lines.iter().any(|line| DIFF.is_match(&line.text)) {
-            lines = both_sides(lines);
+        let (removes, adds) = (is_marker('-', &lines), is_marker('+', &lines));
+        if removes && adds {
+            // Such a diff holds two texts, the old and the new.
+            lines = [side(&lines, Some('+')), side(&lines, Some('-'))].concat();
+        } else if removes || adds {
+            lines = side(&lines, None);
         } else if let Some(outline) = common_outline(&lines) {
             lines.iter_mut().for_each(|line| cut(line, matched_length(&line.text, &outline)));
         } else {
@@ -51,37 +58,39 @@ fn cut(line: &mut Line, length: usize) {
     line.depth += line.text.drain(..length).filter(|character| *character == '>').count();
 }
 
-/// A diff that both removes and adds holds two texts, the old and then the new.
-fn both_sides(lines: Vec<Line>) -> Vec<Line> {
-    let has = |marker: char| {
-        lines
-            .iter()
-            .any(|line| DIFF.is_match(&line.text) && line.text.trim_start().starts_with(marker))
+/// A line's diff marker and the rest of it.
+fn marked(text: &str) -> Option<(char, &str)> {
+    let text = text.strip_prefix(' ').unwrap_or(text);
+    Some((text.chars().next()?, text.strip_prefix(['+', '-'])?))
+}
+
+/// Whether this marker is a diff's: it stands right before a node or an instruction, or else on
+/// every line that holds a node. A wrapped offset also starts with a sign.
+fn is_marker(marker: char, lines: &[Line]) -> bool {
+    let rest = |line| marked(line).filter(|(found, _)| *found == marker).map(|(_, rest)| rest);
+    let starts_record = |rest: &str| {
+        let rest = rest[known_length(rest)..].trim_ascii_start();
+        reflow::first_record(rest) == Some(0) || machine::defines_register(rest)
     };
-    let indent = lines
-        .iter()
-        .find(|line| DIFF.is_match(&line.text))
-        .map_or(0, |line| usize::from(line.text.starts_with(' ')));
-    let side = |left_out: char| {
-        let side = lines.iter().filter_map(move |line| {
-            let text = line.text.strip_prefix(&" "[..indent]).unwrap_or(&line.text);
-            match text.chars().next() {
-                Some(marker) if marker == left_out => None,
-                Some('+' | '-') => Some(line.with(&text[1..])),
-                _ if text.starts_with("@@") => Some(line.with("...")),
-                _ => Some(line.clone()),
-            }
-        });
-        side.chain(lines.last().into_iter().flat_map(|last| [last.with(""), last.with("")]))
+    let with_nodes = || lines.iter().filter(|line| reflow::has_node(&line.text));
+    lines.iter().filter_map(|line| rest(&line.text)).any(starts_record)
+        || (with_nodes().nth(1).is_some() && with_nodes().all(|line| rest(&line.text).is_some()))
+}
+
+/// One side of a diff: the lines less those with the marker `left_out`.
+fn side(lines: &[Line], left_out: Option<char>) -> Vec<Line> {
+    let unmarked = |line: &Line| match marked(&line.text) {
+        Some((marker, _)) if Some(marker) == left_out => None,
+        Some((_, rest)) => Some(line.with(rest)),
+        None if line.text.starts_with("@@") => Some(line.with("...")),
+        None => Some(line.clone()),
     };
-    match (has('-'), has('+')) {
-        (true, true) => side('+').chain(side('-')).collect(),
-        _ => side('\n').collect(),
-    }
+    let gap = lines.last().into_iter().flat_map(|last| [last.with(""), last.with("")]);
+    lines.iter().filter_map(unmarked).chain(gap).collect()
 }
 
 /// A text with no spaces, and each number as `0`, and for each character the offset of its end.
-pub(super) fn outline(text: &str) -> impl Iterator<Item = (char, usize)> {
+fn outline(text: &str) -> impl Iterator<Item = (char, usize)> {
     let mut characters = text.char_indices().filter(|(_, c)| !c.is_whitespace()).peekable();
     std::iter::from_fn(move || {
         let (start, character) = characters.next()?;

@@ -11,7 +11,7 @@ use regex::Regex;
 
 use super::Line;
 use super::prefix::TIMESTAMP;
-use crate::log::syntax::record::{ACTIONS, Record, VERBS, Verb, classify};
+use crate::log::syntax::record::{ACTIONS, VERBS, Verb};
 use crate::log::syntax::stop::{CANNOT_SELECT, stop};
 use crate::log::syntax::{is_elision, node, pattern};
 use crate::trace::Stage;
@@ -56,18 +56,10 @@ pub(super) fn first_record(text: &str) -> Option<usize> {
     Some(lead(&text[..start], true).unwrap_or(start))
 }
 
-/// How much of a DAG these lines give, to choose between two ways of reading a text.
+/// How many characters of these lines are understood, to choose between two readings of a text.
 pub(super) fn substance(lines: &[Line]) -> usize {
-    let nodes = lines
-        .iter()
-        .filter_map(|line| node::parse(&line.text[DEFINITION.find(&line.text)?.start()..]));
-    let headers = lines
-        .iter()
-        .filter(|line| matches!(classify(&line.text), Record::Header(_) | Record::DumpStart(_)));
-    headers.count()
-        + nodes
-            .map(|node| 1 + node.operands.len() + usize::from(!node.location.is_empty()))
-            .sum::<usize>()
+    let records = lines.iter().filter(|line| RECORD.is_match(&line.text));
+    records.map(|line| line.text.bytes().filter(|byte| *byte != b' ').count()).sum()
 }
 
 pub(super) fn restore(lines: &[Line]) -> Vec<Line> {

@@ -58,7 +58,8 @@ impl Repeats {
             self.hasher.hash_one(line.text.split_ascii_whitespace().collect::<Vec<_>>())
         };
         let hashes: Vec<u64> = passage.iter().map(words).collect();
-        let depth = passage[0].depth;
+        // Wrapping leaves some lines of a quotation without their marks.
+        let depth = passage.iter().map(|line| line.depth).max().unwrap_or(0);
         let mut is_quote = true;
         for hash in &hashes {
             is_quote &= *self.depths.entry(*hash).or_insert(depth) != depth;

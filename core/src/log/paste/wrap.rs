@@ -5,42 +5,42 @@ use super::{Line, prefix, reflow};
 /// No terminal is narrower.
 const MIN_WIDTH: usize = 40;
 
-/// The lines, joined where a terminal may have broken them at its margin. Whether it did shows
-/// in how well the result reads.
-pub(super) fn undo_hard_wraps(lines: &[Line]) -> Option<Vec<Line>> {
+/// The lines, joined where a terminal may have broken them at its margin, and whether their
+/// lengths suggest that it did. The better test is how well the result reads.
+pub(super) fn undo_hard_wraps(lines: &[Line]) -> Option<(Vec<Line>, bool)> {
     let width_of = |line: &Line| line.text.chars().count();
     let goes_on = |next: &Line| {
-        let text = next.text[prefix::known_length(&next.text)..].trim_ascii_start();
+        let text = next.text[prefix::margin(&next.text)..].trim_ascii_start();
         !next.is_blank() && reflow::first_record(text) != Some(0)
     };
     let width = lines.iter().filter(|line| reflow::has_node(&line.text)).map(width_of).max()?;
     let is_broken = |pair: &[Line]| width_of(&pair[0]) == width && goes_on(&pair[1]);
-    if width < MIN_WIDTH || !lines.windows(2).any(is_broken) {
+    let breaks = lines.windows(2).filter(|pair| is_broken(pair)).count();
+    if width < MIN_WIDTH || breaks == 0 {
         return None;
     }
 
+    // What was put before each line after the wrapping.
+    let starts = lines.iter().filter(|line| reflow::first_record(&line.text).is_some());
+    let margin = starts.map(|line| prefix::margin(&line.text)).min()?;
     let mut joined: Vec<Line> = Vec::new();
     let mut was_full = false;
     for line in lines {
         match joined.last_mut().filter(|_| was_full && goes_on(line)) {
             Some(last) => {
-                let repeated = repeated_prefix(&last.text, &line.text);
-                last.text.push_str(&line.text[repeated..]);
+                let start = line.text.floor_char_boundary(margin.min(prefix::margin(&line.text)));
+                last.text.push_str(&line.text[start..]);
             }
             None => joined.push(line.clone()),
         }
         was_full = width_of(line) == width;
     }
-    Some(joined)
-}
-
-/// The length of the prefix of `first`, if `next` has it too.
-fn repeated_prefix(first: &str, next: &str) -> usize {
-    let length = prefix::known_length(first);
-    let outline = |text| prefix::outline(text).map(|(character, _)| character);
-    next.get(..length)
-        .filter(|start| outline(start).eq(outline(&first[..length])))
-        .map_or(0, str::len)
+    let ends_early = |line: &Line| {
+        let is_open = line.text.ends_with(',') || line.text.rfind('<') > line.text.rfind('>');
+        is_open && width_of(line) + 1 < width && reflow::has_node(&line.text)
+    };
+    let is_likely = breaks > 1 || width.is_multiple_of(20);
+    (!joined.iter().any(ends_early)).then_some((joined, is_likely))
 }
 
 /// Some mail programs put a blank line after every line.

@@ -71,7 +71,7 @@ impl ScheduleReader {
             }
             (Scheduler::Pick(index), _) => self.pick(index, graph, line),
             (Scheduler::Unpick(index), _) => {
-                drop(self.picks.pop_if(|last| *last == index as usize))
+                self.picks.pop_if(|last| *last == index as usize);
             }
             (Scheduler::Final, _) => self.part = Part::Final,
             _ => {}

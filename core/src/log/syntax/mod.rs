@@ -6,8 +6,12 @@ pub(super) mod stop;
 
 /// The decimal number at the start of `text`, and what follows it.
 pub(super) fn number(text: &str) -> Option<(u32, &str)> {
-    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
-    Some((text[..digits].parse().ok()?, &text[digits..]))
+    let (mut value, mut digits) = (0_u32, 0);
+    for byte in text.bytes().take_while(u8::is_ascii_digit) {
+        value = value.checked_mul(10)?.checked_add(u32::from(byte - b'0'))?;
+        digits += 1;
+    }
+    (digits > 0).then(|| (value, &text[digits..]))
 }
 
 /// Compiles one of this module's own patterns.

@@ -17,11 +17,8 @@ const FLAGS: &str = "nuw nsw exact disjoint samesign inbounds nneg nnan ninf nsz
 /// Marks of verbose dumps. They are scratch state of a pass, and no part of the node.
 const SCRATCH_MARKS: [&str; 3] = ["[ORD=", "[ID=", "[NoOfDbgValues="];
 
-/// How LLVM marks a node whose value differs among threads.
-pub(in crate::log) const DIVERGENT: &str = " # D:1";
-
-/// The longest file name in a debug location.
-const MAX_PATH: usize = 1024;
+/// The longest name of a block or of a source file.
+const MAX_NAME: usize = 1024;
 
 /// `t9: i32 = add nuw t2, Constant:i32<4>, f.c:3:1`
 #[derive(Debug, PartialEq)]
@@ -174,6 +171,9 @@ impl<'a> Scanner<'a> {
     /// The list of flags grows, so any word is one if operands follow it.
     fn flags(&mut self) -> &'a str {
         let start = self.rest;
+        if !self.byte(1).is_ascii_lowercase() || self.byte(2).is_ascii_digit() {
+            return "";
+        }
         let mut ahead = *self;
         let mut unknown = 0;
         while unknown < 3 && ahead.eat(" ") {
@@ -277,14 +277,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn angle_brackets(&mut self, opcode: &str) {
-        // Nor is a block's name escaped, but its address comes last.
-        let after_address = || {
-            let start = self.rest.find("0x")?;
-            let (_, rest) = label(&self.rest[start..])?;
-            let alone = !self.rest[..start].contains(">, ");
-            (alone && rest.starts_with('>')).then(|| self.rest.len() - rest.len() + 1)
-        };
-        let length = (opcode == "BasicBlock").then(after_address).flatten();
+        let length = (opcode == "BasicBlock").then(|| block_name(self.rest)).flatten();
         self.take_or_cut(length.or_else(|| balanced(self.rest, b'<', b'>')));
     }
 
@@ -317,6 +310,9 @@ impl<'a> Scanner<'a> {
     /// No operands follow a leaf to vouch for an unknown word.
     fn flags_of_leaf(&mut self) -> &'a str {
         let start = self.rest;
+        if self.byte(0) != b' ' {
+            return "";
+        }
         let flag = |s: &mut Self| {
             let word = s.eat(" ").then(|| s.take_while(is_word)).filter(|word| !word.is_empty())?;
             FLAGS.split(' ').find(|flag| *flag == word)
@@ -340,7 +336,7 @@ impl<'a> Scanner<'a> {
     fn debug_location(&mut self) -> Option<()> {
         let start = self.rest;
         let is_line = |pair: &[u8]| pair[0] == b':' && pair[1].is_ascii_digit();
-        let file = self.take(start.as_bytes().windows(2).take(MAX_PATH).position(is_line)?);
+        let file = self.take(start.as_bytes().windows(2).take(MAX_NAME).position(is_line)?);
         (!file.contains(": ")).then_some(())?;
         while self.byte(0) == b':' && self.byte(1).is_ascii_digit() {
             self.take(1);
@@ -352,6 +348,18 @@ impl<'a> Scanner<'a> {
         self.location = self.since(start);
         Some(())
     }
+}
+
+/// The length of `<name 0x1f>`. The name is not escaped, but an address or a number comes last.
+fn block_name(text: &str) -> Option<usize> {
+    let text = &text[..text.floor_char_boundary(MAX_NAME)];
+    let mut ends = text.match_indices('>').map(|(index, _)| index);
+    let is_numbered = |end: &usize| {
+        let name = text[..*end].trim_end_matches(|c: char| c.is_ascii_hexdigit());
+        name.ends_with(" 0x") || name.ends_with("%bb.")
+    };
+    let end = ends.find(is_numbered)?;
+    (!text[..end].contains("BasicBlock")).then_some(end + 1)
 }
 
 fn has_offset(head: &Head<'_>) -> bool {

@@ -144,7 +144,7 @@ pub(in crate::log) const VERBS: [(&str, Verb<'static>); 34] = [
 ];
 
 /// The words that a remark starts with.
-pub(in crate::log) const REMARKS: [(&str, Remark); 26] = [
+const REMARKS: [(&str, Remark); 26] = [
     ("Continuing at ", Remark::MatchResumes),
     ("Match failed at index ", Remark::MatchLine),
     ("Legal node: nothing to do", Remark::Chatter),
@@ -177,20 +177,48 @@ pub(in crate::log) const REMARKS: [(&str, Remark); 26] = [
 pub(in crate::log) const ACTIONS: [&str; 6] =
     ["Promote", "Expand", "Soft", "Scalarize", "Widen", "Split"];
 
+static VERBS_BY_INITIAL: [u64; 256] = by_initial(&VERBS);
+static REMARKS_BY_INITIAL: [u64; 256] = by_initial(&REMARKS);
+
+/// For each byte, a bit for every row of the table that starts with it.
+const fn by_initial<T>(table: &[(&str, T)]) -> [u64; 256] {
+    let mut rows = [0; 256];
+    let mut row = 0;
+    while row < table.len() {
+        rows[table[row].0.as_bytes()[0] as usize] |= 1 << row;
+        row += 1;
+    }
+    rows
+}
+
+fn starting_with<T: Copy>(
+    initial: u8,
+    table: &'static [(&'static str, T)],
+    index: &[u64; 256],
+) -> impl Iterator<Item = (&'static str, T)> {
+    let mut rows = index[usize::from(initial)];
+    std::iter::from_fn(move || {
+        let row = table.get(rows.trailing_zeros() as usize)?;
+        rows &= rows - 1;
+        Some(*row)
+    })
+}
+
 pub(in crate::log) fn classify(line: &str) -> Record<'_> {
     let line = line.trim_ascii();
     let Some(&first) = line.as_bytes().first() else { return Record::Blank };
     if matches!(first, b't' | b'0') && starts_node(line) {
         return Record::Node(line);
     }
-    let after = |words: &str| (words.as_bytes()[0] == first).then(|| line.strip_prefix(words))?;
-    for (words, verb) in &VERBS {
-        if let Some(node) = after(words).map(str::trim_ascii_start).filter(|n| starts_node(n)) {
-            return Record::Step(*verb, node);
+    for (words, verb) in starting_with(first, &VERBS, &VERBS_BY_INITIAL) {
+        let node = line.strip_prefix(words).map(str::trim_ascii_start);
+        if let Some(node) = node.filter(|node| starts_node(node)) {
+            return Record::Step(verb, node);
         }
     }
-    if let Some((_, remark)) = REMARKS.iter().find(|(words, _)| after(words).is_some()) {
-        return Record::Remark(*remark, line);
+    let mut remarks = starting_with(first, &REMARKS, &REMARKS_BY_INITIAL);
+    if let Some((_, remark)) = remarks.find(|(words, _)| line.starts_with(words)) {
+        return Record::Remark(remark, line);
     }
     (scheduler(line).map(Record::Scheduler))
         .or_else(|| action(line))
