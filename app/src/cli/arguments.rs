@@ -6,7 +6,10 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use dagscope_core::{EngineChoice, Input, Options};
 
-use super::{check, diff, doctor, dump, export, history, record, run, steps, target};
+use super::{
+    check, diff, doctor, dump, export, generate, history, record, run, sample, steps, target,
+    why_not,
+};
 use crate::launch::Launch;
 use crate::position::PositionRequest;
 
@@ -42,12 +45,18 @@ pub enum Command {
     Diff(diff::Diff),
     /// Tell where a node came from and what became of it
     History(history::History),
+    /// Tell why each rule and pattern does not apply to a node
+    WhyNot(why_not::WhyNot),
     /// Execute the built-in pipeline's machine code for a function, and print the result
     Run(run::Run),
     /// List the built-in targets and switches, or write a target file to start from
     Target(target::Target),
     /// Tell which llc was found, how it can be traced, and what to install
     Doctor(doctor::Doctor),
+    /// List the samples, or print one
+    Sample(sample::Sample),
+    /// Print shell completions, the manual page, the desktop entry or the icon
+    Generate(generate::Generate),
 }
 
 #[derive(Debug, Args)]

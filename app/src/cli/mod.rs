@@ -6,14 +6,17 @@ mod diff;
 mod doctor;
 mod dump;
 mod export;
+mod generate;
 mod history;
 mod interrupt;
 mod load;
 mod messages;
 mod record;
 mod run;
+mod sample;
 mod steps;
 mod target;
+mod why_not;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -86,6 +89,9 @@ fn run(arguments: Arguments, out: &mut dyn Write) -> Outcome {
         Command::Run(command) => command.run(out),
         Command::Target(command) => command.run(out),
         Command::Doctor(command) => command.run(out),
+        Command::WhyNot(command) => command.run(out),
+        Command::Sample(command) => command.run(out),
+        Command::Generate(command) => command.run(out),
         Command::Record(command) => command.run(),
     }
 }

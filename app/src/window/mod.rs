@@ -22,6 +22,7 @@ use dagscope_core::Error;
 use egui::ViewportBuilder;
 
 pub use self::app::App;
+pub use self::model::samples::Sample;
 use self::model::settings::{self, Settings};
 use crate::launch::Launch;
 

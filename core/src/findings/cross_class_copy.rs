@@ -22,7 +22,7 @@ static CLASSES: LazyLock<FxHashMap<&str, (&str, u32)>> = LazyLock::new(|| {
         let (target, bits) = (words.next()?, words.next()?.parse().ok()?);
         Some(words.map(move |class| (class, (target, bits))))
     };
-    let table = include_str!("../../../assets/register-classes.txt");
+    let table = include_str!("../../assets/register-classes.txt");
     table.lines().filter(|line| !line.starts_with('#')).filter_map(classes).flatten().collect()
 });
 

@@ -24,10 +24,10 @@ impl Font {
     /// Its OpenType file.
     pub fn bytes(self) -> &'static [u8] {
         match self {
-            Self::Mono => include_bytes!("../../../assets/fonts/JetBrainsMono-Regular.ttf"),
-            Self::MonoBold => include_bytes!("../../../assets/fonts/JetBrainsMono-Bold.ttf"),
-            Self::Prose => include_bytes!("../../../assets/fonts/Inter-Regular.otf"),
-            Self::ProseBold => include_bytes!("../../../assets/fonts/Inter-SemiBold.otf"),
+            Self::Mono => include_bytes!("../../assets/fonts/JetBrainsMono-Regular.ttf"),
+            Self::MonoBold => include_bytes!("../../assets/fonts/JetBrainsMono-Bold.ttf"),
+            Self::Prose => include_bytes!("../../assets/fonts/Inter-Regular.otf"),
+            Self::ProseBold => include_bytes!("../../assets/fonts/Inter-SemiBold.otf"),
         }
     }
 

@@ -13,7 +13,7 @@ const SUPPORT: [&str; 3] = [".target", ".rules", ".md"];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sample {
     pub name: &'static str,
-    text: &'static str,
+    pub text: &'static str,
 }
 
 impl Sample {

@@ -6,7 +6,7 @@ macro_rules! asset {
     ($($part:expr),*) => {
         (
             concat!("assets/", $($part),*),
-            include_str!(concat!("../../../../assets/", $($part),*)),
+            include_str!(concat!("../../../assets/", $($part),*)),
         )
     };
 }

@@ -1,0 +1,113 @@
+//! `dagscope why-not`
+
+use std::io::Write;
+
+use dagscope_core::trace::{Attempt, Engine, NodeId, Recording, Stage};
+use dagscope_core::{lower, query};
+
+use super::arguments::InputArguments;
+use super::history::find_node;
+use super::messages::printable;
+use super::{Outcome, Stop, Verdict, load};
+use crate::position::PositionRequest;
+
+#[derive(Debug, clap::Args)]
+pub struct WhyNot {
+    /// The node, such as t41. Without --at, it is taken as it was last before selection
+    #[arg(long)]
+    node: String,
+    #[command(flatten)]
+    input: InputArguments,
+    #[command(flatten)]
+    position: PositionRequest,
+}
+
+impl WhyNot {
+    pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
+        let trace = self.input.load()?;
+        let position = self.position.resolve(&trace)?;
+        let recording = &trace.recordings[position.dag];
+        let id = find_node(&trace, position, &self.node)?;
+        let step =
+            if self.position.at.is_some() { position.step } else { last_unselected(recording, id) };
+        let dag = recording.dag_after(step);
+        let line = dag.line(id).ok_or_else(|| {
+            dagscope_core::Error::new(format!("{} does not exist after step {step}", self.node))
+        })?;
+
+        let mut lines = vec![format!("after step {step}: {line}")];
+        let made = query::history(recording, id).events.into_iter().find(|event| event.node == id);
+        lines.extend(made.and_then(|event| {
+            Some(format!(
+                "  made by step {} ({})",
+                event.step,
+                recording.step(event.step)?.cause.name
+            ))
+        }));
+        let operands = dag.node(id).into_iter().flat_map(|node| node.operands());
+        let inner = operands.filter(|used| dag.node(used.node).is_some_and(|node| !node.is_leaf()));
+        lines.extend(
+            inner.filter_map(|used| dag.line(used.node)).map(|line| format!("  uses    {line}")),
+        );
+        let users = dag.users();
+        lines.extend(
+            users
+                .of(id)
+                .iter()
+                .filter_map(|used| dag.line(used.user))
+                .map(|line| format!("  used by {line}")),
+        );
+        lines.dedup();
+
+        let attempts = if trace.source.engine == Engine::Builtin {
+            match load::with_progress(|monitor| {
+                lower::why_not(&trace, position.dag, step, id, monitor)
+            })? {
+                (attempts, false) => attempts,
+                (_, true) => return Err(Stop::Interrupted),
+            }
+        } else {
+            recorded_attempts(recording, id)
+        };
+        if attempts.is_empty() {
+            lines.push("this source does not tell what was tried; the log of an llc with assertions has a match trace".to_owned());
+        }
+        lines.extend(attempts.iter().map(attempt_line));
+        lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
+        Ok(Verdict::Done)
+    }
+}
+
+/// The last step after which the node exists and is no instruction yet.
+fn last_unselected(recording: &Recording, id: NodeId) -> usize {
+    let ends_it = recording.edits_of(id).find(|(index, edit)| {
+        let is_selected = recording.step(*index).is_some_and(|step| step.stage == Stage::Select)
+            && edit
+                .before()
+                .zip(edit.after())
+                .is_some_and(|(old, new)| old.opcode() != new.opcode());
+        is_selected || edit.after().is_none()
+    });
+    ends_it.map_or(recording.step_count(), |(index, _)| index).saturating_sub(1)
+}
+
+fn recorded_attempts(recording: &Recording, id: NodeId) -> Vec<Attempt> {
+    let about_it = recording.steps().filter(|step| step.subject == Some(id));
+    let in_steps =
+        about_it.filter_map(|step| step.detail.as_ref()).flat_map(|detail| &detail.attempts);
+    let at_failure = recording
+        .failure
+        .iter()
+        .filter(|failure| failure.node == Some(id))
+        .flat_map(|failure| &failure.attempts);
+    in_steps.chain(at_failure).cloned().collect()
+}
+
+fn attempt_line(attempt: &Attempt) -> String {
+    let place =
+        attempt.location.as_ref().map(|location| format!(" ({location})")).unwrap_or_default();
+    match &*attempt.name {
+        "" => attempt.outcome.to_string(),
+        name => format!("{name}{place}: {}", attempt.outcome),
+    }
+}
