@@ -7,8 +7,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use dagscope_core::{EngineChoice, Input, Options};
 
 use super::{
-    check, diff, doctor, dump, export, generate, history, record, run, sample, steps, target,
-    why_not,
+    check, diff, doctor, dump, export, generate, history, record, reduce, run, sample, steps,
+    target, why_not,
 };
 use crate::launch::Launch;
 use crate::position::PositionRequest;
@@ -47,6 +47,10 @@ pub enum Command {
     History(history::History),
     /// Tell why each rule and pattern does not apply to a node
     WhyNot(why_not::WhyNot),
+    /// Cut IR down to the smallest that keeps its finding, with llvm-reduce
+    Reduce(reduce::Reduce),
+    #[command(hide = true)]
+    KeepsFinding(reduce::KeepsFinding),
     /// Execute the built-in pipeline's machine code for a function, and print the result
     Run(run::Run),
     /// List the built-in targets and switches, or write a target file to start from

@@ -12,6 +12,7 @@ mod interrupt;
 mod load;
 mod messages;
 mod record;
+mod reduce;
 mod run;
 mod sample;
 mod steps;
@@ -90,6 +91,8 @@ fn run(arguments: Arguments, out: &mut dyn Write) -> Outcome {
         Command::Target(command) => command.run(out),
         Command::Doctor(command) => command.run(out),
         Command::WhyNot(command) => command.run(out),
+        Command::Reduce(command) => command.run(),
+        Command::KeepsFinding(command) => Ok(command.run()),
         Command::Sample(command) => command.run(out),
         Command::Generate(command) => command.run(out),
         Command::Record(command) => command.run(),
