@@ -6,6 +6,7 @@
 #[path = "../src/launch.rs"]
 mod launch;
 #[path = "../src/position.rs"]
+#[allow(dead_code, reason = "parts of it serve only the command line")]
 mod position;
 #[path = "../src/window/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "its entry point and its tests are not used here")]

@@ -153,12 +153,7 @@ impl Document {
         let mut files: Vec<_> = read.map(|file| (PathBuf::from(&*file.name), TEXT_QUIET)).collect();
         if trace.source.engine == Engine::Llc {
             files.extend(
-                trace
-                    .source
-                    .command
-                    .first()
-                    .and_then(|llc| program(llc))
-                    .map(|llc| (llc, PROGRAM_QUIET)),
+                trace.source.command.first().and_then(program).map(|llc| (llc, PROGRAM_QUIET)),
             );
         }
         files.retain(|(file, _)| file.is_file());

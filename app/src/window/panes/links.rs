@@ -114,9 +114,15 @@ pub fn follow(pane: Pane, content: &Content, line: usize, cursor: &Cursor) -> Ve
                 lines.position(|lines| lines.is_some_and(|lines| lines.contains(&number)))?;
             Some(Action::GoTo { dag, step })
         })),
-        _ => Vec::from_iter(
-            content.nodes.get(line).and_then(|nodes| nodes.last()).map(|id| Action::Reveal(*id)),
-        ),
+        _ => {
+            let Some(&node) = content.nodes.get(line).and_then(|nodes| nodes.last()) else {
+                return Vec::new();
+            };
+            // A unit or an instruction is about the node as it was selected.
+            let mut edits = cursor.recording().edits_of(node).filter(|_| pane != Pane::DagText);
+            let last = edits.rfind(|(_, edit)| edit.after().is_some()).map_or(0, |(step, _)| step);
+            vec![Action::Visit { step: last.max(cursor.step_index()), node }]
+        }
     }
 }
 

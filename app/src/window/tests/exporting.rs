@@ -20,7 +20,7 @@ impl Window {
 
 #[test]
 fn each_kind_of_file_is_written() {
-    let mut window = Window::on(GLUE_CYCLE);
+    let mut window = Window::on(TWO_FUNCTIONS);
     for (name, mark) in [
         ("a.svg", "<svg"),
         ("a.png", "PNG"),
@@ -38,7 +38,7 @@ fn each_kind_of_file_is_written() {
     }
     let saved = Input::File(window.path("a.dagtrace"));
     let trace = dagscope_core::open(&saved, &Default::default(), &Monitor::default()).unwrap();
-    assert_eq!(trace.findings, window.cursor().trace().findings);
+    assert_eq!(trace.recordings[1].last_dag(), window.cursor().trace().recordings[1].last_dag());
 }
 
 #[test]
@@ -56,14 +56,14 @@ fn an_export_that_fails_says_why() {
 
 #[test]
 fn the_dag_is_copied_as_text_and_as_an_image() {
-    let mut window = Window::on_second_function();
+    let mut window = Window::on(TWO_FUNCTIONS);
     let ctx = window.harness.ctx.clone();
     window.harness.state_mut().apply(&ctx, Action::Run(Command::CopyText));
     window.harness.step();
     let Some(OutputCommand::CopyText(text)) = window.clipboard() else {
         panic!("no text was copied")
     };
-    assert!(text.starts_with("Initial selection DAG: ") && text.contains("= mul"), "{text}");
+    assert!(text.starts_with("Initial selection DAG: ") && text.contains("= CopyToReg"), "{text}");
 
     window.harness.state_mut().apply(&ctx, Action::Run(Command::CopyImage));
     window.until("the image", |window| {

@@ -25,7 +25,7 @@ use super::model::settings::Settings;
 use crate::launch::Launch;
 
 /// Only a hang takes this long, however busy the machine.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 const GLUE_CYCLE: &str = include_str!("../../../sample_inputs/avr-glue-cycle.ll");
 
@@ -109,7 +109,7 @@ impl Window {
         self.harness.step();
         while !is_done(self) {
             assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
-            std::thread::sleep(Duration::from_millis(5));
+            std::thread::sleep(Duration::from_millis(25));
             self.harness.step();
         }
     }
