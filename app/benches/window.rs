@@ -31,6 +31,12 @@ struct Window {
 
 impl Window {
     fn open(path: &Path) -> Self {
+        let mut window = Self::start(path);
+        window.frames_until_shown(1);
+        window
+    }
+
+    fn start(path: &Path) -> Self {
         let (ctx, (wake, wakes)) = (egui::Context::default(), channel());
         ctx.set_request_repaint_callback(move |request| {
             wake.send(request.delay).unwrap_or_default()
@@ -39,9 +45,7 @@ impl Window {
             launch::Launch { input: Some(Input::File(path.to_owned())), ..Default::default() };
         launch.options.engine = EngineChoice::Builtin;
         let app = window::App::new(&ctx, Default::default(), launch, path.with_extension("data"));
-        let mut window = Self { ctx, app, wakes };
-        window.frames_until_shown(1);
-        window
+        Self { ctx, app, wakes }
     }
 
     fn frame(&mut self, events: Vec<Event>) {
@@ -121,6 +125,36 @@ fn main() {
         });
         (0..4).for_each(|_| window.press(Key::Plus));
     }
+    large_module(&path);
+}
+
+/// One run, in frames at 60 a second as a user who moves the mouse would cause.
+fn large_module(path: &Path) {
+    const FUNCTIONS: usize = 2_000;
+    let function = mixing_rounds(40);
+    let module: String =
+        (0..FUNCTIONS).map(|index| function.replace("@mix", &format!("@mix{index}"))).collect();
+    std::fs::write(path, module).unwrap();
+    let (start, mut window) = (Instant::now(), Window::start(path));
+    let (mut first_graph, mut frames) = (None, Vec::new());
+    while !window.app.shows_run(1) {
+        let frame = Instant::now();
+        window.frame(Vec::new());
+        frames.push(frame.elapsed());
+        let session = window.app.session.as_ref().unwrap();
+        if session.cursor().is_some_and(|cursor| session.canvas.scene_of(cursor).is_some()) {
+            first_graph.get_or_insert(start.elapsed());
+        }
+        std::thread::sleep(Duration::from_millis(16));
+    }
+    frames.sort();
+    println!(
+        "\n{FUNCTIONS} functions: first graph after {:.2?}, all after {:.2?}; meanwhile a frame took {:.1?} (median) and {:.1?} at most.",
+        first_graph.unwrap_or_default(),
+        start.elapsed(),
+        frames[frames.len() / 2],
+        frames[frames.len() - 1]
+    );
 }
 
 fn measure(name: &str, mut work: impl FnMut(usize)) {

@@ -32,7 +32,10 @@ pub fn reduce(
     let ir = trace.file_with_role(FileRole::Ir).filter(|_| trace.source.engine != Engine::Log);
     let ir = ir.ok_or_else(|| Error::new(format!("{name} holds no IR to reduce")))?;
     let finding = trace.findings.first().ok_or_else(|| {
-        Error::new(format!("{name} has no finding with {}, so there is nothing to keep", trace.source))
+        Error::new(format!(
+            "{name} has no finding with {}, so there is nothing to keep",
+            trace.source
+        ))
     })?;
     let timeout = match finding.kind {
         FindingKind::Limit => options.llc.timeout,
@@ -57,7 +60,8 @@ pub fn reduce(
 
 /// Whether the IR in `candidate` has the finding that [`reduce`] described in `goal`.
 pub fn keeps_finding(goal: &Path, candidate: &Path) -> bool {
-    let goal = std::fs::read(goal).ok().and_then(|bytes| serde_json::from_slice::<Goal>(&bytes).ok());
+    let goal =
+        std::fs::read(goal).ok().and_then(|bytes| serde_json::from_slice::<Goal>(&bytes).ok());
     goal.zip(files::read_text(candidate).ok())
         .is_some_and(|(goal, ir)| goal.is_met_by(&format!("{}{ir}", goal.header)))
 }
@@ -128,7 +132,9 @@ impl Goal {
 
     fn is_met_by(&self, ir: &str) -> bool {
         let trace = open(&Input::text("reduced.ll", ir), &self.options(), &Monitor::default());
-        trace.is_ok_and(|trace| trace.findings.iter().any(|found| signature(found) == self.signature))
+        trace.is_ok_and(|trace| {
+            trace.findings.iter().any(|found| signature(found) == self.signature)
+        })
     }
 }
 

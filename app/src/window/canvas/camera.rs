@@ -13,6 +13,8 @@ const LEGIBLE_ZOOM: f32 = 0.62;
 const OVERVIEW_ZOOM: f32 = 0.3;
 /// The zoom for one part of a graph that is too large to show whole.
 const CLOSE_ZOOM: f32 = 1.0;
+/// Edges swing out beside the boxes of interest by about this much.
+const SURROUNDINGS: Vec2 = Vec2::new(70.0, 10.0);
 /// Room kept free around what is shown, in points on screen.
 const MARGIN: Vec2 = Vec2::new(24.0, 40.0);
 
@@ -107,7 +109,7 @@ impl Camera {
         // A DAG is read from its root, which is at the bottom.
         let interest = interest.filter(|area| self.zoom_to_fit(*area) >= OVERVIEW_ZOOM);
         let interest = interest.unwrap_or(Rect::from_pos(graph.center_bottom()));
-        let zoom = self.zoom_to_fit(interest).min(CLOSE_ZOOM);
+        let zoom = self.zoom_to_fit(interest.expand2(SURROUNDINGS)).min(CLOSE_ZOOM);
         self.fly(self.held_within(graph, interest.center(), zoom), zoom);
     }
 

@@ -9,7 +9,7 @@ mod picture;
 use std::sync::Arc;
 
 use dagscope_core::render::{self, Hit, Scene};
-use dagscope_core::trace::NodeId;
+use dagscope_core::trace::{Evidence, NodeId};
 use egui::{
     Align2, Color32, CursorIcon, MouseWheelSource, Rect, Response, Role, Sense, Ui, Vec2,
     WidgetInfo,
@@ -26,6 +26,8 @@ use super::model::settings::Settings;
 use super::ui::theme::{self, Colors};
 use super::ui::{syntax, widgets};
 
+/// On a narrower canvas, the legend and the minimap would hide the graph.
+const ROOMY_WIDTH: f32 = 480.0;
 const GLIDE_SECONDS: f32 = 0.26;
 /// How near the pointer must be to an edge, in points on screen.
 const REACH: f32 = 4.0;
@@ -111,9 +113,13 @@ impl Canvas {
         if self.picture.is_busy() {
             overlays::busy(ui, screen);
         }
-        let legend =
-            if settings.show_legend { overlays::legend(ui, screen, &scene) } else { Rect::NOTHING };
-        if settings.show_minimap {
+        let is_roomy = screen.width() >= ROOMY_WIDTH;
+        let legend = if settings.show_legend && is_roomy {
+            overlays::legend(ui, screen, &scene)
+        } else {
+            Rect::NOTHING
+        };
+        if settings.show_minimap && is_roomy {
             self.minimap.show(ui, &scene, &mut self.camera, legend);
         }
     }
@@ -294,5 +300,8 @@ impl Canvas {
 /// The finding or the step's edits; failing those, the step's subject.
 fn interest(scene: &Scene, cursor: &Cursor) -> Option<Rect> {
     let subject = || scene.rect_of(cursor.step()?.subject?);
-    scene.interest().or_else(subject).map(paint::rect)
+    // A whole dump has no subject, and is read from its root.
+    let is_dump = cursor.step().is_some_and(|step| step.evidence == Evidence::Dump);
+    let root = || scene.rect_of(cursor.dag().root().filter(|_| is_dump)?.node);
+    scene.interest().or_else(subject).or_else(root).map(paint::rect)
 }

@@ -11,8 +11,6 @@ use super::worker::Worker;
 
 /// How often a run in progress is asked for news.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
-/// How long a cancelled run may take to stop its compiler and clear up.
-const STOP_PATIENCE: Duration = Duration::from_secs(3);
 
 /// What a run has produced.
 pub enum Loaded {
@@ -24,8 +22,6 @@ pub struct Document {
     input: Input,
     options: Options,
     run: Option<(Worker<Trace>, Instant)>,
-    /// Cancelled runs, kept until they end so that none outlives the window.
-    stopping: Vec<Worker<Trace>>,
     watch: Option<Watch>,
     /// The files that the last good run read, beside the input.
     dependencies: Vec<(PathBuf, Duration)>,
@@ -46,7 +42,7 @@ impl Document {
             input,
             options,
             run: None,
-            stopping: Vec::new(),
+
             watch: None,
             dependencies: Vec::new(),
             error: None,
@@ -106,7 +102,6 @@ impl Document {
 
     /// Notices saves, and hands over what the run has produced since the last call.
     pub fn poll(&mut self, ctx: &egui::Context) -> Option<Loaded> {
-        self.stopping.retain(|worker| worker.poll().is_none());
         if self.watch.as_ref().is_some_and(|watch| watch.take_change(ctx)) {
             self.reload(ctx);
         }
@@ -127,18 +122,12 @@ impl Document {
     }
 
     fn start(&mut self, ctx: &egui::Context) {
-        self.stop();
-        self.cancelled = false;
+        (self.run, self.cancelled) = (None, false);
         // Watching first, so that a save during the run is not missed.
         self.watch_files(ctx);
         let (input, options) = (self.input.clone(), self.options.clone());
         let open = move |monitor: &Monitor| dagscope_core::open(&input, &options, monitor);
         self.run = Some((Worker::spawn(ctx, Monitor::streaming(), open), Instant::now()));
-    }
-
-    fn stop(&mut self) {
-        self.cancel();
-        self.stopping.extend(self.run.take().map(|(worker, _)| worker));
     }
 
     fn note_files(&mut self, trace: &Trace) {
@@ -185,17 +174,6 @@ impl Document {
             None => Watch::new(ctx).and_then(|watch| self.watch.insert(watch).set(&files)),
         };
         self.watch_error = watched.err().map(|error| error.to_string());
-    }
-}
-
-impl Drop for Document {
-    fn drop(&mut self) {
-        // A run that waits for standard input has nothing to clear up, and may wait for ever.
-        let patience = if self.can_reload() { STOP_PATIENCE } else { Duration::ZERO };
-        self.stop();
-        for worker in &self.stopping {
-            worker.wait(patience);
-        }
     }
 }
 

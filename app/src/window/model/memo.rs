@@ -7,7 +7,7 @@ use dagscope_core::{Error, Monitor};
 use super::worker::{Worker, finished};
 
 /// A quick answer is waited for, so that it appears in the frame that asked.
-pub const PATIENCE: Duration = Duration::from_millis(6);
+pub const PATIENCE: Duration = Duration::from_millis(10);
 
 pub struct Memo<K, V> {
     question: Option<K>,

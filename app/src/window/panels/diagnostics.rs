@@ -60,7 +60,7 @@ pub fn stale_banner(ui: &mut Ui, found: &Error, actions: &mut Actions) {
     });
 }
 
-fn show(ui: &mut Ui, diagnostic: &Diagnostic, actions: &mut Actions) {
+pub fn show(ui: &mut Ui, diagnostic: &Diagnostic, actions: &mut Actions) {
     let color = Colors::of(ui).severity(diagnostic.severity);
     ui.horizontal_top(|ui| {
         widgets::icon(ui, Icon::Warning, color);

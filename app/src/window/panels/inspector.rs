@@ -3,10 +3,11 @@
 use egui::{Frame, Margin, Panel, ScrollArea, Ui};
 
 use super::node_view::NodeView;
-use super::{findings, step_view};
+use super::{diagnostics, findings, step_view};
 use crate::window::action::Actions;
 use crate::window::model::cursor::Cursor;
-use crate::window::ui::widgets::INSET;
+use crate::window::ui::theme::Colors;
+use crate::window::ui::widgets::{self, INSET};
 
 #[derive(Default)]
 pub struct Inspector {
@@ -18,18 +19,25 @@ impl Inspector {
         if cursor.has_selection() {
             let height = ui.available_height();
             let panel = Panel::bottom("node").resizable(true).frame(Frame::NONE);
-            panel.default_size(height / 2.0).size_range(100.0..=(height - 80.0).max(100.0)).show(
-                ui,
-                |ui| {
+            panel
+                .default_size((height / 2.0).min(520.0))
+                .size_range(100.0..=(height - 80.0).max(100.0))
+                .show(ui, |ui| {
                     let margin = Margin { left: INSET as i8, right: 6, top: 8, bottom: 0 };
                     Frame::new()
                         .inner_margin(margin)
                         .show(ui, |ui| NodeView::heading(ui, cursor, actions));
                     scrolled(ui, "node", 0, |ui| self.node.show(ui, cursor, actions));
-                },
-            );
+                });
         }
         scrolled(ui, "step", 10, |ui| {
+            // Flags are suggested when much of the input was not traced, which must not be missed.
+            let mut messages = cursor.trace().diagnostics.iter().filter(|_| cursor.has_graph());
+            if let Some(message) = messages.find(|message| !message.suggested_arguments.is_empty())
+            {
+                widgets::card(Colors::of(ui).severity(message.severity))
+                    .show(ui, |ui| diagnostics::show(ui, message, actions));
+            }
             let findings = &cursor.trace().findings;
             let here = cursor.finding_on_show();
             if let Some(index) = here {

@@ -19,7 +19,8 @@ use crate::window::ui::{syntax, widgets};
 
 #[derive(Default)]
 pub struct NodeView {
-    history: Memo<(DagKey, NodeId), History>,
+    /// With the text of each of its lines of IR.
+    history: Memo<(DagKey, NodeId), (History, Vec<String>)>,
     /// The node and step for which the user has asked why nothing else applies.
     asked: Option<(DagKey, usize, NodeId)>,
     why_not: Memo<(DagKey, usize, NodeId), Vec<Attempt>>,
@@ -48,12 +49,19 @@ impl NodeView {
             None => widgets::note(ui, "Nothing stands for the selected node at this step."),
         }
         let Some(origin) = cursor.selection_origin() else { return };
-        let recording = Arc::clone(cursor.recording());
-        match self
-            .history
-            .ask(ui.ctx(), (cursor.key(), origin), move |_| Ok(query::history(&recording, origin)))
-        {
-            Some(Ok(found)) => history(ui, cursor, found, actions),
+        let (trace, recording) = (Arc::clone(cursor.trace()), Arc::clone(cursor.recording()));
+        let work = move |_: &_| {
+            let history = query::history(&recording, origin);
+            let ir = trace.file_with_role(FileRole::Ir).map_or("", |file| &file.text);
+            let lines = ir
+                .lines()
+                .zip(1..)
+                .filter(|(_, number)| history.ir_lines.binary_search(number).is_ok());
+            let lines = lines.map(|(line, _)| line.trim().to_owned()).collect();
+            Ok((history, lines))
+        };
+        match self.history.ask(ui.ctx(), (cursor.key(), origin), work) {
+            Some(Ok((found, ir))) => history(ui, cursor, found, ir, actions),
             Some(Err(error)) => widgets::note(ui, &error.to_string()),
             None => widgets::note(ui, "Tracing its history…"),
         }
@@ -133,20 +141,14 @@ fn connections(ui: &mut Ui, cursor: &Cursor, id: NodeId, actions: &mut Actions) 
     }
 }
 
-fn history(ui: &mut Ui, cursor: &Cursor, history: &History, actions: &mut Actions) {
+fn history(ui: &mut Ui, cursor: &Cursor, history: &History, ir: &[String], actions: &mut Actions) {
     let (colors, recording) = (Colors::of(ui), cursor.recording());
     section(ui, "History");
-    if let Some(ir) =
-        cursor.trace().file_with_role(FileRole::Ir).filter(|_| !history.ir_lines.is_empty())
-    {
-        widgets::few_of(ui, "ir", history.ir_lines.len(), 2, |ui, index| {
-            let line = history.ir_lines[index];
-            let text = ir.text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
-            let entry =
-                widgets::code_entry(ui, ("IR", colors.accent), text.trim(), Color32::TRANSPARENT);
-            actions.on_click(&entry, || Action::ShowLine(Pane::Ir, line));
-        });
-    }
+    widgets::few_of(ui, "ir", ir.len(), 2, |ui, index| {
+        let entry =
+            widgets::code_entry(ui, ("IR", colors.accent), &ir[index], Color32::TRANSPARENT);
+        actions.on_click(&entry, || Action::ShowLine(Pane::Ir, history.ir_lines[index]));
+    });
     widgets::few_of(ui, "events", history.events.len(), 12, |ui, index| {
         let event = &history.events[index];
         let entry = widgets::text_entry(

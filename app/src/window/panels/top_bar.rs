@@ -90,8 +90,13 @@ fn subject(ui: &mut Ui, document: &Document, trace: Option<&Trace>, actions: &mu
     let Some(trace) = trace else { return };
     let badge = widgets::chip(ui, Some(Icon::Sliders), &trace.source.to_string(), colors.text)
         .on_hover_ui(|ui| {
-            ui.label("What made this trace. Click to choose the engine and the target.");
-            ui.monospace(trace.source.command.join(" "));
+            ui.label("What made this trace.");
+            if actions.state(Command::Engine).enabled {
+                ui.label("Click to choose the engine and the target.");
+            }
+            if !trace.source.command.is_empty() {
+                ui.monospace(trace.source.command.join(" "));
+            }
         });
     actions.on_click(&badge, || Action::Run(Command::Engine));
 
@@ -168,6 +173,9 @@ pub fn progress_bar(ui: &mut Ui, progress: &Progress, width: f32) {
             .desired_width(width)
             .desired_height(5.0)
             .fill(Colors::of(ui).accent);
-        ui.add(bar).accessible_name("Progress");
+        ui.scope(|ui| {
+            ui.visuals_mut().extreme_bg_color = Colors::of(ui).control;
+            ui.add(bar).accessible_name("Progress");
+        });
     }
 }

@@ -107,9 +107,11 @@ impl Panes {
                 let nodes = widgets::counted(cursor.dag().nodes().len(), "node");
                 return drop(ui.weak(format!("{nodes}   ·   press ? for the keys ")));
             };
-            actions.on_click(&widgets::icon_button(ui, Icon::Down, "Close the pane"), || {
-                Action::ShowPane(None)
-            });
+            if cursor.has_graph() {
+                actions.on_click(&widgets::icon_button(ui, Icon::Down, "Close the pane"), || {
+                    Action::ShowPane(None)
+                });
+            }
             let copy = widgets::icon_button(ui, Icon::Copy, "Copy this text")
                 .on_hover_text("Copy this text");
             actions.on_click(&copy, || Action::Copy(self.content.text.to_string()));

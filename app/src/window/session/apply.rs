@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dagscope_core::Input;
 use dagscope_core::render::{Layout, Reach};
-use dagscope_core::trace::NodeId;
+use dagscope_core::trace::{Engine, NodeId};
 
 use super::Session;
 use crate::window::action::{Action, CommandState};
@@ -12,6 +12,7 @@ use crate::window::canvas::{Aim, Canvas};
 use crate::window::command::Command;
 use crate::window::model::comparison::Comparison;
 use crate::window::model::cursor::Cursor;
+use crate::window::model::export::ExportKind;
 use crate::window::model::place::opening_step;
 
 const ZOOM_STEP: f32 = 1.3;
@@ -20,6 +21,7 @@ impl Session {
     pub fn command_state(&self, command: Command) -> CommandState {
         let enabled = |enabled| CommandState { enabled, on: None };
         let cursor = match (command, self.cursor()) {
+            (Command::Engine, Some(cursor)) if self.is_recorded(cursor) => return enabled(false),
             (Command::Reload | Command::Engine, _) => return enabled(self.document.can_reload()),
             (Command::Cancel, _) => return enabled(self.document.progress().is_some()),
             (Command::Edit, _) => return enabled(self.document.path().is_some()),
@@ -71,6 +73,12 @@ impl Session {
             }
             _ => enabled(has_dag),
         }
+    }
+
+    /// Whether the trace was read as it is, so that no engine has a say in it.
+    fn is_recorded(&self, cursor: &Cursor) -> bool {
+        cursor.trace().source.engine == Engine::Log
+            || self.document.path().and_then(ExportKind::of) == Some(ExportKind::Trace)
     }
 
     pub fn apply(&mut self, ctx: &egui::Context, action: Action) {

@@ -115,7 +115,13 @@ impl Session {
         } else {
             overlays::zoom_buttons(right, actions);
         }
-        overlays::view_chips(&mut overlays::strip(ui, screen, Align::Min), cursor, actions);
+        let left = &mut overlays::strip(ui, screen, Align::Min);
+        if self.comparison.is_some() {
+            widgets::floating(left)
+                .inner_margin(Margin::symmetric(8, 6))
+                .show(left, |ui| ui.label("A"));
+        }
+        overlays::view_chips(left, cursor, actions);
         if let Some(error) = &self.document.error {
             let width = (screen.width() - 32.0).min(640.0);
             let place = Rect::from_min_size(
@@ -187,7 +193,7 @@ fn other_run(
                     ui.spacing_mut().item_spacing.y = 1.0;
                     ui.add(
                         egui::Label::new(format!(
-                            "{} · {}",
+                            "B: {} · {}",
                             comparison.name,
                             cursor.trace().source
                         ))

@@ -104,3 +104,24 @@ pub fn row(ui: &Ui, index: usize, place: Rect, selected: bool, name: &str) -> Re
     }
     response
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_far_down_a_long_list_are_few_and_evenly_spaced() {
+        let (mut list, mut rows) = (List::default(), Vec::new());
+        list.follow(Some(4_999_000));
+        let mut harness = egui_kittest::Harness::new_ui(|ui| {
+            rows.clear();
+            list.show(ui, "rows", 5_000_000, 22.0, |_, index, place| {
+                rows.push((index, place.top()))
+            });
+        });
+        harness.run();
+        drop(harness);
+        assert!(rows.len() < 40 && rows.iter().any(|(index, _)| *index == 4_999_000));
+        assert!(rows.windows(2).all(|pair| pair[1].1 - pair[0].1 == 22.0));
+    }
+}

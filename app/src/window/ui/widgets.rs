@@ -75,7 +75,7 @@ pub fn tick(ui: &Ui, on: bool) -> RichText {
 }
 
 pub fn primary_button(ui: &mut Ui, text: &str) -> Response {
-    let button = Button::new(RichText::new(text).color(Color32::WHITE));
+    let button = Button::new(RichText::new(text).color(Color32::WHITE)).wrap();
     ui.add(button.fill(Colors::of(ui).primary).min_size(vec2(72.0, 0.0)))
 }
 
@@ -213,10 +213,12 @@ pub fn few_of(
     let id = ui.scope_id().with((name, count));
     let shown =
         ui.data(|data| data.get_temp(id)).unwrap_or(if count > few + 1 { few } else { count });
-    ui.scope(|ui| {
-        ui.spacing_mut().item_spacing.y = 1.0;
-        (0..shown.min(count)).for_each(|index| add_row(ui, index));
-    });
+    if shown > 0 {
+        ui.scope(|ui| {
+            ui.spacing_mut().item_spacing.y = 1.0;
+            (0..shown.min(count)).for_each(|index| add_row(ui, index));
+        });
+    }
     let more = if shown == 0 {
         name.to_owned()
     } else {

@@ -123,7 +123,9 @@ impl Checker<'_> {
         for index in 0..types.member_count(ty).unwrap_or(0) {
             let start = types.member_offset(ty, index) as u32;
             let member = self.ty(types.member(ty, index).unwrap_or(TypeId::VOID))?;
-            leaves.extend(member.iter().map(|leaf| Leaf { offset: start.wrapping_add(leaf.offset), ..*leaf }));
+            leaves.extend(
+                member.iter().map(|leaf| Leaf { offset: start.wrapping_add(leaf.offset), ..*leaf }),
+            );
             scalars += member.iter().map(|leaf| leaf.ty.lanes()).sum::<u32>();
             if scalars > MAX_LANES {
                 return Err(format!("a struct or array value of over {MAX_LANES} scalars"));
