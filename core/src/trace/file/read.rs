@@ -12,8 +12,8 @@ use crate::trace::{
 };
 use crate::{Error, Monitor};
 
-/// Room for the largest stored text with every character escaped.
-const MAX_RECORD_BYTES: u64 = 1 << 30;
+/// Room for the largest stored text, were it all quotes and line ends.
+const MAX_RECORD_BYTES: u64 = 600 << 20;
 /// Views size their side tables by ids, so a damaged one must not be huge.
 const MAX_NODE_ID: u32 = 1 << 26;
 

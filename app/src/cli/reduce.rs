@@ -1,0 +1,58 @@
+//! `dagscope reduce`, and the hidden command that llvm-reduce calls back.
+
+use std::path::PathBuf;
+
+use dagscope_core::Error;
+
+use super::arguments::{InputArguments, input};
+use super::messages::{self, counted};
+use super::record::{refuse_to_overwrite, save};
+use super::{Outcome, Stop, Verdict, load};
+
+#[derive(Debug, clap::Args)]
+pub struct Reduce {
+    /// The .ll file to write
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    #[command(flatten)]
+    input: InputArguments,
+}
+
+impl Reduce {
+    pub(super) fn run(self) -> Outcome {
+        refuse_to_overwrite(&self.input.file, &self.output)?;
+        let program = std::env::current_exe()
+            .map_err(|error| Error::new(format!("cannot find dagscope's own program: {error}")))?;
+        let checker = [program.into(), "keeps-finding".into()];
+        let (input, options) = (input(&self.input.file), self.input.engine.options());
+        let (ir, interrupted) = load::with_progress(|monitor| {
+            dagscope_core::reduce(&input, &options, &checker, monitor)
+        })?;
+        let name = self.output.display();
+        if interrupted && self.output.exists() {
+            messages::note(&format!("interrupted; {name} is left as it was"));
+            return Err(Stop::Interrupted);
+        }
+        save(&self.output, |out| out.write_all(ir.as_bytes()))?;
+        let so_far = if interrupted { ", the smallest before the interruption" } else { "" };
+        messages::note(&format!("{name} has {}{so_far}", counted(ir.lines().count(), "line")));
+        if interrupted { Err(Stop::Interrupted) } else { Ok(Verdict::Done) }
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct KeepsFinding {
+    goal: PathBuf,
+    candidate: PathBuf,
+}
+
+impl KeepsFinding {
+    /// llvm-reduce keeps a candidate when its test exits with 0.
+    pub(super) fn run(self) -> Verdict {
+        if dagscope_core::keeps_finding(&self.goal, &self.candidate) {
+            Verdict::Done
+        } else {
+            Verdict::Found
+        }
+    }
+}
