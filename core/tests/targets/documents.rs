@@ -8,7 +8,8 @@ use crate::{kinds, lower_for_text, machine_code, read, run, step_named};
 fn blocks(page: &str, language: &str) -> String {
     let page = read(page);
     let opening = format!("{language}\n");
-    let blocks: String = page.split("```").filter_map(|block| block.strip_prefix(&opening)).collect();
+    let blocks: String =
+        page.split("```").filter_map(|block| block.strip_prefix(&opening)).collect();
     assert!(!blocks.is_empty());
     blocks
 }

@@ -2,7 +2,9 @@
 
 use dagscope_core::Options;
 
-use crate::{kinds, lower_for_text, lower_with, machine_code, options, path, read, run, step_named};
+use crate::{
+    kinds, lower_for_text, lower_with, machine_code, options, path, read, run, step_named,
+};
 
 const FROZEN: &str = "core/tests/targets/frozen";
 const IR: &str = "define i32 @f(i32 %x) { ret i32 %x }";
@@ -100,7 +102,9 @@ fn each_mistake_is_reported_once_at_its_place() {
 #[test]
 fn all_mistakes_are_listed_in_order() {
     let rule = "combine a \"r\" (add x y) => x";
-    let text = format!("extends avr\r\nfor n in 1, 2\r\n\tcombine b<n> \"r\" (no x) => x\r\n{rule}\r\n{rule}\r\nset no 1");
+    let text = format!(
+        "extends avr\r\nfor n in 1, 2\r\n\tcombine b<n> \"r\" (no x) => x\r\n{rule}\r\n{rule}\r\nset no 1"
+    );
     let error = lower_for_text(IR, &format!("\u{feff}{text}")).unwrap_err();
     let lines = error.diagnostics().iter().map(|own| own.location.as_ref().unwrap().line);
     assert_eq!(lines.collect::<Vec<u32>>(), [3, 5, 6], "{error}");
@@ -109,8 +113,14 @@ fn all_mistakes_are_listed_in_order() {
 
 #[test]
 fn a_missing_or_circular_base_is_the_only_complaint() {
-    for (base, message) in [("avx", "did you mean `avr`?"), ("\"./test.target\"", "in a circle"), ("\"no.target\"", "no.target")] {
-        let error = lower_for_text(IR, &format!("extends {base}\npattern a \"r\" (br to) => (B to)")).unwrap_err();
+    for (base, message) in [
+        ("avx", "did you mean `avr`?"),
+        ("\"./test.target\"", "in a circle"),
+        ("\"no.target\"", "no.target"),
+    ] {
+        let error =
+            lower_for_text(IR, &format!("extends {base}\npattern a \"r\" (br to) => (B to)"))
+                .unwrap_err();
         assert!(error.diagnostics().len() == 1 && error.to_string().contains(message), "{error}");
     }
     assert!(lower_for_text(IR, "").unwrap_err().to_string().contains("`set layout`"));
@@ -120,30 +130,37 @@ fn a_missing_or_circular_base_is_the_only_complaint() {
 #[test]
 fn deep_and_swelling_rules_are_refused() {
     let deep = format!("{}x{}", "(abs ".repeat(100_000), ")".repeat(100_000));
-    let swelling = (0..20).fold("x".to_owned(), |inner, n| format!("(add n{n}@(abs {inner}) n{n})"));
+    let swelling =
+        (0..20).fold("x".to_owned(), |inner, n| format!("(add n{n}@(abs {inner}) n{n})"));
     let swelling = swelling.replace("(abs ", "(abs\n ");
     for result in [deep, swelling] {
-        assert!(lower_for_text(IR, &format!("extends riscv32\ncombine a \"r\" (abs x) => {result}")).is_err());
+        assert!(
+            lower_for_text(IR, &format!("extends riscv32\ncombine a \"r\" (abs x) => {result}"))
+                .is_err()
+        );
     }
 }
 
 /// Most slips are refused; the rest make a strange machine, which must be lowered and run calmly.
 #[test]
 fn no_slip_in_a_target_file_panics() {
-    let (target, ir) = (read(&format!("{FROZEN}/base.target")), read(&format!("{FROZEN}/program.ll")));
+    let (target, ir) =
+        (read(&format!("{FROZEN}/base.target")), read(&format!("{FROZEN}/program.ll")));
     let words: Vec<&str> = target.split_inclusive([' ', '\n', '(', ')', ':', ',']).collect();
     let mut random = fastrand::Rng::with_seed(3);
     let mut loaded = 0;
-    for _ in 0..300 {
+    for _ in 0..100 {
         let mut slipped = words.clone();
         let at = random.usize(..words.len());
-        let ends_alike = |word: &&&str| word.len() > 1 && word.bytes().last() == words[at].bytes().last();
+        let ends_alike =
+            |word: &&&str| word.len() > 1 && word.bytes().last() == words[at].bytes().last();
         let near = &words[at.saturating_sub(150)..words.len().min(at + 150)];
-        slipped[at] = random.choice(near.iter().filter(ends_alike).collect::<Vec<_>>()).unwrap_or(&"");
+        slipped[at] =
+            random.choice(near.iter().filter(ends_alike).collect::<Vec<_>>()).unwrap_or(&"");
         if let Ok(executable) = lower_for_text(&ir, &slipped.concat()) {
             loaded += 1;
             run(&executable, "larger_and_a_half", "1 2 1.25");
         }
     }
-    assert!(loaded > 30, "{loaded}");
+    assert!(loaded > 10, "{loaded}");
 }

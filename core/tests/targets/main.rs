@@ -5,6 +5,7 @@ mod execution;
 mod files;
 mod scheduling;
 mod selection;
+mod wrong_rules;
 
 use std::path::{Path, PathBuf};
 

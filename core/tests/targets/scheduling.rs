@@ -33,7 +33,8 @@ fn knot(between: &str, switch: &str, value: &str) -> Executable {
 
 fn check_order(recording: &Recording, keeps_glue: bool) {
     let (dag, schedule) = (recording.last_dag(), recording.schedule.as_ref().unwrap());
-    let order: Vec<NodeId> = schedule.order.iter().flat_map(|unit| schedule.units[*unit].nodes.clone()).collect();
+    let order: Vec<NodeId> =
+        schedule.order.iter().flat_map(|unit| schedule.units[*unit].nodes.clone()).collect();
     let place: HashMap<NodeId, usize> = order.iter().copied().zip(0..).collect();
     assert_eq!(place.len(), order.len());
     for (id, node) in dag.nodes().filter(|(_, node)| !node.operands().is_empty()) {
@@ -52,7 +53,9 @@ fn check_order(recording: &Recording, keeps_glue: bool) {
     let picks: Vec<usize> = details().rev().filter_map(|detail| detail.picked).collect();
     assert_eq!(picks, schedule.order);
     assert!(details().all(|detail| detail.picked.is_none_or(|unit| detail.ready.contains(&unit))));
-    assert!(details().flat_map(|detail| detail.emitted.clone()).eq(0..recording.instructions.len()));
+    assert!(
+        details().flat_map(|detail| detail.emitted.clone()).eq(0..recording.instructions.len())
+    );
 }
 
 #[test]
@@ -83,13 +86,22 @@ fn a_pseudo_cycle_leaves_its_units_and_no_order() {
 
 #[test]
 fn a_split_group_is_right_unless_the_carry_is_said_to_be_clobbered() {
-    for (between, is_clobbered) in [("add i16 %address, 0", false), ("xor i16 %address, %low", true)] {
-        let (split, reference) = (knot(between, "glue-groups", "split"), knot(between, "carry", "compare"));
+    for (between, is_clobbered) in
+        [("add i16 %address, 0", false), ("xor i16 %address, %low", true)]
+    {
+        let (split, reference) =
+            (knot(between, "glue-groups", "split"), knot(between, "carry", "compare"));
         let trace = split.trace();
         check_order(&trace.recordings[0], false);
         let reason = &step_named(trace, "split-glue-group").unwrap().cause.reason;
-        assert!(reason.contains(if is_clobbered { "(EORWRdRr) clobbers" } else { "survives" }), "{reason}");
-        assert_eq!(trace.diagnostics.iter().any(|own| own.message.contains("clobbers the carry")), is_clobbered);
+        assert!(
+            reason.contains(if is_clobbered { "(EORWRdRr) clobbers" } else { "survives" }),
+            "{reason}"
+        );
+        assert_eq!(
+            trace.diagnostics.iter().any(|own| own.message.contains("clobbers the carry")),
+            is_clobbered
+        );
         let agrees = |arguments| run(&split, "f", arguments) == run(&reference, "f", arguments);
         assert_eq!(["@byte 1 1", "@byte 0xffff 1"].into_iter().all(agrees), !is_clobbered);
     }
@@ -101,7 +113,9 @@ fn a_wide_block_records_short_ready_lists() {
     let globals: String = (0..100).map(|n| format!("@g{n} = global i32 0\n")).collect();
     let loads: String = (0..100).map(|n| format!("%v{n} = load i32, ptr @g{n}\n")).collect();
     let sums: String = (0..100).map(|n| format!("%s{} = xor i32 %s{n}, %v{n}\n", n + 1)).collect();
-    let ir = format!("{globals}define i32 @f(i32 %s0) {{\n{loads}br label %next\nnext:\n{stores}{sums}ret i32 %s100 }}");
+    let ir = format!(
+        "{globals}define i32 @f(i32 %s0) {{\n{loads}br label %next\nnext:\n{stores}{sums}ret i32 %s100 }}"
+    );
     let executable = lower(&ir, "pred32");
     let recordings = &executable.trace().recordings;
     recordings.iter().for_each(|recording| check_order(recording, true));

@@ -41,7 +41,8 @@ pattern narrow \"r\" (add:i8 x y) => (ADD x y)";
 
 #[test]
 fn a_rule_with_an_ill_typed_result_does_not_apply() {
-    let target = "extends avr\npattern narrow \"r\" (add x y:const) if eq(y, 4096) => (ADDRdRr x y)";
+    let target =
+        "extends avr\npattern narrow \"r\" (add x y:const) if eq(y, 4096) => (ADDRdRr x y)";
     let executable = lower_for_text(&ADD.replace("i32", "i16"), target).unwrap();
     let step = step_named(executable.trace(), "add-immediate-i16").unwrap();
     let told = told(&step.detail.as_ref().unwrap().attempts);
@@ -82,7 +83,8 @@ combine shift \"r\" (mul x c:const) if pow2(c) => (shl x log2(c))";
 
 #[test]
 fn the_spe_sample_copies_across_classes_at_the_pattern() {
-    let executable = lower_with(&read("sample_inputs/spe-extload-copy.ll"), &Options::default()).unwrap();
+    let executable =
+        lower_with(&read("sample_inputs/spe-extload-copy.ll"), &Options::default()).unwrap();
     let trace = executable.trace();
     assert_eq!(kinds(trace)[0], "cross-class-copy");
     let location = trace.findings[0].location.as_ref().unwrap();
@@ -103,6 +105,9 @@ fn the_spe_remedies_come_out_as_the_sample_says() {
         assert_eq!(kinds(trace), found, "{target}");
         assert!(machine_code(trace).contains(instruction), "{target}");
         assert_eq!(step_named(trace, "extloadf32").is_none(), target.ends_with("expand"));
-        assert_eq!(run(&executable, "length_squared", "3 4"), if found.is_empty() { "25.0" } else { "0.0" });
+        assert_eq!(
+            run(&executable, "length_squared", "3 4"),
+            if found.is_empty() { "25.0" } else { "0.0" }
+        );
     }
 }

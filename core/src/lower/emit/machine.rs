@@ -13,7 +13,7 @@ use crate::trace::{Diagnostic, Text};
 /// The code of one function, filled in a block at a time.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MachineFunction {
-    /// By block number. `None` for a block that was not lowered to its end.
+    /// By block number. `None` for a block that nothing reaches.
     pub blocks: Vec<Option<MachineBlock>>,
     /// About code that is known to be wrong.
     pub warnings: Vec<Diagnostic>,

@@ -118,15 +118,16 @@ impl Executable {
         {
             return why.clone().into();
         }
-        let known: Vec<&str> =
-            self.functions.iter().take(20).map(|(info, _)| &*info.name).collect();
-        let error = Diagnostic::error(format!("the module defines no function @{name}"));
-        if known.is_empty() {
-            error
-        } else {
-            error.with_help(format!("it has {}", known.join(", ")))
+        let defined = || self.module.functions.iter().map(|function| function.name.as_str());
+        if defined().any(|own| own == name) {
+            let error =
+                Diagnostic::error(format!("@{name} could not be lowered, so it has no code"));
+            return error.with_help("`dagscope check` tells why").into();
         }
-        .into()
+        let mut error = Diagnostic::error(format!("the module defines no function @{name}"));
+        let known: Vec<&str> = defined().take(20).collect();
+        error.help = (!known.is_empty()).then(|| format!("it has {}", known.join(", ")));
+        error.into()
     }
 
     fn code(&self) -> Code<'_> {

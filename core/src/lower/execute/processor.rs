@@ -82,13 +82,8 @@ impl<'a> Processor<'a> {
             let (info, machine) = &self.code.functions[function];
             let located = |why| format!("in @{}, %bb.{block}: {why}", info.name);
             let lowered = machine.blocks.get(block as usize).and_then(Option::as_ref);
-            let lowered = lowered.ok_or_else(|| {
-                located(if block as usize == info.blocks.len() {
-                    "the code runs past `unreachable`, off the end of the function".to_owned()
-                } else {
-                    "the block has no machine code; `dagscope check` tells why".to_owned()
-                })
-            })?;
+            let lowered =
+                lowered.ok_or_else(|| located("the code runs past `unreachable`".to_owned()))?;
             self.frame.next += 1;
             self.steps += 1;
             if self.steps > MAX_STEPS {
@@ -107,6 +102,7 @@ impl<'a> Processor<'a> {
         Ok(())
     }
 
+    /// Starts a call, which [`Self::run`] then carries on with.
     pub fn enter(&mut self, function: usize) -> Outcome<()> {
         let (info, _) = &self.code.functions[function];
         if self.cells.len() > MAX_CELLS {

@@ -59,7 +59,8 @@ impl Token {
 
 /// The name within two slips of `word`, if there is one.
 fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
+    let is_upper = |name: &str| name.starts_with(char::is_uppercase);
+    let (was_upper, word) = (is_upper(word), word.to_lowercase());
     let distance = |name: &str| {
         let name = name.to_lowercase();
         let mut row: Vec<usize> = (0..=name.len()).collect();
@@ -74,8 +75,9 @@ fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&
         row[name.len()]
     };
     let alike = known.into_iter().filter(|name| name.len().abs_diff(word.len()) <= 2);
-    let best = alike.filter(|name| name.len() < 64).map(|name| (distance(name), name)).min()?;
-    (best.0 <= 2 && best.0 * 2 <= word.len()).then_some(best.1)
+    let rank = |name: &'a str| (distance(name), is_upper(name) != was_upper, name);
+    let (slips, _, name) = alike.filter(|name| name.len() < 64).map(rank).min()?;
+    (slips <= 2 && slips * 2 <= word.len()).then_some(name)
 }
 
 /// The tokens of one statement, and how far they have been read.

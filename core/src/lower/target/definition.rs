@@ -213,7 +213,7 @@ impl Target {
         statement.list(|statement| {
             if statement.sees("(") || statement.sees("call") || statement.sees("return") {
                 let tree = Tree::parse(statement)?;
-                if definition.effect.replace(effect(&tree, &mut scope, head)?).is_some() {
+                if definition.effect.replace(effect(&tree, &mut scope)?).is_some() {
                     return Err(tree
                         .head
                         .mistake("only one store, branch, call or return is allowed"));
@@ -227,6 +227,10 @@ impl Target {
             definition.outputs.push(Output { place, value });
             Ok(())
         })?;
+        let callee = definition.parameters.first();
+        if definition.is_call() && callee.is_none_or(|kind| *kind == ParameterKind::Flags) {
+            return Err(head.head.mistake("a call needs its callee as its first operand"));
+        }
         let loads = |output: &Output| output.value.operations().any(|own| own.op == Op::Load);
         definition.is_chained = definition.outputs.iter().any(loads) || definition.effect.is_some();
         Ok(definition)
@@ -291,13 +295,9 @@ impl Target {
     }
 }
 
-fn effect(tree: &Tree, scope: &mut Scope<'_>, head: &Tree) -> Parsed<Effect> {
+fn effect(tree: &Tree, scope: &mut Scope<'_>) -> Parsed<Effect> {
     if tree.form != Form::Node {
-        let is_call = &*tree.head.text == "call";
-        if is_call && head.children.is_empty() {
-            return Err(tree.head.mistake("a call needs its callee as its first operand"));
-        }
-        return Ok(if is_call { Effect::Call } else { Effect::Return });
+        return Ok(if &*tree.head.text == "call" { Effect::Call } else { Effect::Return });
     }
     let node = scope.node(tree)?;
     let memory = node.operation.memory;

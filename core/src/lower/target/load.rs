@@ -155,7 +155,10 @@ impl Loader {
                 let known = KEYWORDS.iter().find(|known| known.0 == &*keyword.text);
                 match known.ok_or_else(|| keyword.unknown("statement", KEYWORDS.map(|k| k.0)))?.1 {
                     Round::Heading => self.heading(&mut statement, &mut layer, &mut base, open),
-                    round => Ok(layer.statements.push((round, statement))),
+                    round => {
+ layer.statements.push((round, statement));
+ Ok(())
+ }
                 }
             });
             self.mistakes.extend(outcome.err());

@@ -12,20 +12,33 @@ use crate::trace::{Meaning, Term, Text};
 
 /// The type that the flags are held in.
 const FLAGS: Vt = Vt::I8;
+/// A trace file with deeper terms could not be read again.
+const MAX_DEPTH: usize = 32;
+/// `compare` and `holds` repeat their arguments, so they grow fast when nested.
+const MAX_FLAG_CALLS: usize = 2;
 
 impl Target {
     pub(super) fn retell(&self) -> Vec<Meaning> {
         let declared = self.nodes.iter().chain(&self.instructions[Standard::COUNT..]);
         let retold =
             declared.filter_map(|definition| Teller { target: self, definition }.meaning());
-        self.standard_meanings().chain(retold).collect()
+        let is_shallow = |meaning: &Meaning| {
+            let stored = meaning.store.iter().flat_map(|(address, value)| [address, value]);
+            let tested = meaning.branch.iter().map(|(condition, _)| condition);
+            let mut terms = meaning.results.iter().chain(&meaning.glue).chain(stored).chain(tested);
+            terms.all(|term| fits(term, MAX_DEPTH))
+        };
+        self.standard_meanings().chain(retold).filter(is_shallow).collect()
     }
 
     fn standard_meanings(&self) -> impl Iterator<Item = Meaning> {
         let wide = |operand, filling| resized(Term::Operand(operand), Vt::I64, filling);
         // The operand holds the number of a subregister index; this is the bit where it begins.
         let offset = |operand| {
-            let known = (0..).zip(&self.registers.subregisters).filter(|(_, known)| known.1 > 0);
+            let known = (0..)
+                .zip(&self.registers.subregisters)
+                .filter(|(_, known)| known.1 > 0)
+                .take(MAX_DEPTH);
             known.fold(constant(0, Vt::I64), |rest, (index, (_, bit))| {
                 let is_it = setcc(Term::Operand(operand), constant(index, Vt::I32), CondCode::Eq);
                 node(Op::Select, Vt::I64, [is_it, constant((*bit).into(), Vt::I64), rest])
@@ -131,6 +144,10 @@ impl Teller<'_> {
             Expression::Keyword(Keyword::Condition(condition)) => (word(*condition), Typing::Open),
             Expression::Keyword(Keyword::Type(ty)) => (Term::Word(name(*ty)), Typing::Open),
             Expression::Call(function, arguments) => {
+                let repeats = |part: &&Expression| matches!(part, Expression::Call(own, _) if matches!(own.name, "compare" | "holds"));
+                if expression.parts().filter(repeats).count() > MAX_FLAG_CALLS {
+                    return None;
+                }
                 let arguments = arguments.iter().map(|argument| self.term(argument, None));
                 call(function.name, arguments.collect::<Option<_>>()?)?
             }
@@ -280,6 +297,15 @@ fn holds(condition: &Term, flags: &Term) -> Term {
     let nan = || constant(from_f64(f64::NAN, Vt::F32), Vt::F32);
     let test = |x, y| node(Op::Setcc, Vt::I1, [x, y, condition.clone()]);
     choose(flag_bits::UNORDERED, Vt::I1, test(nan(), nan()), test(first, second))
+}
+
+fn fits(term: &Term, depth: usize) -> bool {
+    match term {
+        _ if depth == 0 => false,
+        Term::Load(_, term) | Term::Resized { term, .. } => fits(term, depth - 1),
+        Term::Node { operands, .. } => operands.iter().all(|term| fits(term, depth - 1)),
+        _ => true,
+    }
 }
 
 fn name(ty: Vt) -> Text {
