@@ -61,7 +61,9 @@ const CASES: &[(&str, &str, &str, &str)] = &[
 /// `text` with the first or the second of each `[a|b]`.
 fn chosen(text: &str, index: usize) -> String {
     let parts = text.split(['[', ']']).enumerate();
-    parts.map(|(at, part)| if at % 2 == 1 { part.split('|').nth(index).unwrap() } else { part }).collect()
+    parts
+        .map(|(at, part)| if at % 2 == 1 { part.split('|').nth(index).unwrap() } else { part })
+        .collect()
 }
 
 fn trace(&(target, rule, ty, body): &(&str, &str, &str, &str), choice: usize) -> Trace {

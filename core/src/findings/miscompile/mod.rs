@@ -27,8 +27,6 @@ use crate::trace::{
     Checks, Evidence, Finding, Meaning, Recording, Stage, StageSpan, TargetFacts, Trace,
 };
 
-/// How many sets of inputs each DAG is run on.
-const WORLDS: u64 = 32;
 /// Work is counted in operations run on one set of inputs, some 30 ns each. Past either budget the
 /// remaining steps are not checked, so that a huge trace still opens at once.
 const WORK_PER_TRACE: usize = 60_000_000;
@@ -216,7 +214,8 @@ impl<'a> Judge<'a> {
     }
 
     fn compare(&self, before: &State, after: &State) -> Verdict {
-        let worlds = (0..WORLDS).filter_map(|number| self.world(number, before));
+        let worlds = (0..self.hints.get().map_or(0, Hints::worlds))
+            .filter_map(|number| self.world(number, before));
         compare::compare(before, after, worlds, &self.spent)
     }
 
@@ -226,8 +225,8 @@ impl<'a> Judge<'a> {
         }
         let tape = translate::translate(&self.recording.dag_before(applied), self.target)?;
         self.spent.set(self.spent.get() + TRANSLATION_COST * tape.operations.len());
-        self.hints.get_or_init(|| Hints::new(&tape));
+        let worlds = self.hints.get_or_init(|| Hints::new(&tape)).worlds();
         let big_endian = self.target.facts.big_endian.unwrap_or(false);
-        Some(State { applied, tape, big_endian, outcomes: vec![OnceCell::new(); WORLDS as usize] })
+        Some(State { applied, tape, big_endian, outcomes: vec![OnceCell::new(); worlds as usize] })
     }
 }

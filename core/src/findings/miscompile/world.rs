@@ -7,6 +7,10 @@ use super::value::asserted;
 use crate::eval;
 use crate::isd::{Op, Vt};
 
+/// How many sets of inputs each DAG is run on, and how many more if it rounds floats.
+const WORLDS: u64 = 32;
+const ROUNDING_WORLDS: u64 = 16;
+
 /// What the block itself says about its inputs.
 #[derive(Debug, Default)]
 pub(super) struct Hints {
@@ -16,6 +20,7 @@ pub(super) struct Hints {
     extended: FxHashMap<u64, (Vt, bool)>,
     /// The block's constants: faults hide next to them.
     constants: Vec<u128>,
+    rounds: bool,
 }
 
 impl Hints {
@@ -34,6 +39,11 @@ impl Hints {
                     {
                         hints.extended.insert(*key, (*narrow, *op == Op::AssertSext));
                     }
+                }
+                Kind::Compute {
+                    op: Op::Fadd | Op::Fsub | Op::Fmul | Op::Fdiv | Op::Fma, ..
+                } => {
+                    hints.rounds = true;
                 }
                 _ => {}
             }
@@ -54,6 +64,10 @@ impl Hints {
         }
         hints
     }
+
+    pub fn worlds(&self) -> u64 {
+        WORLDS + if self.rounds { ROUNDING_WORLDS } else { 0 }
+    }
 }
 
 /// How the values of one set of inputs are drawn.
@@ -67,6 +81,8 @@ enum Style {
     Alike,
     /// Each input in a style of its own.
     Mixed,
+    /// Floats of like size with every digit in use, also in memory, where a last bit shows.
+    Rounding,
 }
 
 /// Every other set is one of edge values.
@@ -103,7 +119,11 @@ impl<'a> World<'a> {
         Self {
             number,
             seed,
-            style: STYLES[number as usize % STYLES.len()],
+            style: if number < WORLDS {
+                STYLES[number as usize % STYLES.len()]
+            } else {
+                Style::Rounding
+            },
             hints,
             big_endian,
             garbage,
@@ -138,7 +158,11 @@ impl<'a> World<'a> {
             Style::Small => 0,
             Style::Alike => [0, 0xff, 0x80][(self.seed % 3) as usize],
             Style::Edges => [0, 0, 0xff, 0xff, 0x80, 0x7f, 1][(draw(address) % 7) as usize],
-            Style::Random | Style::Mixed => draw(address) as u8,
+            // The byte with the sign and the top of the exponent.
+            Style::Rounding if address % 4 == if self.big_endian { 0 } else { 3 } => {
+                [0x40, 0xc0][draw(address) as usize % 2]
+            }
+            Style::Random | Style::Mixed | Style::Rounding => draw(address) as u8,
         }
     }
 
@@ -146,7 +170,7 @@ impl<'a> World<'a> {
         let draw = mix(self.seed, key);
         match self.style {
             Style::Small => u128::from(draw % 13 + 2),
-            Style::Random => widen(draw),
+            Style::Random | Style::Rounding => widen(draw),
             Style::Edges => self.edge(self.number / 2, mix(0, key) >> 8, ty),
             Style::Alike => self.edge(self.seed % (2 * EDGES_OF_A_TYPE), self.seed >> 8, ty),
             Style::Mixed if draw.is_multiple_of(3) => widen(draw),
@@ -176,7 +200,9 @@ impl<'a> World<'a> {
             Style::Small => (draw % 13) as f64 + 1.5,
             Style::Alike => edges[self.seed as usize % edges.len()],
             Style::Edges => edges[draw as usize % edges.len()],
-            Style::Random | Style::Mixed => draw as i64 as f64 / (1u64 << 55) as f64,
+            Style::Random | Style::Mixed | Style::Rounding => {
+                draw as i64 as f64 / (1u64 << 55) as f64
+            }
         };
         eval::from_f64(value, ty)
     }

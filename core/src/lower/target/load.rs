@@ -156,9 +156,9 @@ impl Loader {
                 match known.ok_or_else(|| keyword.unknown("statement", KEYWORDS.map(|k| k.0)))?.1 {
                     Round::Heading => self.heading(&mut statement, &mut layer, &mut base, open),
                     round => {
- layer.statements.push((round, statement));
- Ok(())
- }
+                        layer.statements.push((round, statement));
+                        Ok(())
+                    }
                 }
             });
             self.mistakes.extend(outcome.err());
