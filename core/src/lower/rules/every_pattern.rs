@@ -15,7 +15,7 @@ use crate::lower::dag::{Dag, Memory, Operands, Payload, Printer, Register, Types
 use crate::lower::target::{self, Definition, Effect, Target, builtin_targets};
 use crate::lower::{calls, select};
 use crate::trace::{Engine, NodeId, Source, Stage, Trace, Value};
-use crate::{BuiltinOptions, Monitor, findings};
+use crate::{BuiltinOptions, Monitor, Options, findings};
 
 const TRIES: usize = 400;
 /// A pattern with a constant or a condition to choose is fired this often.
@@ -89,7 +89,7 @@ fn fire(target: &Target, rule: &Rule, random: &mut Rng) -> Option<(Trace, usize)
     let mut trace = Trace::new(Source::new(Engine::Builtin, ""));
     trace.source.facts = target.facts();
     trace.recordings.push(Arc::new(recording));
-    findings::analyse(&mut trace, &Monitor::default());
+    findings::analyse(&mut trace, &Options::default(), &Monitor::default());
     Some((trace, step))
 }
 
