@@ -27,9 +27,11 @@ use crate::trace::{
     Checks, Evidence, Finding, Meaning, Recording, Stage, StageSpan, TargetFacts, Trace,
 };
 
-/// Work is counted in operations run on one set of inputs, some 30 ns each. Past either budget the
-/// remaining steps are not checked, so that a huge trace still opens at once.
-const WORK_PER_TRACE: usize = 60_000_000;
+/// Work is counted in operations run on one set of inputs, some 50 ns each. Past a budget the
+/// remaining steps are not checked, so that the check never dwarfs the run that it checks.
+const WORK_PER_TRACE: usize = 6_000_000;
+/// Added for each step that was compiled. A step read from a log costs far less, and adds nothing.
+const WORK_PER_OBSERVED_STEP: usize = 400;
 const WORK_PER_DAG: usize = 8_000_000;
 /// Making an operation costs about as much as running it so many times.
 const TRANSLATION_COST: usize = 6;
@@ -44,7 +46,9 @@ pub(super) fn check(
 ) -> (Vec<Option<Finding>>, Checks) {
     let target = Target::new(&trace.source.facts);
     let mut checks = Checks::default();
-    let mut budget = WORK_PER_TRACE;
+    let steps = trace.recordings.iter().flat_map(|recording| recording.steps());
+    let observed = steps.filter(|step| step.evidence == Evidence::Observed).count();
+    let mut budget = WORK_PER_TRACE + WORK_PER_OBSERVED_STEP * observed;
     let mut findings = Vec::new();
     for recording in &trace.recordings {
         let allowed = if skip || monitor.is_cancelled() { 0 } else { budget.min(WORK_PER_DAG) };

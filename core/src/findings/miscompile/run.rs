@@ -1,7 +1,5 @@
 //! Running a tape on one set of inputs.
 
-use smallvec::SmallVec;
-
 use super::tape::{Base, Kind, MemoryAccess, Operation, Slot, Tape};
 use super::value::{Computation, Val};
 use super::world::{World, mix, widen};
@@ -35,7 +33,14 @@ pub(super) struct Write {
 /// Leaves the value of each slot in `values`.
 pub(super) fn run(tape: &Tape, world: &World<'_>, values: &mut Vec<Val>) -> Outcome {
     values.clear();
-    let mut machine = Machine { tape, world, values, outcome: Outcome::default() };
+    let mut machine = Machine {
+        tape,
+        world,
+        values,
+        outcome: Outcome::default(),
+        arguments: Vec::new(),
+        operands: Vec::new(),
+    };
     for operation in &tape.operations {
         let value = machine.value_of(operation);
         machine.values.push(value);
@@ -73,6 +78,9 @@ struct Machine<'a> {
     world: &'a World<'a>,
     values: &'a mut Vec<Val>,
     outcome: Outcome,
+    /// Those of the node being computed, kept here to be reused.
+    arguments: Vec<Val>,
+    operands: Vec<Operand>,
 }
 
 impl Machine<'_> {
@@ -104,10 +112,12 @@ impl Machine<'_> {
                 }
             }
             Kind::Compute { op, first, result, flags, operands: slots } => {
-                let values: SmallVec<[Val; 5]> =
-                    slots.iter().map(|slot| self.values[*slot]).collect();
-                let operands: SmallVec<[Operand; 5]> =
-                    slots.iter().map(|slot| self.operand(*slot)).collect();
+                self.arguments.clear();
+                self.operands.clear();
+                for &slot in slots {
+                    self.arguments.push(self.values[slot]);
+                    self.operands.push(self.operand(slot));
+                }
                 let (op, first, result, flags) = (*op, *first, *result, *flags);
                 let computation = Computation {
                     op,
@@ -115,8 +125,8 @@ impl Machine<'_> {
                     result,
                     ty,
                     flags,
-                    operands: &operands,
-                    values: &values,
+                    operands: &self.operands,
+                    values: &self.arguments,
                 };
                 computation.value(garbage).unwrap_or_else(|error| {
                     self.outcome.invalid |= error == NoValue::Undefined;

@@ -57,12 +57,12 @@ impl Computation<'_> {
             }
             Err(error) => return Err(error),
         };
-        let mut value = Val {
-            bits,
-            open: self.spread(|value| value.open) & all,
-            doubt: self.spread(|value| value.doubt) & all,
-            poison: self.inherits_poison() || self.breaks_a_flag(bits),
-        };
+        let mut value = Val { poison: self.breaks_a_flag(bits), ..Val::exact(bits) };
+        if self.values.iter().any(|value| value.unsure() != 0 || value.poison) {
+            value.open = self.spread(|value| value.open) & all;
+            value.doubt = self.spread(|value| value.doubt) & all;
+            value.poison |= self.inherits_poison();
+        }
         match (self.op, self.operands) {
             (Op::AnyExtend, &[Operand::Bits(_, from)]) => {
                 value.open |= all & !from.mask();

@@ -186,7 +186,7 @@ impl<'a> World<'a> {
         if round < EDGES_OF_A_TYPE {
             let edges = [0, 1, u128::MAX, ty.sign_bit(), ty.mask() >> 1, power];
             edges[((round + start) % EDGES_OF_A_TYPE) as usize]
-        } else if constants.is_empty() || round % 5 == 0 {
+        } else if constants.is_empty() || round.is_multiple_of(5) {
             [power - 1, !power][start as usize % 2]
         } else {
             let at = (round + start) as usize % (3 * constants.len());
