@@ -19,6 +19,8 @@ mod schedule;
 mod select;
 mod switches;
 mod target;
+#[cfg(test)]
+mod tests;
 mod verify;
 mod why_not;
 

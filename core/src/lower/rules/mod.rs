@@ -55,6 +55,11 @@ impl Rules {
         Self { all, by_root }
     }
 
+    #[cfg(test)]
+    pub fn all(&self) -> &[Rule] {
+        &self.all
+    }
+
     fn candidates(&self, kind: RuleKind, op: Op) -> impl Iterator<Item = &Rule> {
         self.by_root.get(&(kind, op)).into_iter().flatten().map(|index| &self.all[*index])
     }
