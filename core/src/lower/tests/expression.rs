@@ -107,7 +107,9 @@ impl Translator<'_> {
         if word == "(" {
             return self.operation();
         }
-        let (bits, name) = if hint.is_float() {
+        let (bits, name) = if word == "undef" {
+(0, word.to_owned())
+} else if hint.is_float() {
             let number: f64 = word.parse().unwrap();
             (from_f64(number, hint), format!("{:#018x}", number.to_bits()))
         } else {
