@@ -23,10 +23,12 @@ fn the_post_indexed_combine_closes_a_pseudo_cycle() {
 fn an_add_without_glue_or_a_search_through_glue_avoids_it() {
     let text = std::fs::read_to_string(crate::samples().join("avr-glue-cycle.ll")).unwrap();
     let input = Input::text("with-buffer.ll", &(text + "@buffer = global i16 0\n"));
-    for (remedy, is_folded) in [("carry=compare", true), ("predecessors=through-glue", false)] {
+    for (remedy, has_glue) in [("carry=compare", false), ("predecessors=through-glue", true)] {
         let executable = compile(&input, &options(&[remedy]), &Monitor::default()).unwrap();
         assert_healthy(executable.trace());
-        assert_eq!(step_names(&executable.trace().recordings[0]).contains(&"post-indexed"), is_folded);
+        let recording = &executable.trace().recordings[0];
+let legal = recording.dag_before(recording.stage(Stage::Select).unwrap().steps.start);
+assert_eq!(legal.nodes().any(|(_, node)| node.opcode() == "adde"), has_glue);
         let [plain, carried] = ["0", "65535"].map(|count| {
             executable.run("stamp", &["@buffer", count], &Monitor::default()).unwrap().parse::<u16>().unwrap()
         });

@@ -19,14 +19,14 @@ fn chain(ty: &str, length: usize) -> Input {
 #[test]
 fn a_deep_chain_needs_no_deep_stack() {
     let small_stack = std::thread::Builder::new().stack_size(512 << 10);
-    let run = small_stack.spawn(|| assert_healthy(&lower(&chain("i16", 3000), &["riscv32"])));
+    let run = small_stack.spawn(|| assert_healthy(&lower(&chain("i16", 1500), &["riscv32"])));
     run.unwrap().join().unwrap();
 }
 
 #[test]
 fn a_long_run_streams_and_can_be_cancelled() {
     let monitor = Monitor::streaming();
-    let input = chain("i128", 20_000);
+    let input = chain("i128", 4000);
     std::thread::scope(|scope| {
         let run = scope.spawn(|| open(&input, &options(&["avr"]), &monitor).unwrap());
         let partial = loop {

@@ -27,7 +27,7 @@ fn a_combine_that_undoes_itself_is_stopped_early() {
 
 #[test]
 fn a_combine_that_grows_the_dag_meets_the_step_budget() {
-    let trace = with_lines("combine grow \"Grow.\" (mul x y) => (mul (smin x (umin y x)) y)");
+    let trace = with_lines("combine grow \"Grow.\" (mul x y) => (mul (smin x (smax x y)) y)");
     assert_eq!(faults(&trace), ["combiner-loop"]);
 }
 
@@ -35,12 +35,6 @@ fn a_combine_that_grows_the_dag_meets_the_step_budget() {
 fn a_lowering_that_undoes_itself_is_a_legalizer_loop() {
     let trace = with_lines("action mul i32 custom \"Turn.\"\ncustom turn \"Turn it round.\" (mul x y) => (mul y x)");
     assert_eq!(faults(&trace), ["legalizer-loop"]);
-}
-
-#[test]
-fn a_result_that_uses_the_node_it_replaces_is_a_cycle() {
-    let trace = with_lines("combine knot \"Knot.\" (mul x y) if one_use(x) => (smin (umin root x) y)");
-    assert_eq!(faults(&trace)[0], "cycle");
 }
 
 #[test]

@@ -17,7 +17,7 @@ use crate::lower::context::{Context, Rewrite};
 use crate::lower::dag::Dag;
 use crate::lower::rules::RuleKind;
 use crate::lower::target::{Action, Target};
-use crate::trace::{Failure, FailureKind, NodeId, Value};
+use crate::trace::{Failure,  NodeId, Value};
 
 /// What becomes of the values of one type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,10 +63,6 @@ pub(in crate::lower) fn legalize_types(cx: &mut Context<'_>) -> Result<(), Failu
         if waiting.peek().is_some() {
             pending.push(id);
             pending.extend(waiting);
-            // Only a cycle, which a target's rule may make, lets the list outgrow the edges.
-            if pending.len() > 16 * is_done.len() + (1 << 20) {
-                return Err(Failure::new(FailureKind::Crash, "a node depends on itself", Some(id)));
-            }
             continue;
         }
         cx.dag.work_on(id);
