@@ -27,10 +27,14 @@ fn an_add_without_glue_or_a_search_through_glue_avoids_it() {
         let executable = compile(&input, &options(&[remedy]), &Monitor::default()).unwrap();
         assert_healthy(executable.trace());
         let recording = &executable.trace().recordings[0];
-let legal = recording.dag_before(recording.stage(Stage::Select).unwrap().steps.start);
-assert_eq!(legal.nodes().any(|(_, node)| node.opcode() == "adde"), has_glue);
+        let legal = recording.dag_before(recording.stage(Stage::Select).unwrap().steps.start);
+        assert_eq!(legal.nodes().any(|(_, node)| node.opcode() == "adde"), has_glue);
         let [plain, carried] = ["0", "65535"].map(|count| {
-            executable.run("stamp", &["@buffer", count], &Monitor::default()).unwrap().parse::<u16>().unwrap()
+            executable
+                .run("stamp", &["@buffer", count], &Monitor::default())
+                .unwrap()
+                .parse::<u16>()
+                .unwrap()
         });
         assert_eq!(carried, plain + 1, "{remedy}");
     }
@@ -52,7 +56,10 @@ fn an_unlegalized_libcall_leaves_a_generic_call() {
     assert_eq!(faults(&trace), ["illegal-after-legalization", "cannot-select"]);
     assert_eq!(&*blamed(&trace, &trace.findings[0]).cause.name, "soften-setcc");
     for (reading, expected) in [("NaN", "1"), ("2.5", "0")] {
-        assert_eq!(run(name, &["compare-libcall=legalized"], "either_is_nan", &[reading, "1.0"]), expected);
+        assert_eq!(
+            run(name, &["compare-libcall=legalized"], "either_is_nan", &[reading, "1.0"]),
+            expected
+        );
     }
 }
 
@@ -62,7 +69,11 @@ fn a_rebuilt_setcc_takes_the_default_type() {
     let trace = lower(&sample(name), &[]);
     assert_eq!(faults(&trace)[0], "setcc-type");
     assert_eq!(&*blamed(&trace, &trace.findings[0]).cause.name, "rebuild-setcc");
-    assert!(step_names(&trace.recordings[0]).windows(2).any(|pair| pair == ["setcc-to-xor", "rebuild-setcc"]));
+    assert!(
+        step_names(&trace.recordings[0])
+            .windows(2)
+            .any(|pair| pair == ["setcc-to-xor", "rebuild-setcc"])
+    );
     for (level, expected) in [("2000", "0"), ("1000", "1000")] {
         assert_eq!(run(name, &["pred32"], "refill", &["0", level]), expected);
     }
@@ -72,7 +83,8 @@ fn a_rebuilt_setcc_takes_the_default_type() {
 fn negation_that_ignores_uses_never_ends() {
     let trace = lower(&sample("aarch64-fneg-loop.ll"), &[]);
     assert_eq!(faults(&trace), ["combiner-loop"]);
-    let mut period = step_names(&trace.recordings[0])[trace.findings[0].period.clone().unwrap()].to_vec();
+    let mut period =
+        step_names(&trace.recordings[0])[trace.findings[0].period.clone().unwrap()].to_vec();
     period.sort_unstable();
     assert_eq!(period, ["fadd-to-fsub", "fsub-to-fadd"]);
     assert!(is_emitted(&trace.recordings[1]));
@@ -106,7 +118,8 @@ fn the_other_samples_are_healthy_and_show_what_they_say() {
     for (name, steps) in samples {
         let trace = lower(&sample(name), &[]);
         assert_healthy(&trace);
-        let taken: Vec<&str> = trace.recordings.iter().flat_map(|recording| step_names(recording)).collect();
+        let taken: Vec<&str> =
+            trace.recordings.iter().flat_map(|recording| step_names(recording)).collect();
         assert!(steps.iter().all(|step| taken.contains(step)), "{name}: {taken:?}");
         assert_eq!(trace, lower(&sample(name), &[]), "{name} differs between runs");
     }
@@ -115,7 +128,8 @@ fn the_other_samples_are_healthy_and_show_what_they_say() {
 #[test]
 #[ignore = "needs DAGSCOPE_CORPUS"]
 fn the_reported_modules_fail_as_in_llvm_22() {
-    let folder = std::path::Path::new(&std::env::var_os("DAGSCOPE_CORPUS").unwrap()).join("reports/founding");
+    let folder = std::path::Path::new(&std::env::var_os("DAGSCOPE_CORPUS").unwrap())
+        .join("reports/founding");
     let lowered = |name: &str, target: &str| lower(&Input::File(folder.join(name)), &[target]);
     for name in ["avr-glue-cycle-postinc-store.ll", "avr-glue-cycle-postinc-load.ll"] {
         let trace = lowered(name, "avr");

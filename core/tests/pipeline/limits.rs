@@ -11,7 +11,8 @@ use crate::{assert_healthy, lower, options};
 fn chain(ty: &str, length: usize) -> Input {
     let mut text = format!("define {ty} @f({ty} %v0, {ty} %y) {{\n");
     for at in 0..length {
-        writeln!(text, "  %v{} = {} {ty} %v{at}, %y", at + 1, ["mul", "add", "xor"][at % 3]).unwrap();
+        writeln!(text, "  %v{} = {} {ty} %v{at}, %y", at + 1, ["mul", "add", "xor"][at % 3])
+            .unwrap();
     }
     Input::text("chain.ll", &format!("{text}  ret {ty} %v{length}\n}}\n"))
 }
@@ -39,7 +40,10 @@ fn a_long_run_streams_and_can_be_cancelled() {
         monitor.cancel();
         let trace = run.join().unwrap();
         let recording = &trace.recordings[0];
-        assert_eq!(recording.failure.as_ref().map(|failure| failure.kind), Some(FailureKind::Cancelled));
+        assert_eq!(
+            recording.failure.as_ref().map(|failure| failure.kind),
+            Some(FailureKind::Cancelled)
+        );
         assert!(recording.step_count() >= partial.recordings[0].step_count());
         assert_eq!(trace.findings, []);
     });

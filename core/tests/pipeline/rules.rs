@@ -33,7 +33,9 @@ fn a_combine_that_grows_the_dag_meets_the_step_budget() {
 
 #[test]
 fn a_lowering_that_undoes_itself_is_a_legalizer_loop() {
-    let trace = with_lines("action mul i32 custom \"Turn.\"\ncustom turn \"Turn it round.\" (mul x y) => (mul y x)");
+    let trace = with_lines(
+        "action mul i32 custom \"Turn.\"\ncustom turn \"Turn it round.\" (mul x y) => (mul y x)",
+    );
     assert_eq!(faults(&trace), ["legalizer-loop"]);
 }
 
@@ -56,7 +58,8 @@ fn an_illegal_type_made_too_late_is_reported() {
 #[test]
 fn an_unknown_switch_or_value_is_refused_with_the_choices() {
     for (setting, choice) in [("cary=glue", "carry"), ("carry=flag", "compare")] {
-        let error = open(&sample("avr-copy-loop.ll"), &options(&[setting]), &Monitor::default()).unwrap_err();
+        let error = open(&sample("avr-copy-loop.ll"), &options(&[setting]), &Monitor::default())
+            .unwrap_err();
         assert!(error.diagnostics()[0].help.as_ref().unwrap().contains(choice), "{error}");
     }
 }

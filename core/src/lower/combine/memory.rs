@@ -5,7 +5,7 @@ use crate::lower::context::{Context, Rewrite};
 use crate::lower::dag::{Access, Dag, Extension, Memory};
 use crate::lower::legalize::is_odd;
 use crate::lower::target::Action;
-use crate::trace::{NodeId, Value};
+use crate::trace::{NodeId, Stage, Value};
 
 /// How many stores to other places a load looks past.
 const MAX_STORES_SKIPPED: usize = 8;
@@ -102,6 +102,30 @@ pub(super) fn remove_dead_store(cx: &mut Context<'_>, id: NodeId) -> Option<Rewr
         &[],
     );
     Some(rewrite.replacing(store.chain, earlier.chain))
+}
+
+/// Two stores of constants, one right after the other, to neighbouring places.
+pub(super) fn merge_stores(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
+    let later = simple(cx.dag, id, Op::Store).filter(|store| cx.dag.has_one_use(store.chain))?;
+    let earlier = simple(cx.dag, later.chain.node, Op::Store)?;
+    let size = Some(later.memory.ty).filter(|size| *size == earlier.memory.ty && !is_odd(*size))?;
+    let (first, second) = match distance(cx.dag, earlier.pointer, later.pointer)? {
+        by if by == size.bytes().into() => (&earlier, &later),
+        by if -by == size.bytes().into() => (&later, &earlier),
+        _ => return None,
+    };
+    let (low, high) = if cx.target.layout.big_endian { (second, first) } else { (first, second) };
+    let (low, high) = (cx.dag.as_constant(low.stored?)?, cx.dag.as_constant(high.stored?)?);
+    let both = Vt::Int(2 * size.bits());
+    let fits =
+        both <= cx.target.pointer && (cx.target.misaligned || first.memory.align >= both.bytes());
+    if !fits || cx.dag.stage() > Stage::Combine1 {
+        return None;
+    }
+    let value = cx.dag.constant(low & size.mask() | high << size.bits(), both);
+    let merged = cx.dag.store(earlier.chain, value, first.pointer, first.memory.part(both, 0));
+    let reason = format!("Two constants go to neighbouring places, so store them as one {both}.");
+    Some(Rewrite::new("merge-stores", reason, &[merged]))
 }
 
 pub(super) fn extend_load(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {

@@ -34,6 +34,7 @@ const FOLDS: &[Fold] = &[
     memory::remove_dead_load,
     memory::forward_store,
     memory::remove_dead_store,
+    memory::merge_stores,
     memory::extend_load,
     memory::narrow_load,
     memory::truncate_store,

@@ -144,6 +144,11 @@ impl Dag {
         }
     }
 
+    fn is_sign_of(&self, sign: Value, value: Value) -> bool {
+        self.operands_if(sign, Op::Sra) == Some([value])
+            && self.constant_shift(sign) == Some(self.ty(value).bits() - 1)
+    }
+
     fn sign_bits_at(&self, value: Value, depth: u32) -> u32 {
         use Op::*;
         let (node, ty) = (&self[value], self.ty(value));
@@ -157,6 +162,8 @@ impl Dag {
         let by_operation = match node.op {
             _ if depth >= MAX_DEPTH || value.result != 0 => 1,
             SignExtend => of(0) + width - width_of(0),
+            BuildPair if self.is_sign_of(node.operands[1], node.operands[0]) => of(0) + width / 2,
+            BuildPair => of(1),
             SignExtendInreg | AssertSext => self.as_type(node.operands[1]).map_or(1, above),
             Truncate => of(0).saturating_sub(width_of(0) - width),
             Sra => of(0) + self.constant_shift(value).unwrap_or(0),

@@ -147,9 +147,9 @@ impl Dag {
             }
         }
         self.recorder.set_root(Some(self.root));
-let step = self.recorder.commit(cause, subject, detail);
-#[cfg(test)]
-super::tests::replay::observe(self);
+        let step = self.recorder.commit(cause, subject, detail);
+        #[cfg(test)]
+        super::tests::replay::observe(self);
         if self.copy.0 == Some(step) {
             let printer = Printer::new(self.vocabulary().clone());
             let empty = Self::new(Text::default(), Text::default(), printer);

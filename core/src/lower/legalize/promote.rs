@@ -12,11 +12,7 @@ pub(super) fn widen(cx: &mut Context<'_>, value: Value, wide: Vt, extension: Ext
     match cx.dag.operands_if(value, Op::Truncate) {
         Some([source]) if cx.dag.ty(source) == wide => {
             let spare = wide.bits() - narrow.bits();
-            let is_extended = match extension {
-                Extension::Any => true,
-                Extension::Zero => cx.dag.has_zeros(source, !narrow.mask()),
-                Extension::Sign => cx.dag.sign_bits(source) > spare,
-            };
+            let is_extended = extension == Extension::Sign && cx.dag.sign_bits(source) > spare;
             if is_extended { source } else { cx.dag.extend_in_register(source, narrow, extension) }
         }
         // Small negative numbers fit more immediate fields than their unsigned readings do.

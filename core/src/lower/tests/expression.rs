@@ -21,10 +21,15 @@ const INPUTS: usize = 24;
 pub(super) fn check(expression: &str, ty: Vt, target: &str) -> Trace {
     let (compiled, meaning) = expression.split_once(" = ").unwrap_or((expression, expression));
     let mut random = fastrand::Rng::with_seed(ty.bits().into());
-    let inputs: Vec<[u128; 3]> = (0..INPUTS).map(|_| [(); 3].map(|()| argument(ty, &mut random))).collect();
-    let ((body, result), (_, expected)) = (translate(compiled, ty, &inputs), translate(meaning, ty, &inputs));
+    let inputs: Vec<[u128; 3]> =
+        (0..INPUTS).map(|_| [(); 3].map(|()| argument(ty, &mut random))).collect();
+    let ((body, result), (_, expected)) =
+        (translate(compiled, ty, &inputs), translate(meaning, ty, &inputs));
     let (of, returned) = (type_name(ty), type_name(result.ty));
-    let text = format!("define {returned} @f({of} %x, {of} %y, {of} %z) {{\n{body}ret {returned} {}\n}}\n", result.name);
+    let text = format!(
+        "define {returned} @f({of} %x, {of} %y, {of} %z) {{\n{body}ret {returned} {}\n}}\n",
+        result.name
+    );
     let executable = super::lower(&text, target);
     assert!(expected.values.iter().any(Option::is_some), "{expression} is never defined for {ty}");
     for (arguments, bits) in inputs.iter().zip(expected.values) {
@@ -35,8 +40,13 @@ pub(super) fn check(expression: &str, ty: Vt, target: &str) -> Trace {
             Vt::F64 => format!("{:?}", to_f64(bits, Vt::F64)),
             _ => bits.to_string(),
         };
-        let mut got = executable.run("f", &arguments, &Monitor::default()).unwrap_or_else(|error| error.to_string());
-        if compiled.contains(".nsz") && got.trim_start_matches('-') == "0.0" && expected.ends_with(got.trim_start_matches('-')) {
+        let mut got = executable
+            .run("f", &arguments, &Monitor::default())
+            .unwrap_or_else(|error| error.to_string());
+        if compiled.contains(".nsz")
+            && got.trim_start_matches('-') == "0.0"
+            && expected.ends_with(got.trim_start_matches('-'))
+        {
             got = expected.clone();
         }
         assert_eq!(got, expected, "{expression} for {ty} on {target}, with {arguments:?}");
@@ -91,7 +101,8 @@ struct Translator<'a> {
 
 fn translate(expression: &str, ty: Vt, inputs: &[[u128; 3]]) -> (String, Term) {
     let spaced = expression.replace('(', "( ").replace(')', " )");
-    let mut translator = Translator { words: spaced.split_whitespace().peekable(), ty, inputs, body: String::new() };
+    let mut translator =
+        Translator { words: spaced.split_whitespace().peekable(), ty, inputs, body: String::new() };
     let result = translator.term(ty);
     (translator.body, result)
 }
@@ -108,8 +119,8 @@ impl Translator<'_> {
             return self.operation();
         }
         let (bits, name) = if word == "undef" {
-(0, word.to_owned())
-} else if hint.is_float() {
+            (0, word.to_owned())
+        } else if hint.is_float() {
             let number: f64 = word.parse().unwrap();
             (from_f64(number, hint), format!("{:#018x}", number.to_bits()))
         } else {
@@ -121,7 +132,8 @@ impl Translator<'_> {
 
     fn operation(&mut self) -> Term {
         let head = self.words.next().unwrap();
-        let (head, named) = head.split_once(':').map_or((head, None), |(head, ty)| (head, Vt::parse(ty)));
+        let (head, named) =
+            head.split_once(':').map_or((head, None), |(head, ty)| (head, Vt::parse(ty)));
         let (name, flag) = head.split_once('.').unwrap_or((head, ""));
         let mut operands: Vec<Term> = Vec::new();
         while self.words.next_if_eq(&")").is_none() {
@@ -133,17 +145,26 @@ impl Translator<'_> {
             let slot = self.emit("alloca [20 x i8]".to_owned());
             let odd = self.emit(format!("getelementptr i8, ptr {slot}, i32 1"));
             writeln!(self.body, "store volatile {}, ptr {odd}, align 1", value.typed()).unwrap();
-            let name = self.emit(format!("load volatile {}, ptr {odd}, align 1", type_name(value.ty)));
+            let name =
+                self.emit(format!("load volatile {}, ptr {odd}, align 1", type_name(value.ty)));
             return Term { name, ..value.clone() };
         }
         let condition = CondCode::parse(name);
-        let op = condition.map(|_| Op::Setcc).or(Op::parse(name)).unwrap_or_else(|| panic!("no opcode {name}"));
-        let ty = named.or(condition.map(|_| Vt::I1)).unwrap_or(operands[usize::from(op == Op::Select)].ty);
+        let op = condition
+            .map(|_| Op::Setcc)
+            .or(Op::parse(name))
+            .unwrap_or_else(|| panic!("no opcode {name}"));
+        let ty = named
+            .or(condition.map(|_| Vt::I1))
+            .unwrap_or(operands[usize::from(op == Op::Select)].ty);
         let saturates = matches!(op, Op::FpToSintSat | Op::FpToUintSat);
         let value = |input: usize| {
-            let bits = operands.iter().map(|term| Some(Operand::Bits(term.values[input]?, term.ty)));
+            let bits =
+                operands.iter().map(|term| Some(Operand::Bits(term.values[input]?, term.ty)));
             let mut all: Vec<Operand> = bits.collect::<Option<_>>()?;
-            all.extend(condition.map(Operand::Condition).or(saturates.then_some(Operand::Type(ty))));
+            all.extend(
+                condition.map(Operand::Condition).or(saturates.then_some(Operand::Type(ty))),
+            );
             let [value, overflow] = eval::compute(op, ty, &all).ok()?;
             Some(if overflow == 1 { !value & ty.mask() } else { value })
         };
@@ -151,7 +172,14 @@ impl Translator<'_> {
         Term { ty, name: self.instruction(op, condition, flag, ty, &operands), values }
     }
 
-    fn instruction(&mut self, op: Op, condition: Option<CondCode>, flag: &str, ty: Vt, operands: &[Term]) -> String {
+    fn instruction(
+        &mut self,
+        op: Op,
+        condition: Option<CondCode>,
+        flag: &str,
+        ty: Vt,
+        operands: &[Term],
+    ) -> String {
         use Op::*;
         let (first, result) = (&operands[0], type_name(ty));
         let list = operands.iter().map(Term::typed).collect::<Vec<String>>().join(", ");
@@ -167,7 +195,10 @@ impl Translator<'_> {
                     CondCode::Uo => "uno",
                     _ => &condition.name()[3..],
                 };
-                binary(&format!("{}cmp {signed}{relation}", if first.ty.is_float() { 'f' } else { 'i' }))
+                binary(&format!(
+                    "{}cmp {signed}{relation}",
+                    if first.ty.is_float() { 'f' } else { 'i' }
+                ))
             }
             (Add | Sub | Mul | Sdiv | Udiv | Srem | Urem | And | Or | Xor | Shl, _) => binary(name),
             (Fadd | Fsub | Fmul | Fdiv | Frem, _) => binary(name),
@@ -178,16 +209,22 @@ impl Translator<'_> {
             (ZeroExtend | SignExtend, _) => cast(&format!("{}ext", &name[..1])),
             (FpExtend, _) => cast("fpext"),
             (FpRound, _) => cast("fptrunc"),
-            (Bitcast | FpToSint | FpToUint | SintToFp | UintToFp, _) => cast(&name.replace("nt", "").replace('_', "")),
+            (Bitcast | FpToSint | FpToUint | SintToFp | UintToFp, _) => {
+                cast(&name.replace("nt", "").replace('_', ""))
+            }
             (FpToSintSat | FpToUintSat, _) => call(&format!("fpto{}i.sat", &name[6..7])),
             (Uaddsat | Saddsat | Usubsat | Ssubsat, _) => call(&format!("{}.sat", &name[..4])),
             (Abs | Ctlz | Cttz, _) => format!("call {result} @llvm.{name}.{ty}({list}, i1 false)"),
-            (CtlzZeroUndef | CttzZeroUndef, _) => format!("call {result} @llvm.{}.{ty}({list}, i1 true)", &name[..4]),
+            (CtlzZeroUndef | CttzZeroUndef, _) => {
+                format!("call {result} @llvm.{}.{ty}({list}, i1 true)", &name[..4])
+            }
             (Fcopysign | Fsqrt | Ffloor | Fminnum | Fmaximum, _) => call(&name[1..]),
             _ if op.reports_overflow() => {
                 let both = format!("{{{result}, i1}}");
-                let pair = self.emit(format!("call {both} @llvm.{}.with.overflow.{ty}({list})", &name[..4]));
-                let [value, flag] = [0, 1].map(|at| self.emit(format!("extractvalue {both} {pair}, {at}")));
+                let pair = self
+                    .emit(format!("call {both} @llvm.{}.with.overflow.{ty}({list})", &name[..4]));
+                let [value, flag] =
+                    [0, 1].map(|at| self.emit(format!("extractvalue {both} {pair}, {at}")));
                 let inverted = self.emit(format!("xor {result} {value}, -1"));
                 format!("select i1 {flag}, {result} {inverted}, {result} {value}")
             }

@@ -20,7 +20,11 @@ fn lower(text: &str, target: &str) -> Executable {
     let executable = executable.unwrap_or_else(|error| panic!("{error}\n{text}"));
     assert_eq!(executable.trace.diagnostics, [], "on {target}:\n{text}");
     for recording in &executable.trace.recordings {
-        assert_eq!(recording.failure.as_ref().map(|failure| &failure.message), None, "on {target}:\n{text}");
+        assert_eq!(
+            recording.failure.as_ref().map(|failure| &failure.message),
+            None,
+            "on {target}:\n{text}"
+        );
     }
     executable
 }

@@ -20,15 +20,22 @@ const FLOAT_UNARY: &str = "fneg fabs fsqrt ffloor reload fp_to_sint:i8 fp_to_uin
 const ALTERED: [(&str, &str); 6] = [
     ("riscv32", "mulhu, mulhs, srem, urem, select i32 expand"),
     ("riscv32", "setgt, setle, setge, setugt, setule, setuge, seteq i32 expand"),
-    ("aarch64", "add, sub, mul, sdiv, udiv, and, or, shl, srl, sra, ctlz, cttz, ctpop, bitreverse, rotr, abs, setcc, select_cc, sint_to_fp, fp_to_uint i32 promote"),
+    (
+        "aarch64",
+        "add, sub, mul, sdiv, udiv, and, or, shl, srl, sra, ctlz, cttz, ctpop, bitreverse, rotr, abs, setcc, select_cc, sint_to_fp, fp_to_uint i32 promote",
+    ),
     ("aarch64", "fadd, fmul, fdiv, fsqrt, fneg, setcc, select_cc f32 promote"),
-    ("aarch64", "fneg, fabs, bitcast, setone, setueq, seto, setuo, setoge, setole, setult, setugt, setule, setuge, setune f32, f64 expand"),
+    (
+        "aarch64",
+        "fneg, fabs, bitcast, setone, setueq, seto, setuo, setoge, setole, setult, setugt, setule, setuge, setune f32, f64 expand",
+    ),
     ("aarch64", "mul, sdiv, udiv, fadd, fp_to_uint, uint_to_fp any libcall"),
 ];
 
 fn expressions(ty: Vt) -> Vec<String> {
     let bits = ty.bits();
-    let (binary, unary) = if ty.is_float() { (FLOAT_BINARY, FLOAT_UNARY) } else { (INTEGER_BINARY, INTEGER_UNARY) };
+    let (binary, unary) =
+        if ty.is_float() { (FLOAT_BINARY, FLOAT_UNARY) } else { (INTEGER_BINARY, INTEGER_UNARY) };
     let mut all: Vec<String> = unary.split_whitespace().map(|op| format!("({op} x)")).collect();
     for op in binary.split_whitespace() {
         all.push(format!("({op} x y)"));
@@ -45,9 +52,13 @@ fn expressions(ty: Vt) -> Vec<String> {
         }
     }
     let others = match ty {
-        Vt::F32 => "(fma x y z);(fp_extend:f64 (reload x));(bitcast:f32 (add (bitcast:i32 x) 1))".to_owned(),
-        Vt::F64 => "(fma x y z);(reload (fp_round:f32 x));(bitcast:f64 (add (bitcast:i64 x) 1))".to_owned(),
-        _ => "(fshl x y z);(fshr x y z);(fshl x x z);(fshr x x z);(fshl x y 5);(fshr x x 5)".to_owned(),
+        Vt::F32 => "(fma x y z);(fp_extend:f64 (reload x));(bitcast:f32 (add (bitcast:i32 x) 1))"
+            .to_owned(),
+        Vt::F64 => {
+            "(fma x y z);(reload (fp_round:f32 x));(bitcast:f64 (add (bitcast:i64 x) 1))".to_owned()
+        }
+        _ => "(fshl x y z);(fshr x y z);(fshl x x z);(fshr x x z);(fshl x y 5);(fshr x x 5)"
+            .to_owned(),
     };
     all.extend(others.split(';').map(String::from));
     if ty.is_int() {
@@ -84,7 +95,8 @@ fn check_altered_targets(stride: usize) {
     let folder = tempfile::tempdir().unwrap();
     for (index, (base, action)) in ALTERED.iter().enumerate() {
         let path = folder.path().join(format!("altered{index}.target"));
-        let text = format!("target altered \"Altered\"\nextends {base}\naction {action} \"A test.\"\n");
+        let text =
+            format!("target altered \"Altered\"\nextends {base}\naction {action} \"A test.\"\n");
         std::fs::write(&path, text).unwrap();
         check_operations(path.to_str().unwrap(), &[Vt::I32, Vt::I64, Vt::F32, Vt::F64], stride);
     }

@@ -20,9 +20,16 @@ pub(in crate::lower) fn observe(dag: &Dag) {
     let is_shown = |id: &NodeId| !dag[*id].is_leaf() || !dag[*id].uses().is_empty();
     let describe = |id: NodeId| {
         let node = &dag[id];
-        let opcode = dag.as_condition(Value::new(id, 0)).map_or(dag.op_name(node.op), |condition| condition.name());
+        let opcode = dag
+            .as_condition(Value::new(id, 0))
+            .map_or(dag.op_name(node.op), |condition| condition.name());
         let types: Vec<String> = node.types.iter().map(ToString::to_string).collect();
-        (id, format!("{opcode} {} {}", types.join(","), node.flags), node.operands.to_vec(), node.line)
+        (
+            id,
+            format!("{opcode} {} {}", types.join(","), node.flags),
+            node.operands.to_vec(),
+            node.line,
+        )
     };
     STATES.with_borrow_mut(|states| {
         if let Some(states) = states {
@@ -33,15 +40,23 @@ pub(in crate::lower) fn observe(dag: &Dag) {
 
 fn state_of(dag: &trace::Dag) -> State {
     let describe = |(id, node): (NodeId, &trace::Node)| {
-        (id, format!("{} {} {}", node.opcode(), node.type_list(), node.flags()), node.operands().to_vec(), node.ir_line())
+        (
+            id,
+            format!("{} {} {}", node.opcode(), node.type_list(), node.flags()),
+            node.operands().to_vec(),
+            node.ir_line(),
+        )
     };
     (dag.root(), dag.nodes().map(describe).collect())
 }
 
 #[test]
 fn every_step_of_the_samples_replays_both_ways() {
-    let samples = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../sample_inputs")).unwrap();
-    let paths = samples.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "ll"));
+    let samples =
+        std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../sample_inputs")).unwrap();
+    let paths = samples
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|end| end == "ll"));
     let mut steps = 0;
     for text in paths.map(|path| std::fs::read_to_string(path).unwrap()) {
         for target in TARGETS {
@@ -54,7 +69,12 @@ fn every_step_of_the_samples_replays_both_ways() {
 fn replay(text: &str, target: &str) -> usize {
     STATES.set(Some(Vec::new()));
     let options = BuiltinOptions { target: Some(target.to_owned()), ..BuiltinOptions::default() };
-    let trace = lower::lower(SourceFile::new("sample.ll", FileRole::Ir, text), &options, &Monitor::default()).unwrap();
+    let trace = lower::lower(
+        SourceFile::new("sample.ll", FileRole::Ir, text),
+        &options,
+        &Monitor::default(),
+    )
+    .unwrap();
     let states = STATES.take().unwrap();
     let mut rest = &states[..];
     for recording in &trace.recordings {

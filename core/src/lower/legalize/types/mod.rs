@@ -17,7 +17,7 @@ use crate::lower::context::{Context, Rewrite};
 use crate::lower::dag::Dag;
 use crate::lower::rules::RuleKind;
 use crate::lower::target::{Action, Target};
-use crate::trace::{Failure,  NodeId, Value};
+use crate::trace::{Failure, NodeId, Value};
 
 /// What becomes of the values of one type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

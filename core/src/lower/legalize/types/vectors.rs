@@ -168,17 +168,20 @@ fn access(cx: &mut Context<'_>, node: &Node) -> Option<Rewrite> {
 
 fn packed_access(cx: &mut Context<'_>, node: &Node) -> Option<Rewrite> {
     let vector = node.memory()?.ty;
-    let integer = Some(Vt::Int(vector.bits())).filter(|ty| ty.bits() <= 128)?;
-    let access = Memory { ty: integer, ..node.memory()?.clone() };
-    let reason =
-        format!("The lanes of a {vector} share bytes, so access them together as an {integer}.");
-    let values: Operands = if access.is_store {
-        let bits = cx.dag.get(Op::Bitcast, integer, &[node.operands[1]]);
-        [cx.dag.store(node.operands[0], bits, node.operands[2], access)][..].into()
-    } else {
-        let (bits, chain) = cx.dag.load(integer, node.operands[0], node.operands[1], access);
-        [cx.dag.get(Op::Bitcast, vector, &[bits]), chain][..].into()
+    let bytes = Vt::I8.vector(u16::try_from(vector.bytes()).ok()?.into());
+    let access = Memory { ty: bytes, ..node.memory()?.clone() };
+    let convert = |cx: &mut Context<'_>, value: Value, to: Vt| {
+        let lanes = regroup(cx, value, to);
+        cx.dag.get(Op::BuildVector, to, &lanes)
     };
+    let values: Operands = if access.is_store {
+        let packed = convert(cx, node.operands[1], bytes);
+        [cx.dag.store(node.operands[0], packed, node.operands[2], access)][..].into()
+    } else {
+        let (packed, chain) = cx.dag.load(bytes, node.operands[0], node.operands[1], access);
+        [convert(cx, packed, vector), chain][..].into()
+    };
+    let reason = format!("The lanes of a {vector} share bytes, so access them as a {bytes}.");
     Some(Rewrite::new("pack-lanes", reason, &values))
 }
 
@@ -224,7 +227,8 @@ fn insert_lane(cx: &mut Context<'_>, node: &Node) -> Vec<Value> {
     lanes.map(|(lane, old)| if_lane(cx, node.operands[2], lane, node.operands[1], old)).collect()
 }
 
-/// The lanes of type `to` that have the bits of `value`, as if stored and loaded again.
+/// The lanes of type `to` that have the bits of `value`, as if stored and loaded again. Where
+/// the sizes differ, the low bits agree and the rest are zero.
 fn regroup(cx: &mut Context<'_>, value: Value, to: Vt) -> Vec<Value> {
     let mut sources = lanes_of(cx, value);
     if cx.target.layout.big_endian {
@@ -234,7 +238,9 @@ fn regroup(cx: &mut Context<'_>, value: Value, to: Vt) -> Vec<Value> {
     let mut lanes = Vec::new();
     for start in (0..to.lanes()).map(|lane| lane * to_bits) {
         let mut lane = cx.dag.constant(0, Vt::Int(to_bits));
-        for index in start / from_bits..(start + to_bits).div_ceil(from_bits) {
+        for index in
+            start / from_bits..(start + to_bits).div_ceil(from_bits).min(sources.len() as u32)
+        {
             let source = cx.dag.get(Op::Bitcast, Vt::Int(from_bits), &[sources[index as usize]]);
             let lowered = make!(cx, (Srl source {start.saturating_sub(index * from_bits)}));
             let fitted = cx.dag.resize(lowered, Vt::Int(to_bits), Extension::Zero);
