@@ -21,7 +21,7 @@ impl Flags {
     pub const DISJOINT: Self = Self(1 << 3);
     pub const NNAN: Self = Self(1 << 7);
     pub const NSZ: Self = Self(1 << 9);
-    pub const CONTRACT: Self = Self(1 << 11);
+
     /// Every fast-math flag.
     pub const FAST: Self = Self(0x7f << 7);
 

@@ -72,26 +72,13 @@ impl Dag {
         id
     }
 
-    /// The node that computes `op` of these operands, if there is one already.
-    pub fn find(&self, op: Op, ty: Vt, operands: &[Value], payload: &Payload) -> Option<Value> {
-        let id = self.shared.get(&Key::new(op, &[ty], operands, payload)?)?;
-        Some(Value::new(*id, 0))
-    }
-
     pub fn set_root(&mut self, root: Value) {
         self.suspects.push(self.root.node);
         self.root = root;
     }
 
-    /// Makes the users of `old` use `new`. The node of `new` may itself use `old`, and keeps it.
-    pub fn replace(&mut self, old: Value, new: Value) {
-        if self[old].types.len() == 1 && old != new {
-            self.unshare(old.node);
-        }
-        self.replace_all(vec![(old, new)]);
-    }
-
-    /// Replaces the first results of `old`, one for each of `new`.
+    /// Replaces the first results of `old`, one for each of `new`. The node of a new value may
+    /// itself use the old one, and keeps it.
     pub fn replace_node(&mut self, old: NodeId, new: &[Value]) {
         self.replace_node_and(old, new, &[]);
     }
@@ -103,11 +90,6 @@ impl Dag {
         }
         let results = (0..new.len()).rev().map(|at| (Value::new(old, at as u32), new[at]));
         self.replace_all(others.iter().copied().chain(results).collect());
-    }
-
-    /// Notes for the recording that `part` now carries some of `old`.
-    pub fn note_part(&mut self, old: Value, part: Value) {
-        self.recorder.replaced(old, part);
     }
 
     /// Changes a node in place; its results keep their numbers and their users.
@@ -133,12 +115,6 @@ impl Dag {
         let Some(twin) = self.share(id) else { return id };
         self.replace_node(id, &self.results(twin));
         twin
-    }
-
-    /// [`Self::morph`] that changes only the operands.
-    pub fn set_operands(&mut self, id: NodeId, operands: &[Value]) -> NodeId {
-        let node = &self[id];
-        self.morph(id, node.op, &node.types.clone(), operands, node.payload.clone())
     }
 
     pub fn set_flags(&mut self, id: NodeId, flags: Flags) {
