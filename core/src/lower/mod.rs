@@ -42,14 +42,7 @@ use crate::ir;
 use crate::trace::{Engine, Output, OutputKind, Recording, Source, SourceFile, Trace};
 use crate::{BuiltinOptions, Error, Monitor};
 
-pub(crate) fn lower(
-    file: SourceFile,
-    options: &BuiltinOptions,
-    monitor: &Monitor,
-) -> Result<Trace, Error> {
-    Ok(compile(file, options, monitor)?.trace)
-}
-
+/// Lowers every function of a module that it can.
 pub(crate) fn compile(
     file: SourceFile,
     options: &BuiltinOptions,

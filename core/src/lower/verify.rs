@@ -112,3 +112,53 @@ fn check_promise(dag: &Dag, target: &Target, id: NodeId, promise: Promise) -> Op
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::BuiltinOptions;
+    use crate::lower::dag::{Memory, Payload, Printer};
+    use crate::lower::target;
+
+    /// What the verifier says of a DAG that stores the value which `make` builds on a loaded `i32`.
+    fn verdict(promise: Promise, make: impl FnOnce(&mut Dag, Value) -> NodeId) -> String {
+        let target = target::load(&BuiltinOptions::default(), None).unwrap();
+        let mut dag = Dag::new("f".into(), "entry".into(), Printer::new(target.vocabulary()));
+        let (slot, memory) = (dag.frame_index(0), Memory::new(Vt::I32, 4, ""));
+        let (loaded, chain) = dag.load(Vt::I32, Dag::ENTRY, slot, memory.clone());
+        let value = Value::new(make(&mut dag, loaded), 0);
+        let root = dag.store(chain, value, slot, memory);
+        dag.set_root(root);
+        dag.step("build", "", None);
+        verify(&dag, &target, promise).err().map(|failure| failure.message).unwrap_or_default()
+    }
+
+    #[test]
+    fn a_promise_is_checked_only_when_made() {
+        let widen = |dag: &mut Dag, x| dag.node(Op::ZeroExtend, &[Vt::I64], &[x]);
+        assert_eq!(verdict(Promise::WellFormed, widen), "");
+        assert!(verdict(Promise::LegalTypes, widen).ends_with("has an illegal type"));
+        let count = |dag: &mut Dag, x| dag.node(Op::Ctpop, &[Vt::I32], &[x]);
+        assert_eq!(verdict(Promise::LegalTypes, count), "");
+        assert!(verdict(Promise::LegalOperations, count).ends_with("is an illegal operation"));
+    }
+
+    #[test]
+    fn wrong_types_shared_glue_and_cycles_are_found() {
+        let mistyped = |dag: &mut Dag, x| dag.node(Op::Add, &[Vt::I64], &[x, x]);
+        assert!(verdict(Promise::WellFormed, mistyped).contains("wrong type"));
+        let shared = |dag: &mut Dag, x| {
+            let types = [Vt::I32, Vt::Glue];
+            let carry = Value::new(dag.node(Op::Addc, &types, &[x, x]), 1);
+            let first = Value::new(dag.node(Op::Adde, &types, &[x, x, carry]), 0);
+            dag.node(Op::Adde, &types, &[first, x, carry])
+        };
+        assert!(verdict(Promise::WellFormed, shared).contains("glue that has another user"));
+        let cyclic = |dag: &mut Dag, x| {
+            let inner = dag.binary(Op::Add, x, x);
+            let outer = dag.binary(Op::Mul, inner, x);
+            dag.morph(inner.node, Op::Add, &[Vt::I32], &[outer, x], Payload::None)
+        };
+        assert!(verdict(Promise::WellFormed, cyclic).contains("depends on itself"));
+    }
+}

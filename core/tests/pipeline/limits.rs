@@ -25,6 +25,25 @@ fn a_deep_chain_needs_no_deep_stack() {
 }
 
 #[test]
+fn the_recording_of_a_long_sum_grows_in_step_with_it() {
+    let size = |terms: usize| {
+        let mut text = "define i64 @f(i64 %v0, ptr %p) {\n".to_owned();
+        for at in 0..terms {
+            writeln!(text, "%p{at} = getelementptr i64, ptr %p, i32 {at}").unwrap();
+            writeln!(text, "%l{at} = load i64, ptr %p{at}\n%s{at} = add i64 %v{at}, %l{at}")
+                .unwrap();
+            writeln!(text, "%v{} = add i64 %s{at}, 7", at + 1).unwrap();
+        }
+        writeln!(text, "store i64 %v{terms}, ptr %p\nret i64 0\n}}").unwrap();
+        let trace = lower(&Input::text("sum.ll", &text), &["riscv32"]);
+        assert_healthy(&trace);
+        let edits = trace.recordings[0].steps().flat_map(|step| &step.edits);
+        edits.filter_map(|edit| edit.after()).map(|node| node.operands().len()).sum::<usize>()
+    };
+    assert!(size(256) < 5 * size(128) / 2);
+}
+
+#[test]
 fn a_long_run_streams_and_can_be_cancelled() {
     let monitor = Monitor::streaming();
     let input = chain("i128", 4000);

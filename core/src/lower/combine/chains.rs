@@ -2,22 +2,19 @@
 
 use crate::isd::Op;
 use crate::lower::context::{Context, Rewrite};
-use crate::lower::dag::Operands;
+use crate::lower::dag::{Dag, Operands};
 use crate::trace::{NodeId, Value};
-
-/// Each change records the whole node, so one with very many operands would cost too much.
-const MAX_OPERANDS: usize = 64;
 
 pub(super) fn merge_token_factors(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let dag = &*cx.dag;
     let own = &dag[id].operands;
-    if dag[id].op != Op::TokenFactor || own.len() > MAX_OPERANDS {
+    if dag[id].op != Op::TokenFactor {
         return None;
     }
     let mut chains = Operands::new();
     for (index, chain) in own.iter().enumerate() {
         let inner = &dag[*chain].operands;
-        let fits = chains.len() + inner.len() + own.len() - index <= MAX_OPERANDS;
+        let fits = chains.len() + inner.len() + own.len() - index <= Dag::MAX_JOINED_CHAINS;
         if dag[*chain].op == Op::TokenFactor && dag.has_one_use(*chain) && fits {
             chains.extend_from_slice(inner);
         } else {

@@ -85,8 +85,16 @@ impl Dag {
         self.get(op, self.ty(yes), &[condition, yes, no])
     }
 
+    /// Each change to a node records all its operands, so very many chains are joined in a tree.
+    pub const MAX_JOINED_CHAINS: usize = 64;
+
     /// A chain that follows all of these.
     pub fn token_factor(&mut self, chains: &[Value]) -> Value {
+        if chains.len() > Self::MAX_JOINED_CHAINS {
+            let groups = chains.chunks(Self::MAX_JOINED_CHAINS);
+            let joined: Operands = groups.map(|group| self.token_factor(group)).collect();
+            return self.token_factor(&joined);
+        }
         self.get(Op::TokenFactor, Vt::Chain, chains)
     }
 

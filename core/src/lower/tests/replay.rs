@@ -69,12 +69,13 @@ fn every_step_of_the_samples_replays_both_ways() {
 fn replay(text: &str, target: &str) -> usize {
     STATES.set(Some(Vec::new()));
     let options = BuiltinOptions { target: Some(target.to_owned()), ..BuiltinOptions::default() };
-    let trace = lower::lower(
+    let trace = lower::compile(
         SourceFile::new("sample.ll", FileRole::Ir, text),
         &options,
         &Monitor::default(),
     )
-    .unwrap();
+    .unwrap()
+    .trace;
     let states = STATES.take().unwrap();
     let mut rest = &states[..];
     for recording in &trace.recordings {
