@@ -144,8 +144,8 @@ impl Recipe {
             std::fs::write(scratch.path().join("probe.cpp"), SOURCE)?;
             Ok((scratch.output(&mut command, BUILD_TIMEOUT, monitor)?, scratch))
         });
-        let help =
-            "set CXX to the compiler that built llc; the probe is known to fit LLVM 14 to 22";
+        let help = "set CXX to the compiler that built llc; the probe is known to fit LLVM 14 to 22, \
+            and --engine builtin needs none";
         match attempt {
             Ok((output, scratch)) if output.succeeded => Ok(scratch),
             Ok((output, _)) => {

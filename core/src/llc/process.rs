@@ -15,6 +15,7 @@ use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process_group, setrlim
 use tempfile::TempDir;
 
 use crate::Monitor;
+use crate::files::MAX_TEXT_BYTES;
 
 /// Waits for its input to close, which happens however dagscope ends, and then cleans up. It is
 /// the only text that a shell ever reads; the folder comes as an argument.
@@ -61,7 +62,7 @@ impl Scratch {
             .stderr(Stdio::piped())
             .process_group(self.group().as_raw_nonzero().get());
         if let Some(mib) = memory_mib {
-            limit_memory(command, mib.saturating_mul(1 << 20));
+            set_limits(command, mib.saturating_mul(1 << 20));
         }
         let mut child = command.spawn()?;
         // Bounded, so that a program that writes faster than we read is made to wait.
@@ -96,7 +97,7 @@ impl Scratch {
                 return Err(io::Error::other("cancelled"));
             } else if start.elapsed() > timeout {
                 return Err(io::Error::other(format!("no answer in {} s", timeout.as_secs())));
-            } else if stdout.len() as u64 > crate::files::MAX_TEXT_BYTES {
+            } else if stdout.len() as u64 > MAX_TEXT_BYTES {
                 return Err(io::Error::other("it prints without end"));
             }
         }
@@ -121,17 +122,19 @@ impl Drop for Scratch {
 }
 
 /// Limits the heap rather than the address space, since a debug build maps gigabytes of its own
-/// code. Core files are turned off, as crashes are expected.
+/// code. Core files are turned off, as crashes are expected, and no file may fill the disk.
 #[allow(unsafe_code, reason = "only the child can set its limits before it runs")]
-fn limit_memory(command: &mut Command, bytes: u64) {
+fn set_limits(command: &mut Command, bytes: u64) {
     let set = move || {
-        for (resource, limit) in [(Resource::Data, bytes), (Resource::Core, 0)] {
+        let limits =
+            [(Resource::Data, bytes), (Resource::Core, 0), (Resource::Fsize, MAX_TEXT_BYTES)];
+        for (resource, limit) in limits {
             // This fails only when a stricter limit already holds.
             let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
         }
         Ok(())
     };
-    // SAFETY: the closure makes two system calls, and neither allocates nor takes a lock.
+    // SAFETY: the closure only makes system calls, and neither allocates nor takes a lock.
     unsafe { command.pre_exec(set) };
 }
 
@@ -230,7 +233,7 @@ pub(super) fn is_executable(path: &Path) -> bool {
 
 /// The name of the signal that ended a program, if one did.
 pub(super) fn fatal_signal(status: ExitStatus) -> Option<String> {
-    const NAMES: [(Signal, &str); 8] = [
+    const NAMES: [(Signal, &str); 9] = [
         (Signal::SEGV, "SIGSEGV"),
         (Signal::ABORT, "SIGABRT"),
         (Signal::ILL, "SIGILL"),
@@ -239,6 +242,7 @@ pub(super) fn fatal_signal(status: ExitStatus) -> Option<String> {
         (Signal::FPE, "SIGFPE"),
         (Signal::KILL, "SIGKILL"),
         (Signal::TERM, "SIGTERM"),
+        (Signal::XFSZ, "SIGXFSZ (its output is too large)"),
     ];
     let number = status.signal()?;
     let known = NAMES.iter().find(|(signal, _)| signal.as_raw() == number);

@@ -109,11 +109,6 @@ impl Tally {
                 let (ours, theirs) = (end(probed).unwrap_or_default(), end(logged).unwrap());
                 self.add("stage ends", ours.1 == theirs.1);
                 self.add("stage ends, labels too", ours == theirs);
-                let number = |label: &String| label[1..].parse::<u32>().unwrap();
-                for (ours, theirs) in ours.0.iter().map(number).zip(theirs.0.iter().map(number)) {
-                    self.add("labels", ours == theirs);
-                    self.add("labels, give or take 3", ours.abs_diff(theirs) <= 3);
-                }
                 if ours.1 != theirs.1 {
                     let differing = ours.1.iter().zip(&theirs.1).find(|(a, b)| a != b);
                     println!("{name} {} {}: {differing:?}", probed.title(), span.stage);
@@ -169,6 +164,7 @@ fn stage_ends_equal_the_dumps_of_an_assertions_build() {
         println!("{what}: {right} of {all}");
     }
     assert!(tally.share("stage ends") >= 0.98);
+    // Labels follow the order in which the compiler that built LLVM evaluates arguments.
     assert!(tally.share("stage ends, labels too") >= 0.85);
     assert!(tally.share("subjects in legalize-types") >= 0.98);
     assert!(tally.share("instructions with a node") >= 0.95);

@@ -1,7 +1,6 @@
 //! The llc engine against Debian's llc-14, llc-19 and llc-22, with their headers.
 
 mod accuracy;
-mod clean_up;
 mod corpus;
 mod reduce;
 mod reports;

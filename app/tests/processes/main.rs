@@ -1,0 +1,136 @@
+//! However a run of llc ends, no process and no scratch file is left.
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+/// On this, llc 22 spins for a good second before dagscope stops it.
+const SPINS: &str = "reports/ir/loop-wasm-half-compare-legalizer.ll";
+const INTERRUPTED: Option<i32> = Some(130);
+
+/// A folder for dagscope's scratch files, and one for its results.
+struct Sandbox {
+    scratch: TempDir,
+    results: TempDir,
+}
+
+impl Sandbox {
+    fn new() -> Self {
+        Self { scratch: TempDir::new().unwrap(), results: TempDir::new().unwrap() }
+    }
+
+    fn start(&self, arguments: &[&str], input: &Path) -> Child {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_dagscope"));
+        command.args(arguments).arg(input).args(["--llc", "llc-22"]);
+        command.env("TMPDIR", self.scratch.path()).current_dir(&self.results);
+        command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    /// The id and the command line of each process that runs in the scratch folder or names it.
+    fn processes(&self) -> Vec<(u32, String)> {
+        let scratch = self.scratch.path();
+        let entries = std::fs::read_dir("/proc").unwrap().flatten();
+        let found = entries.filter_map(|entry| {
+            let id = entry.file_name().to_str()?.parse().ok()?;
+            let line = std::fs::read_to_string(entry.path().join("cmdline")).ok()?;
+            let folder = entry.path().join("cwd").read_link().ok()?;
+            (folder.starts_with(scratch) || line.contains(scratch.to_str()?)).then_some((id, line))
+        });
+        found.collect()
+    }
+
+    fn wait_for_llc(&self) -> u32 {
+        wait_for("llc", || self.processes().into_iter().find(|(_, line)| line.contains("-load"))).0
+    }
+
+    /// Waits for dagscope to end, and for all that it started to be gone.
+    fn finish(&self, dagscope: Child) -> Output {
+        let output = dagscope.wait_with_output().unwrap();
+        let has_files = || self.scratch.path().read_dir().unwrap().next().is_some();
+        wait_for("a clean folder", || (self.processes().is_empty() && !has_files()).then_some(()));
+        output
+    }
+}
+
+fn wait_for<T>(what: &str, look: impl Fn() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(start.elapsed() < Duration::from_secs(120), "waited in vain for {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+fn send(signal: &str, id: u32) {
+    let mut kill = Command::new("sh");
+    kill.args(["-c", r#"kill -s "$0" "$1""#, signal, &id.to_string()]);
+    assert!(kill.status().unwrap().success());
+}
+
+fn shared(path: &str) -> PathBuf {
+    let root = std::env::var_os("DAGSCOPE_CORPUS").expect("DAGSCOPE_CORPUS must be set");
+    Path::new(&root).canonicalize().unwrap().join(path)
+}
+
+#[test]
+#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+fn a_loop_that_is_found_leaves_nothing() {
+    let sandbox = Sandbox::new();
+    let output = sandbox.finish(sandbox.start(&["check"], &shared(SPINS)));
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stdout).contains("legalizer-loop"));
+}
+
+#[test]
+#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+fn a_signal_to_dagscope_leaves_nothing() {
+    for (signal, code) in [("INT", INTERRUPTED), ("TERM", INTERRUPTED), ("KILL", None)] {
+        let sandbox = Sandbox::new();
+        let dagscope = sandbox.start(&["check"], &shared(SPINS));
+        sandbox.wait_for_llc();
+        send(signal, dagscope.id());
+        assert_eq!(sandbox.finish(dagscope).status.code(), code, "{signal}");
+    }
+}
+
+#[test]
+#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+fn an_interrupted_recording_is_saved_whole() {
+    let sandbox = Sandbox::new();
+    let dagscope = sandbox.start(&["record", "-o", "run.dagtrace"], &shared(SPINS));
+    sandbox.wait_for_llc();
+    send("INT", dagscope.id());
+    assert_eq!(sandbox.finish(dagscope).status.code(), INTERRUPTED);
+    assert_eq!(sandbox.results.path().read_dir().unwrap().count(), 1);
+    let reopened = sandbox.finish(sandbox.start(&["check"], Path::new("run.dagtrace")));
+    assert_eq!(reopened.status.code(), Some(0));
+}
+
+#[test]
+#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+fn a_killed_llc_is_a_finding() {
+    let sandbox = Sandbox::new();
+    let dagscope = sandbox.start(&["check"], &shared(SPINS));
+    send("KILL", sandbox.wait_for_llc());
+    let output = sandbox.finish(dagscope);
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stdout).contains("llc died of SIGKILL"));
+}
+
+#[test]
+#[ignore = "needs llc-22, llvm-reduce-22 and DAGSCOPE_CORPUS"]
+fn an_interrupted_reduction_leaves_only_ir_that_has_the_finding() {
+    let sandbox = Sandbox::new();
+    let input = shared("reports/founding/avr-glue-cycle-postinc-store.ll");
+    let dagscope = sandbox.start(&["reduce", "-o", "small.ll"], &input);
+    let is_checker = |(_, line): &(u32, String)| line.contains("\0keeps-finding\0");
+    wait_for("a check", || sandbox.processes().into_iter().find(is_checker));
+    send("INT", dagscope.id());
+    assert_eq!(sandbox.finish(dagscope).status.code(), INTERRUPTED);
+    let reopened = sandbox.finish(sandbox.start(&["check"], Path::new("small.ll")));
+    assert!(String::from_utf8_lossy(&reopened.stdout).contains("glue-cycle"));
+}
