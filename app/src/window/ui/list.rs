@@ -55,7 +55,7 @@ impl List {
         if ui.rect_contains_pointer(area) {
             self.top -= f64::from(ui.input(|input| input.smooth_scroll_delta().y) / row_height);
         }
-        let last_top = (count as f64 - in_view).max(0.0);
+        let last_top = (count as f64 - in_view).ceil().max(0.0);
         self.top = self.top.clamp(0.0, last_top);
 
         let first = self.top as usize;
