@@ -23,7 +23,7 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("avr", "combine it 'r' (mul x 3) => (add (shl x 1) [x|1])", "i16", "%r = mul T %x, 3"),
     ("aarch64", "combine it 'r' (zero_extend (truncate x:i64)) => [(and x 0xffffffff)|x]", "i64", "%a = trunc T %x to i32; %r = zext i32 %a to T"),
     ("aarch64", "combine it 'r' (fsub [-0.0|0.0] x) => (fneg x)", "double", "%a = fsub T -0.0, %x; store T %a, ptr %p; %r = fsub T 0.0, %y"),
-    ("aarch64", "combine it 'r' (fdiv x [4.0|3.0]) => (fmul x [0.25|0.3333333333333333])", "double", "%a = fdiv T %x, 4.0; %b = fdiv T %y, 3.0; store T %a, ptr %p; %r = fneg T %b"),
+    ("aarch64", "combine it 'r' (fdiv x [4.0|3.0]) => (fmul x [0.25|0.3333333333333333])", "double", "%a = fdiv T %x, 4.0; %r = fdiv T %y, 3.0; store T %a, ptr %p"),
     // Expansions
     ("riscv32", "expand it 'r' (abs x) => (sub (xor x s@([sra|srl] x 31)) s)", "i32", "%r = call T @llvm.abs.T(T %x, i1 false)"),
     ("riscv32", "expand it 'r' (umax x y) => (select (setcc x y [setugt|setgt]) x y)", "i32", "%r = call T @llvm.umax.T(T %x, T %y)"),
