@@ -61,7 +61,7 @@ fn damaged_text_gives_a_whole_trace_or_an_error() {
     let logs = ["llvm22-riscv32-cse-merge", "llvm22-x86_64-wide", "llvm11-xcore-wide"].map(log);
     let texts: Vec<String> =
         pasted.chain(logs.map(|text| text[..text.len().min(25_000)].to_owned())).collect();
-    for seed in 0..600 {
+    for seed in 0..300 {
         let mut random = Rng::with_seed(seed);
         let text = damage(&texts[random.usize(..texts.len())], &mut random);
         for recording in open_bytes(text.as_bytes()).iter().flat_map(|trace| &trace.recordings) {

@@ -1,6 +1,7 @@
 //! Logs made on the spot by an LLVM with assertions.
 
-use std::process::Command;
+use std::io::Read;
+use std::process::{Command, Stdio};
 
 use crate::{open, oracle, shared, verdicts};
 
@@ -9,10 +10,15 @@ const ALL: &str = "isel,isel-dump,dagcombine,legalize-types,legalizedag,legalize
 
 /// The start of the log. Some inputs make the compiler loop, or take all memory.
 fn log_of(input: &str, flags: &str) -> String {
-    let script = r#"ulimit -v 4000000; timeout 60 "$@" -o /dev/null 2>&1 | head -c 4000000"#;
     let mut command = Command::new("sh");
-    command.args(["-c", script, "sh"]).arg(shared("tools/assert-llc")).arg(shared(input));
-    String::from_utf8(command.args(flags.split(' ')).output().unwrap().stdout).unwrap()
+    command.args(["-c", r#"ulimit -v 4000000; ulimit -t 60; exec "$@" -o /dev/null"#, "sh"]);
+    command.arg(shared("tools/assert-llc")).arg(shared(input)).args(flags.split(' '));
+    let mut compiler = command.stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = String::new();
+    compiler.stderr.take().unwrap().take(4_000_000).read_to_string(&mut log).unwrap();
+    compiler.kill().unwrap();
+    compiler.wait().unwrap();
+    log
 }
 
 #[test]

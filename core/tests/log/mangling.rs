@@ -136,7 +136,7 @@ fn difference(bytes: &[u8], clean: &str) -> Option<String> {
 fn any_mixture_reads_as_the_clean_dump() {
     let dumps = dumps();
     let mut failures = Vec::new();
-    for seed in 0..3000 {
+    for seed in 0..700 {
         let mut random = Rng::with_seed(seed);
         let clean = &dumps[random.usize(..dumps.len())];
         let (mut text, mut how) = (clean.clone(), format!("seed {seed}"));

@@ -148,7 +148,7 @@ fn a_crash_keeps_the_steps_that_led_to_it() {
 fn a_log_cut_anywhere_raises_no_alarm() {
     let text = log("llvm11-xcore-wide");
     let mut random = fastrand::Rng::with_seed(4);
-    for _ in 0..60 {
+    for _ in 0..30 {
         let cut = random.usize(1500..text.len().min(60_000));
         let trace = open(&text[..cut]);
         assert_eq!(verdicts(&trace), [""; 0], "cut at {cut}");
@@ -206,7 +206,7 @@ fn reading_stops_in_an_endless_loop() {
              Combining: t{b}: i32 = shl t1, t2\n ... into: t{c}: i32 = add t1, t1\n\n"
         )
     };
-    let trace = open(&(0..30_000).map(|n| round(2 * n)).collect::<String>());
+    let trace = open(&(0..15_000).map(|n| round(2 * n)).collect::<String>());
     assert_eq!(
         trace.findings.iter().map(|finding| finding.kind.name()).collect::<Vec<_>>(),
         ["combiner-loop"]

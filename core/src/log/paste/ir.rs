@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
-use super::{markup, prefix};
+use super::{Line, markup, prefix};
 use crate::log::syntax::pattern;
 
 /// A line that can stand at the top of a module. The first group is what it defines.
@@ -26,33 +26,29 @@ pub(in crate::log) fn embedded_ir(text: &str) -> Option<String> {
     let mut module = String::new();
     let mut names = FxHashSet::default();
     let mut has_function = false;
-    let mut next = 0;
-    while let Some(line) = lines.get(next) {
+    for (index, line) in lines.iter().enumerate() {
         let text = line.text.trim_ascii();
-        let mut end = next + 1;
-        if let Some(found) = TOP_LEVEL.captures(text) {
-            let is_function = text.starts_with("define ");
-            if is_function {
-                let ends = |text: &str| text == "}" || text.starts_with("define ");
-                let length = lines[end..].iter().position(|line| ends(line.text.trim_ascii()));
-                match length.filter(|length| lines[end + length].text.trim_ascii() == "}") {
-                    Some(length) => end += length + 1,
-                    None => {
-                        next = end;
-                        continue;
-                    }
-                }
-            }
-            let name = found.iter().skip(1).flatten().next().map(|name| name.as_str());
-            if names.insert(name) {
-                has_function |= is_function;
-                module.extend([text, "\n"]);
-                module.extend(
-                    lines[next + 1..end].iter().flat_map(|line| [line.text.as_str(), "\n"]),
-                );
-            }
+        let Some(found) = TOP_LEVEL.captures(text) else { continue };
+        let is_function = text.starts_with("define ");
+        let Some(body) = (if is_function { body(&lines[index + 1..]) } else { Some(&[][..]) })
+        else {
+            continue;
+        };
+        if names.insert(found.iter().skip(1).flatten().next().map(|name| name.as_str())) {
+            has_function |= is_function;
+            module.extend([text, "\n"]);
+            module.extend(body.iter().flat_map(|line| [line.text.as_str(), "\n"]));
         }
-        next = end;
     }
     has_function.then_some(module)
+}
+
+/// The lines up to a function's closing brace, unless they are cut short or part of a patch.
+fn body(lines: &[Line]) -> Option<&[Line]> {
+    let ends = |line: &Line| {
+        let text = line.text.trim_ascii();
+        text == "}" || text.starts_with("define ") || text.starts_with(['+', '-', '@'])
+    };
+    let last = lines.iter().position(ends)?;
+    (lines[last].text.trim_ascii() == "}").then(|| &lines[..=last])
 }

@@ -109,8 +109,11 @@ fn outline(text: &str) -> impl Iterator<Item = (char, usize)> {
 fn common_outline(lines: &[Line]) -> Option<String> {
     let mut counts: FxHashMap<String, usize> = FxHashMap::default();
     let mut total = 0;
+    let mut is_continued = false;
     for line in lines {
-        if let Some(start) = reflow::first_record(&line.text) {
+        // What follows a comma is the end of a wrapped node.
+        let continues = std::mem::replace(&mut is_continued, line.text.ends_with(','));
+        if let Some(start) = reflow::first_record(&line.text).filter(|_| !continues) {
             *counts.entry(outline(&line.text[..start]).map(|(c, _)| c).collect()).or_default() += 1;
             total += 1;
         }

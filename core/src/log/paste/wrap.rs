@@ -13,7 +13,8 @@ pub(super) fn undo_hard_wraps(lines: &[Line]) -> Option<(Vec<Line>, bool)> {
         let text = next.text[prefix::margin(&next.text)..].trim_ascii_start();
         !next.is_blank() && reflow::first_record(text) != Some(0)
     };
-    let width = lines.iter().filter(|line| reflow::has_node(&line.text)).map(width_of).max()?;
+    let records = || lines.iter().filter(|line| reflow::first_record(&line.text).is_some());
+    let width = records().map(width_of).max()?;
     let is_broken = |pair: &[Line]| width_of(&pair[0]) == width && goes_on(&pair[1]);
     let breaks = lines.windows(2).filter(|pair| is_broken(pair)).count();
     if width < MIN_WIDTH || breaks == 0 {
@@ -21,8 +22,7 @@ pub(super) fn undo_hard_wraps(lines: &[Line]) -> Option<(Vec<Line>, bool)> {
     }
 
     // What was put before each line after the wrapping.
-    let starts = lines.iter().filter(|line| reflow::first_record(&line.text).is_some());
-    let margin = starts.map(|line| prefix::margin(&line.text)).min()?;
+    let margin = records().map(|line| prefix::margin(&line.text)).min()?;
     let mut joined: Vec<Line> = Vec::new();
     let mut was_full = false;
     for line in lines {
@@ -35,12 +35,15 @@ pub(super) fn undo_hard_wraps(lines: &[Line]) -> Option<(Vec<Line>, bool)> {
         }
         was_full = width_of(line) == width;
     }
-    let ends_early = |line: &Line| {
-        let is_open = line.text.ends_with(',') || line.text.rfind('<') > line.text.rfind('>');
-        is_open && width_of(line) + 1 < width && reflow::has_node(&line.text)
+    // A node that goes on after a short line was wrapped between words.
+    let ends_early = |pair: &[Line]| {
+        let text = &pair[0].text;
+        let is_open = text.ends_with(',') || text.rfind('<') > text.rfind('>');
+        let goes_on = is_open || (goes_on(&pair[1]) && reflow::has_node(&pair[1].text));
+        goes_on && width_of(&pair[0]) + 1 < width && reflow::has_node(text)
     };
     let is_likely = breaks > 1 || width.is_multiple_of(20);
-    (!joined.iter().any(ends_early)).then_some((joined, is_likely))
+    (!lines.windows(2).any(ends_early)).then_some((joined, is_likely))
 }
 
 /// Some mail programs put a blank line after every line.

@@ -337,7 +337,7 @@ impl<'a> Scanner<'a> {
         let start = self.rest;
         let is_line = |pair: &[u8]| pair[0] == b':' && pair[1].is_ascii_digit();
         let file = self.take(start.as_bytes().windows(2).take(MAX_NAME).position(is_line)?);
-        (!file.contains(": ")).then_some(())?;
+        (!file.contains(": ") && !file.contains(", ")).then_some(())?;
         while self.byte(0) == b':' && self.byte(1).is_ascii_digit() {
             self.take(1);
             self.take_while(|byte| byte.is_ascii_digit());
