@@ -42,7 +42,8 @@ pub(super) fn undo_hard_wraps(lines: &[Line]) -> Option<(Vec<Line>, bool)> {
         let goes_on = is_open || (goes_on(&pair[1]) && reflow::has_node(&pair[1].text));
         goes_on && width_of(&pair[0]) + 1 < width && reflow::has_node(text)
     };
-    let is_likely = breaks > 1 || width.is_multiple_of(20);
+    let is_round = |width: usize| width.is_multiple_of(20);
+    let is_likely = breaks > 1 || is_round(width) || is_round(width.saturating_sub(margin));
     (!lines.windows(2).any(ends_early)).then_some((joined, is_likely))
 }
 
