@@ -85,7 +85,9 @@ fn large_source() -> String {
     let source = include_str!("../tests/execution/programs/ordinary.c");
     let mut large = source
         .replace("uint64_t name(", "static inline __attribute__((always_inline)) uint64_t name(");
-    for name in source.split("\nTEST(").skip(1).filter_map(|rest| rest.split(')').next()) {
+    let names = source.split("\nTEST(").skip(1).filter_map(|rest| rest.split(')').next());
+    // llc 22 crashes on this one for AVR.
+    for name in names.filter(|name| *name != "vector_types") {
         for copy in 0..COPIES {
             large += &format!(
                 "uint64_t {name}{copy}(uint64_t a, uint64_t b) {{ return {name}(a, b); }}\n"

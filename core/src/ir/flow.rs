@@ -1,8 +1,5 @@
 //! Control flow: the order of blocks, and the checks that need the whole function.
 
-use petgraph::algo::dominators;
-use petgraph::graph::{DiGraph, NodeIndex};
-
 use super::{Block, BlockId, Function, Opcode, Span};
 
 impl Function {
@@ -94,6 +91,43 @@ pub(super) fn reverse_post_order(blocks: &[Block], entry: BlockId) -> Vec<BlockI
     order
 }
 
+/// Each block's immediate dominator, both as positions in `order`, after Cooper, Harvey and Kennedy.
+///
+/// Unlike petgraph's version, it meets predecessors from the last to the first. That keeps the
+/// common long row of checks that all branch to one exit from costing the square of its length.
+fn immediate_dominators(blocks: &[Block], order: &[BlockId]) -> Vec<usize> {
+    let mut positions = vec![0; blocks.len()];
+    for (at, block) in order.iter().enumerate() {
+        positions[block.index()] = at;
+    }
+    let mut predecessors = vec![Vec::new(); order.len()];
+    for (at, block) in order.iter().enumerate().rev() {
+        for successor in blocks[block.index()].successors() {
+            predecessors[positions[successor.index()]].push(at);
+        }
+    }
+    let mut parents = vec![0; order.len()];
+    // The first round leaves out back edges, which come from blocks that have no parent yet.
+    for round in 0.. {
+        let mut changed = round == 0;
+        for at in 1..order.len() {
+            let known = predecessors[at].iter().copied().filter(|from| round > 0 || *from < at);
+            let common = known.reduce(|mut a, mut b| {
+                while a != b {
+                    (a, b) = (a.min(b), parents[a.max(b)]);
+                }
+                a
+            });
+            let parent = common.unwrap_or(0);
+            changed |= std::mem::replace(&mut parents[at], parent) != parent;
+        }
+        if !changed {
+            break;
+        }
+    }
+    parents
+}
+
 /// The dominator tree, numbered so that each block's descendants form one range.
 struct Dominance {
     ranges: Vec<std::ops::Range<usize>>,
@@ -101,17 +135,9 @@ struct Dominance {
 
 impl Dominance {
     fn new(blocks: &[Block]) -> Self {
-        let mut graph =
-            DiGraph::<(), ()>::from_edges((0..).zip(blocks).flat_map(|(from, block): (u32, _)| {
-                block.successors().iter().map(move |to| (from, to.0))
-            }));
-        if graph.node_count() == 0 {
-            graph.add_node(());
-        }
-        let tree = dominators::simple_fast(&graph, NodeIndex::new(0));
-        let parent = |block: &BlockId| tree.immediate_dominator(NodeIndex::new(block.index()));
         let order = reverse_post_order(blocks, BlockId(0));
-        let edges = || order.iter().filter_map(|id| Some((parent(id)?.index(), id.index())));
+        let parents = immediate_dominators(blocks, &order);
+        let edges = || (1..order.len()).map(|at| (order[parents[at]].index(), order[at].index()));
 
         let mut sizes = vec![1; blocks.len()];
         for (parent, child) in edges().rev() {
@@ -129,5 +155,47 @@ impl Dominance {
 
     fn dominates(&self, above: usize, below: usize) -> bool {
         self.ranges[above].contains(&self.ranges[below].start)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use petgraph::algo::dominators::simple_fast;
+    use petgraph::graph::{DiGraph, NodeIndex};
+
+    use super::*;
+    use crate::ir::{Flags, Instruction, TypeId};
+
+    #[test]
+    fn dominance_agrees_with_petgraph() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..300 {
+            let count = random.u32(2..12);
+            // An edge from some earlier block reaches each; the others go anywhere but the entry.
+            let mut edges: Vec<(u32, u32)> = (1..count).map(|to| (random.u32(..to), to)).collect();
+            edges.extend((0..count / 2).map(|_| (random.u32(..count), random.u32(1..count))));
+            let block = |from| {
+                let targets = edges.iter().filter(|edge| edge.0 == from);
+                let branch = Instruction {
+                    opcode: Opcode::Switch,
+                    ty: TypeId::VOID,
+                    operands: Vec::new(),
+                    blocks: targets.map(|edge| BlockId(edge.1)).collect(),
+                    flags: Flags::default(),
+                    result: None,
+                    span: Span::default(),
+                };
+                Block { name: "".into(), instructions: vec![branch] }
+            };
+            let ours = Dominance::new(&(0..count).map(block).collect::<Vec<Block>>());
+            let theirs = simple_fast(&DiGraph::<(), ()>::from_edges(&edges), NodeIndex::new(0));
+            for below in 0..count as usize {
+                let chain = theirs.dominators(NodeIndex::new(below)).unwrap();
+                let mut expected: Vec<usize> = chain.map(NodeIndex::index).collect();
+                expected.sort_unstable();
+                let found = (0..count as usize).filter(|above| ours.dominates(*above, below));
+                assert_eq!(found.collect::<Vec<usize>>(), expected, "{edges:?}");
+            }
+        }
     }
 }
