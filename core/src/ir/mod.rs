@@ -108,7 +108,6 @@ pub(crate) struct Variable {
     /// `None` when it is defined elsewhere.
     pub initializer: Option<Operand>,
     pub align: Option<u64>,
-    pub is_constant: bool,
 }
 
 /// A stretch of the file, in bytes, and the line on which it starts.

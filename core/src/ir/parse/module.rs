@@ -140,8 +140,7 @@ impl<'a> Parser<'a> {
         while !self.at_new_line() && (self.token.kind == Kind::Hash || self.at_string_attribute()) {
             self.bump();
         }
-        let is_constant = keyword == "constant";
-        self.set_kind(id, GlobalKind::Variable(Variable { ty, initializer, align, is_constant }));
+        self.set_kind(id, GlobalKind::Variable(Variable { ty, initializer, align }));
         Ok(())
     }
 
