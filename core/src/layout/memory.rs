@@ -9,6 +9,8 @@ use super::{Block, Identity};
 /// What a link costs for each row that it passes, against one for each unit that it goes sideways.
 const ROW_STRAIN: f32 = 40.0;
 
+const MAX_EMPTY_SEATS: usize = 4_096;
+
 /// Where a box was.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Seat {
@@ -38,6 +40,9 @@ impl Memory {
         earlier: Option<&Self>,
     ) -> Self {
         let mut seats = earlier.map(|memory| memory.seats.clone()).unwrap_or_default();
+        if seats.len() > blocks.len() + MAX_EMPTY_SEATS {
+            seats.retain(|_, seat| seat.is_taken);
+        }
         seats.values_mut().for_each(|seat| seat.is_taken = false);
         seats.reserve(blocks.len().saturating_sub(seats.len()));
         for (block, vertex) in blocks.iter().zip(&grid.vertices) {

@@ -233,6 +233,7 @@ fn scene_node(diagram: &Diagram, unit: &Unit, card: Card, rect: Rect) -> SceneNo
         evidence: changes.map(|change| change.evidence).max().unwrap_or(Evidence::Observed),
         blame: None,
         is_subject: unit.members.iter().any(|it| diagram.changes.subjects.contains(&it.id)),
+        is_focus: unit.is_focus,
         is_dimmed: unit.is_fringe,
         is_glued: unit.members.len() > 1,
         is_placeholder: unit.members[0].node.class() == NodeClass::Placeholder,
@@ -268,11 +269,12 @@ fn blame(nodes: &mut [SceneNode], diagram: &Diagram, finding: Option<&Finding>) 
 
 fn scene_edge(wire: &Wire, route: Option<Route>, nodes: &[SceneNode], dim: bool) -> SceneEdge {
     let (source, target) = (&nodes[wire.source], &nodes[wire.target]);
+    let is_dimmed = wire.cycle.is_none() && (dim || source.fringe || target.fringe);
     let style = match wire.cycle {
         _ if route.is_none() => EdgeStyle::Cut,
         Some(reversed) => EdgeStyle::Cycle { reversed },
         None if wire.is_ghost => EdgeStyle::Ghost,
-        None if dim || source.fringe || target.fringe => EdgeStyle::Dimmed,
+        None if is_dimmed => EdgeStyle::Dimmed,
         None if wire.is_from_entry => EdgeStyle::Quiet,
         None => EdgeStyle::Plain,
     };
@@ -285,16 +287,36 @@ fn scene_edge(wire: &Wire, route: Option<Route>, nodes: &[SceneNode], dim: bool)
     });
     let Wire { user, operand, value, kind, source, target, .. } = *wire;
     let bounds = Rect::around(&points);
-    SceneEdge { user, operand, value, kind, style, source, target, points, branch, bounds }
+    SceneEdge {
+        user,
+        operand,
+        value,
+        kind,
+        style,
+        is_dimmed,
+        source,
+        target,
+        points,
+        branch,
+        bounds,
+    }
 }
 
 /// Sorts edges back to front. Of those with one value and style, the longest draws the trunk.
+/// A ghost draws it only if no other edge does.
 fn share_trunks(edges: &mut [SceneEdge]) {
     edges.sort_by_cached_key(|edge| (edge.style, Reverse(edge.end().y as i64)));
-    let mut has_trunk: FxHashMap<Value, EdgeStyle> = FxHashMap::default();
-    for edge in edges.iter_mut().filter(|edge| edge.branch > 0) {
-        if has_trunk.insert(edge.value, edge.style) != Some(edge.style) {
+    let mut trunks: FxHashMap<Value, (EdgeStyle, f32)> = FxHashMap::default();
+    for edge in edges.iter_mut().filter(|edge| edge.branch > 0 && edge.style != EdgeStyle::Ghost) {
+        if trunks.get(&edge.value).is_none_or(|(style, _)| *style != edge.style) {
+            trunks.insert(edge.value, (edge.style, edge.end().y));
             edge.branch = 0;
+        }
+    }
+    for ghost in edges.iter_mut().filter(|edge| edge.style == EdgeStyle::Ghost) {
+        if trunks.get(&ghost.value).is_none_or(|(_, reach)| *reach < ghost.end().y) {
+            trunks.insert(ghost.value, (ghost.style, ghost.end().y));
+            ghost.branch = 0;
         }
     }
 }

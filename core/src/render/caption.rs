@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::wording::elide;
+use crate::query::demangled;
 use crate::trace::{Evidence, Finding, Recording, Trace};
 
 const MAX_LINE_CHARS: usize = 160;
@@ -33,10 +34,14 @@ impl Caption {
         omissions: &[String],
     ) -> Self {
         let only_step = recording.step(steps.start).filter(|_| steps.len() == 1);
+        let function = &*recording.function;
         let drawn_by = concat!("dagscope ", env!("CARGO_PKG_VERSION"));
         let source = elide(&trace.source.to_string(), MAX_LINE_CHARS);
         Self {
-            title: elide(&recording.title(), MAX_LINE_CHARS),
+            title: elide(
+                &recording.title().replacen(function, &demangled(function), 1),
+                MAX_LINE_CHARS,
+            ),
             moment: elide(&moment(recording, steps), MAX_LINE_CHARS),
             reason: paragraph(only_step.map_or("", |step| &step.cause.reason)),
             finding: finding.map(|finding| {
@@ -55,9 +60,19 @@ impl Caption {
 
 /// Messages quote code in backticks, which suits a terminal but not a picture.
 fn paragraph(text: &str) -> String {
-    let text = elide(text, MAX_PARAGRAPH_CHARS);
+    let words: Vec<String> = text.split(' ').map(without_folders).collect();
+    let text = elide(&words.join(" "), MAX_PARAGRAPH_CHARS);
     let mut quotes = ['“', '”'].into_iter().cycle();
     text.chars().filter_map(|c| if c == '`' { quotes.next() } else { Some(c) }).collect()
+}
+
+/// Pictures get published, so an absolute path keeps only its file's name, and no home folder.
+fn without_folders(word: &str) -> String {
+    let path = word.trim_start_matches(['(', '`', '"', '\'']);
+    match path.strip_prefix('/').and_then(|path| path.rsplit_once('/')) {
+        Some((_, name)) => format!("{}…/{name}", &word[..word.len() - path.len()]),
+        None => word.to_owned(),
+    }
 }
 
 fn moment(recording: &Recording, steps: Range<usize>) -> String {
@@ -84,5 +99,16 @@ fn moment(recording: &Recording, steps: Range<usize>) -> String {
             format!("end of {stage} · after step {index}")
         }
         _ => format!("{stage} · after step {index}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::paragraph;
+
+    #[test]
+    fn a_paragraph_has_quotes_and_no_home_folder() {
+        let text = paragraph("`a / b` failed (/home/ada/llvm/DAG.cpp:52)");
+        assert_eq!(text, "“a / b” failed (…/DAG.cpp:52)");
     }
 }

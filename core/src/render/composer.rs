@@ -14,7 +14,7 @@ const MAX_BOXES: usize = 150_000;
 /// A layout that is this much more strained than a fresh one is given up for that.
 const TOLERATED_STRAIN: f32 = 1.6;
 /// The same at the end of a stage that builds or rebuilds much of the DAG.
-const STRAIN_AFTER_REBUILDING: f32 = 1.3;
+const STRAIN_AFTER_REBUILDING: f32 = 1.05;
 /// [`scene`] replays earlier steps until it has placed about this many nodes.
 const REPLAY_BUDGET: usize = 40_000;
 

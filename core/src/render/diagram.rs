@@ -22,6 +22,7 @@ pub(super) struct Member<'a> {
 pub(super) struct Unit<'a> {
     pub members: Vec<Member<'a>>,
     pub is_fringe: bool,
+    pub is_focus: bool,
 }
 
 impl Unit<'_> {
@@ -136,17 +137,28 @@ impl<'a> Diagram<'a> {
         let members = ids.into_iter().filter_map(|id| {
             Some(Member { id, node: self.node(id)?, change: self.changes.nodes.get(&id).copied() })
         });
-        self.units = members.map(|it| Unit { members: vec![it], is_fringe: false }).collect();
+        self.units = members
+            .map(|it| Unit { members: vec![it], is_fringe: false, is_focus: false })
+            .collect();
         self.index_units();
     }
 
     fn keep_chain_and_glue(&mut self) {
+        let on_cycle: FxHashSet<NodeId> = self.cycle.iter().map(|edge| edge.user).collect();
         let mut units = std::mem::take(&mut self.units);
         units.retain(|unit| {
             let node = unit.members[0].node;
-            let operands = node.operands().iter().map(|value| self.kind_of(*value));
-            node.types().map(EdgeKind::of_type).chain(operands).any(|kind| kind != EdgeKind::Data)
-                || self.cycle.iter().any(|edge| edge.user == unit.id())
+            // Condition codes and blocks are leaves of type `ch`, but order nothing.
+            let operands = node
+                .operands()
+                .iter()
+                .filter(|it| self.node(it.node).is_some_and(|it| !it.is_leaf()));
+            let mut kinds = node
+                .types()
+                .map(EdgeKind::of_type)
+                .chain(operands.map(|value| self.kind_of(*value)));
+            !node.is_leaf() && kinds.any(|kind| kind != EdgeKind::Data)
+                || on_cycle.contains(&unit.id())
         });
         self.units = units;
         self.index_units();
@@ -175,6 +187,7 @@ impl<'a> Diagram<'a> {
         let all = self.units.iter().filter(|unit| !unit.is_ghost()).count();
         self.units.retain_mut(|unit| {
             unit.is_fringe = shown.get(&unit.id()) == Some(&true);
+            unit.is_focus = focus.nodes.contains(&unit.id());
             shown.contains_key(&unit.id())
         });
         self.index_units();
@@ -208,6 +221,7 @@ impl<'a> Diagram<'a> {
         let merged = order.chunk_by(|a, b| groups.equiv(*a, *b)).map(|group| Unit {
             members: group.iter().map(|index| self.units[*index].members[0]).collect(),
             is_fringe: group.iter().all(|index| self.units[*index].is_fringe),
+            is_focus: group.iter().any(|index| self.units[*index].is_focus),
         });
         self.units = merged.collect();
         self.index_units();

@@ -40,6 +40,8 @@ pub struct SceneNode {
     pub(super) blame: Option<Blame>,
     /// Whether the step was about it, yet left it as it was.
     pub(super) is_subject: bool,
+    /// Whether the focus starts from it.
+    pub(super) is_focus: bool,
     pub(super) is_dimmed: bool,
     pub(super) is_glued: bool,
     pub(super) is_placeholder: bool,
@@ -81,6 +83,7 @@ pub(super) struct SceneEdge {
     pub value: Value,
     pub kind: EdgeKind,
     pub style: EdgeStyle,
+    pub is_dimmed: bool,
     /// The boxes at its ends.
     pub source: usize,
     pub target: usize,

@@ -59,10 +59,11 @@ pub(super) fn details(node: &Node) -> Vec<String> {
         return vec![elide(details, MAX_DETAIL_CHARS)];
     };
     let access = access.split(", !").next().unwrap_or(access);
-    let access = access.strip_prefix(node.opcode()).unwrap_or(access).trim_start();
+    // The opcode already says whether it loads or stores.
+    let words: Vec<&str> = access.split(' ').filter(|word| *word != node.opcode()).collect();
     let manner = manner.trim_start_matches([',', ' ']).replace(['<', '>'], "");
-    let lines = [access, &manner].into_iter().filter(|line| !line.is_empty());
-    lines.map(|line| elide(line, MAX_DETAIL_CHARS)).collect()
+    let lines = [words.join(" "), manner].into_iter().filter(|line| !line.is_empty());
+    lines.map(|line| elide(&line, MAX_DETAIL_CHARS)).collect()
 }
 
 /// Splits `<(load (s8) from %p), zext from i8>` after the first pair of parentheses.

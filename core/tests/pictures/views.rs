@@ -45,6 +45,8 @@ fn chain_only_leaves_out_pure_computation() {
     let mut view = View::default();
     view.chain_only = true;
     assert_eq!(shown(&open_dump(GLUE_CYCLE), &view), "t0 t2 t4 t26 t28 t34 t35 t41");
+    let compare = "  t0: ch = EntryToken\n  t1: i1 = setcc undef:i8, undef:i8, seteq:ch";
+    assert_eq!(shown(&open_dump(compare), &view), "t0");
 }
 
 #[test]

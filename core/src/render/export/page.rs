@@ -4,7 +4,7 @@ use crate::render::paint::Pen;
 use crate::render::{Align, Color, Font, LegendEntry, Point, Rect, Scene, Shape, Theme};
 
 const MARGIN: f32 = 28.0;
-const MIN_WIDTH: f32 = 680.0;
+const MIN_WIDTH: f32 = 760.0;
 /// Longer lines are hard to read.
 const MAX_TEXT_WIDTH: f32 = 900.0;
 const LINE_SPACING: f32 = 1.45;

@@ -9,10 +9,9 @@ use crate::render::{Align, Color, Font, Frame, Point, Shape, Stroke};
 
 /// Each font is followed by others of about its width, for where it is not installed.
 pub(super) const STYLE: &str = "\
-.m,.mb{font-family:'JetBrains Mono','DejaVu Sans Mono',Menlo,Consolas,'Liberation Mono',monospace;\
-font-variant-ligatures:none}\
+.m,.mb{font-family:'JetBrains Mono','DejaVu Sans Mono',Menlo,Consolas,'Liberation Mono',monospace}\
 .p,.pb{font-family:Inter,'Helvetica Neue',Arial,'Liberation Sans',sans-serif}\
-.mb{font-weight:700}.pb{font-weight:600}.c{text-anchor:middle}\
+.mb{font-weight:700}.pb{font-weight:600}.c{text-anchor:middle}text{font-variant-ligatures:none}\
 path{stroke-linejoin:round}";
 
 /// From the middle of a line down to its baseline, in ems.

@@ -30,7 +30,7 @@ pub(super) fn stroke(palette: &Palette, kind: EdgeKind, style: EdgeStyle) -> Str
 pub(super) fn paint(pen: &mut Pen, shown: &ShownEdge) {
     let (edge, points) = (shown.edge, &*shown.points);
     let mut stroke = stroke(pen.palette, edge.kind, edge.style);
-    pen.set_strength(shown.opacity, edge.style == EdgeStyle::Dimmed);
+    pen.set_strength(shown.opacity, edge.is_dimmed);
     match edge.style {
         EdgeStyle::Cut => {}
         EdgeStyle::Cycle { reversed } => {

@@ -23,6 +23,7 @@ enum Sample {
     Uncertain(Evidence),
     Subject,
     Placeholder,
+    Focus,
     Fringe,
     Finding,
     Cycle,
@@ -42,6 +43,7 @@ impl Scene {
             Sample::Uncertain(Evidence::Dump),
             Sample::Subject,
             Sample::Placeholder,
+            Sample::Focus,
             Sample::Fringe,
             Sample::Finding,
             Sample::Cycle,
@@ -65,6 +67,9 @@ impl Sample {
             Self::Uncertain(evidence) => node.evidence == evidence,
             Self::Subject => node.is_subject && node.blame.is_none(),
             Self::Placeholder => node.is_placeholder,
+            Self::Focus => {
+                node.is_focus && node.mark.is_none() && node.blame.is_none() && !node.is_subject
+            }
             Self::Fringe => node.fringe,
             Self::Finding => node.blame.is_some() && !is_on_cycle,
             Self::Cycle => is_on_cycle,
@@ -84,7 +89,8 @@ impl LegendEntry {
             Sample::Uncertain(_) => "inferred",
             Sample::Subject => "what the step is about",
             Sample::Placeholder => "not in the dump",
-            Sample::Fringe => "fringe of the focus",
+            Sample::Focus => "the focus",
+            Sample::Fringe => "fringe",
             Sample::Finding => "in the finding",
             Sample::Cycle => "the cycle",
         }
@@ -114,6 +120,7 @@ impl LegendEntry {
             Sample::Mark(mark) => (Skin::new(palette, Some(mark), false), node::sign(mark)),
             Sample::Uncertain(_) => (Skin::new(palette, None, true), "?"),
             Sample::Placeholder => (Skin::new(palette, None, true), ""),
+            Sample::Focus => (Skin::new(palette, None, false).accented(palette.selection, 2.0), ""),
             Sample::Fringe => (Skin::new(palette, None, false), ""),
             Sample::Subject => (Skin::new(palette, None, false).accented(palette.text, 2.0), ""),
             Sample::Finding => {

@@ -55,6 +55,7 @@ impl Skin {
         match node.blame {
             Some(_) => skin.accented(palette.finding, 2.5),
             None if node.is_subject => skin.accented(palette.text, 2.0),
+            None if node.is_focus && node.mark.is_none() => skin.accented(palette.selection, 2.0),
             None => skin,
         }
     }

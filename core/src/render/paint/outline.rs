@@ -40,7 +40,7 @@ pub(super) fn paint_glue(pen: &mut Pen, nodes: &[ShownNode], edges: &[ShownEdge]
         }
         for shown in edges.iter().filter(is_glue) {
             let margin = margin(matches!(shown.edge.style, EdgeStyle::Cycle { .. }));
-            pen.set_strength(shown.opacity, shown.edge.style == EdgeStyle::Dimmed);
+            pen.set_strength(shown.opacity, shown.edge.is_dimmed);
             pen.line(&shown.points, 2.0 * margin + 4.0, color);
             if let Some(bridge) = shown.ends.and_then(bridge) {
                 pen.fill(bridge.grown(margin), 0.0, color);
