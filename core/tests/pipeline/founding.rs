@@ -41,7 +41,7 @@ fn an_add_without_glue_or_a_search_through_glue_avoids_it() {
 }
 
 #[test]
-fn a_scheduler_that_splits_the_group_finishes_and_tells_of_the_carry() {
+fn a_scheduler_that_splits_the_group_finishes() {
     let trace = lower(&sample("avr-glue-cycle.ll"), &["glue-groups=split"]);
     let recording = &trace.recordings[0];
     assert!(is_emitted(recording));
