@@ -118,8 +118,8 @@ impl Goal {
     }
 
     fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.engine = if self.llc.is_some() { EngineChoice::Llc } else { EngineChoice::Builtin };
+        let engine = if self.llc.is_some() { EngineChoice::Llc } else { EngineChoice::Builtin };
+        let mut options = Options { engine, ..Options::default() };
         options.skip_miscompile_check = !self.signature.starts_with(FindingKind::Miscompile.name());
         options.llc.path.clone_from(&self.llc);
         options.llc.flags.clone_from(&self.flags);

@@ -33,8 +33,8 @@ impl<'a> Legalized<'a> {
     /// Points a finding at the step that made the first of these nodes.
     pub fn blame(&self, mut finding: Finding, nodes: &[NodeId]) -> Finding {
         let edits = nodes.first().into_iter().flat_map(|id| self.recording.edits_of(*id));
-        let made = edits.filter(|(step, edit)| *step < self.steps && super::makes_node(edit));
-        let Some((step, _)) = made.last() else { return finding };
+        let made = edits.rev().find(|(step, edit)| *step < self.steps && super::makes_node(edit));
+        let Some((step, _)) = made else { return finding };
         let dag = self.recording.dag_after(step);
         finding.nodes =
             nodes.iter().filter_map(|id| Some(FindingNode::new(*id, dag.node(*id)?))).collect();

@@ -74,7 +74,7 @@ pub(crate) fn compile(
                 (lowered, printer) = lower_function(&pipeline, builder, info, printer, &mut trace);
                 functions.extend(lowered);
             }
-            Err(unsupported) => trace.diagnostics.push(unsupported),
+            Err(unsupported) => trace.diagnostics.extend_from_slice(unsupported.diagnostics()),
         }
     }
     Ok(Executable::new(trace, module, target, functions))

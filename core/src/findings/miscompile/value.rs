@@ -76,6 +76,12 @@ impl Computation<'_> {
                 }
                 value.poison |= value.open >> (narrow.bits() - 1) != 0;
             }
+            // `setlt` and its kin, unlike `setolt` and `setult`, leave the result for a NaN open.
+            (Op::Setcc | Op::SelectCc, &[.., Operand::Condition(cc)])
+                if cc == cc.plain() && self.has_nan_operand() =>
+            {
+                value.open = all;
+            }
             _ if self.ty.is_float() && self.leaves_float_open(bits) => value.open = all,
             _ => {}
         }

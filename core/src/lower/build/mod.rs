@@ -22,9 +22,10 @@ use super::calls::Calls;
 use super::dag::{Dag, Operands};
 use super::function::FunctionInfo;
 use super::target::Target;
+use crate::Error;
 use crate::Monitor;
 use crate::ir::{self, Instruction, LocalId, Module, Opcode};
-use crate::trace::{Cause, Diagnostic, Value};
+use crate::trace::{Cause, Value};
 use blocks::{Home, Job};
 use support::Leaves;
 
@@ -51,7 +52,7 @@ impl<'a> FunctionBuilder<'a> {
         module: &'a Module,
         function: &'a ir::Function,
         target: &'a Target,
-    ) -> Result<(Self, FunctionInfo), Diagnostic> {
+    ) -> Result<(Self, FunctionInfo), Error> {
         let leaves = support::check(module, function, target.pointer)
             .map_err(|(span, construct)| module.unsupported(&function.name, span, &construct))?;
         let (homes, jobs) = (Vec::new(), Vec::new());

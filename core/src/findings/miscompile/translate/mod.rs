@@ -1,14 +1,17 @@
 //! From the text of a DAG's nodes to a tape. A node that is not understood becomes opaque.
 
+mod explained;
+mod memory;
+
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::Target;
-use super::details::{self, Extension, key};
-use super::tape::{AccessSet, Kind, MemoryAccess, Operation, Output, Slot, Tape};
+use super::details::{self, key};
+use super::tape::{AccessSet, Kind, Operation, Output, Slot, Tape};
 use crate::eval;
 use crate::isd::{CondCode, Flags, Op, Vt};
-use crate::trace::{Dag, EdgeKind, Meaning, Node, NodeClass, NodeId, Term, Value};
+use crate::trace::{Dag, EdgeKind, Node, NodeClass, NodeId, Value};
 
 /// Ordering them costs their number squared.
 const MAX_ACCESSES: usize = 4096;
@@ -348,25 +351,6 @@ impl<'a> Translator<'a> {
         self.push(Kind::Doubtful(slot), self.type_of(slot))
     }
 
-    /// The address that is accessed, and the one that an indexed access gives back.
-    fn addresses(
-        &mut self,
-        access: details::Access,
-        base: Slot,
-        offset: Slot,
-    ) -> (Slot, Option<Slot>) {
-        let Some(indexing) = access.indexing else { return (base, None) };
-        let ty = self.type_of(base);
-        let offset = self.resized(offset, ty, Op::SignExtend);
-        let mut moved =
-            self.compute(if indexing.downwards { Op::Sub } else { Op::Add }, ty, &[base, offset]);
-        if indexing.downwards {
-            // Targets disagree on the sign of the offset here.
-            moved = self.doubtful(moved);
-        }
-        (if indexing.before_access { moved } else { base }, Some(moved))
-    }
-
     fn resized(&mut self, slot: Slot, ty: Vt, extension: Op) -> Slot {
         let from = self.type_of(slot);
         let op = if from.bits() < ty.bits() { extension } else { Op::Truncate };
@@ -387,121 +371,5 @@ impl<'a> Translator<'a> {
             }
             _ => self.compute(op, ty, &[slot]),
         }
-    }
-
-    fn access(&mut self, address: Slot, ty: Vt, stored: Option<Slot>) -> Slot {
-        let index = self.tape.accesses.len();
-        self.tape.accesses.push(MemoryAccess {
-            address,
-            base: self.tape.base(address),
-            bytes: ty.bytes(),
-            stored,
-            epoch: self.past.calls,
-            earlier: self.past.accesses.clone(),
-        });
-        self.past.accesses.insert(index.min(MAX_ACCESSES));
-        let slot = self.push(Kind::Access(index), ty);
-        if self.past.has_opaque_store { self.doubtful(slot) } else { slot }
-    }
-
-    fn load(&mut self, site: &Site<'_>, base: Slot, offset: Slot) -> Option<Results> {
-        let ty = (*site.types.first()?)?;
-        let access =
-            details::access(site.node.details(), ty).filter(|access| !access.ty.is_vector())?;
-        let (address, moved) = self.addresses(access, base, offset);
-        let mut value = self.access(address, access.ty, None);
-        // The compiler may rely on what a store left in the bits beyond an odd width.
-        if access.has_range || access.ty.bits() % 8 != 0 {
-            value = self.doubtful(value);
-        }
-        let extension = match access.extension {
-            _ if ty.is_float() => Op::FpExtend,
-            Extension::Any => Op::AnyExtend,
-            Extension::Sign => Op::SignExtend,
-            Extension::Zero => Op::ZeroExtend,
-        };
-        let value = self.resized(value, ty, extension);
-        Some((std::iter::once(value).chain(moved).collect(), None))
-    }
-
-    fn store(&mut self, site: &Site<'_>, value: Slot, base: Slot, offset: Slot) -> Option<Results> {
-        let ty = scalar(self.dag.type_of(site.data[0])?)?;
-        let access =
-            details::access(site.node.details(), ty).filter(|access| !access.ty.is_vector())?;
-        let (address, moved) = self.addresses(access, base, offset);
-        let mut value = match access.ty {
-            narrow if narrow == ty => value,
-            narrow => self.compute(
-                if ty.is_float() { Op::FpRound } else { Op::Truncate },
-                narrow,
-                &[value],
-            ),
-        };
-        if access.ty.bits() % 8 != 0 {
-            value = self.resized(value, Vt::Int(8 * access.ty.bytes()), Op::AnyExtend);
-        }
-        self.access(address, access.ty, Some(value));
-        Some((moved.into_iter().collect(), None))
-    }
-
-    /// A node whose meaning the source has spelled out.
-    fn explained(&mut self, site: &Site<'_>, meaning: &Meaning) -> Option<Results> {
-        let mut results = Slots::new();
-        for (term, ty) in meaning.results.iter().zip(&site.types) {
-            let value = self.term(site, term, 0)?;
-            results.push(self.resized(value, (*ty)?, Op::AnyExtend));
-        }
-        let glue = match &meaning.glue {
-            Some(term) => Some(self.term(site, term, 0)?),
-            None => None,
-        };
-        if let Some((address, value)) = &meaning.store {
-            let (address, value) = (self.term(site, address, 0)?, self.term(site, value, 0)?);
-            self.access(address, self.type_of(value), Some(value));
-        }
-        if let Some((condition, block)) = &meaning.branch {
-            let condition = self.term(site, condition, 0)?;
-            self.branch(condition, *site.operands.get(*block)?)?;
-        }
-        Some((results, glue))
-    }
-
-    fn term(&mut self, site: &Site<'_>, term: &Term, depth: usize) -> Option<Slot> {
-        /// Far beyond any real instruction; it keeps a damaged trace off the end of the stack.
-        const MAX_DEPTH: usize = 64;
-        if depth > MAX_DEPTH {
-            return None;
-        }
-        Some(match term {
-            Term::Operand(position) => *site.operands.get(*position)?,
-            Term::Glue(ty) => self.resized(site.glue?, scalar(ty)?, Op::ZeroExtend),
-            Term::Constant(bits, ty) => {
-                self.push(Kind::Constant(bits & scalar(ty)?.mask()), scalar(ty)?)
-            }
-            Term::Undefined(ty) => self.push(Kind::Undefined, scalar(ty)?),
-            Term::Word(word) => {
-                let kind =
-                    CondCode::parse(word).map(Kind::Condition).or(scalar(word).map(Kind::Type));
-                self.push(kind?, Vt::Untyped)
-            }
-            Term::Load(ty, address) => {
-                let address = self.term(site, address, depth + 1)?;
-                self.access(address, scalar(ty)?, None)
-            }
-            Term::Ones(position) => {
-                let ty = self.type_of(*site.operands.get(*position)?).as_integer();
-                self.push(Kind::Constant(ty.mask()), ty)
-            }
-            Term::Resized { ty, extension, term } => {
-                let value = self.term(site, term, depth + 1)?;
-                self.resized(value, scalar(ty)?, Op::parse(extension)?)
-            }
-            Term::Node { opcode, ty, result, operands } => {
-                let ty = if ty.is_empty() { (*site.types.first()?)? } else { scalar(ty)? };
-                let operands: Option<Slots> =
-                    operands.iter().map(|term| self.term(site, term, depth + 1)).collect();
-                self.operation(Op::parse(opcode)?, ty, (*result).min(1), Flags::NONE, operands?)
-            }
-        })
     }
 }

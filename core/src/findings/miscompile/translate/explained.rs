@@ -1,0 +1,68 @@
+//! Target nodes and instructions whose meaning the source has spelled out.
+
+use super::{Results, Site, Slots, Translator, scalar};
+use crate::findings::miscompile::tape::{Kind, Slot};
+use crate::isd::{CondCode, Flags, Op, Vt};
+use crate::trace::{Meaning, Term};
+
+impl Translator<'_> {
+    pub(super) fn explained(&mut self, site: &Site<'_>, meaning: &Meaning) -> Option<Results> {
+        let mut results = Slots::new();
+        for (term, ty) in meaning.results.iter().zip(&site.types) {
+            let value = self.term(site, term, 0)?;
+            results.push(self.resized(value, (*ty)?, Op::AnyExtend));
+        }
+        let glue = match &meaning.glue {
+            Some(term) => Some(self.term(site, term, 0)?),
+            None => None,
+        };
+        if let Some((address, value)) = &meaning.store {
+            let (address, value) = (self.term(site, address, 0)?, self.term(site, value, 0)?);
+            self.access(address, self.type_of(value), Some(value));
+        }
+        if let Some((condition, block)) = &meaning.branch {
+            let condition = self.term(site, condition, 0)?;
+            self.branch(condition, *site.operands.get(*block)?)?;
+        }
+        Some((results, glue))
+    }
+
+    fn term(&mut self, site: &Site<'_>, term: &Term, depth: usize) -> Option<Slot> {
+        /// Far beyond any real instruction; it keeps a damaged trace off the end of the stack.
+        const MAX_DEPTH: usize = 64;
+        if depth > MAX_DEPTH {
+            return None;
+        }
+        Some(match term {
+            Term::Operand(position) => *site.operands.get(*position)?,
+            Term::Glue(ty) => self.resized(site.glue?, scalar(ty)?, Op::ZeroExtend),
+            Term::Constant(bits, ty) => {
+                self.push(Kind::Constant(bits & scalar(ty)?.mask()), scalar(ty)?)
+            }
+            Term::Undefined(ty) => self.push(Kind::Undefined, scalar(ty)?),
+            Term::Word(word) => {
+                let kind =
+                    CondCode::parse(word).map(Kind::Condition).or(scalar(word).map(Kind::Type));
+                self.push(kind?, Vt::Untyped)
+            }
+            Term::Load(ty, address) => {
+                let address = self.term(site, address, depth + 1)?;
+                self.access(address, scalar(ty)?, None)
+            }
+            Term::Ones(position) => {
+                let ty = self.type_of(*site.operands.get(*position)?).as_integer();
+                self.push(Kind::Constant(ty.mask()), ty)
+            }
+            Term::Resized { ty, extension, term } => {
+                let value = self.term(site, term, depth + 1)?;
+                self.resized(value, scalar(ty)?, Op::parse(extension)?)
+            }
+            Term::Node { opcode, ty, result, operands } => {
+                let ty = if ty.is_empty() { (*site.types.first()?)? } else { scalar(ty)? };
+                let operands: Option<Slots> =
+                    operands.iter().map(|term| self.term(site, term, depth + 1)).collect();
+                self.operation(Op::parse(opcode)?, ty, (*result).min(1), Flags::NONE, operands?)
+            }
+        })
+    }
+}
