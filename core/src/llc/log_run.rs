@@ -14,7 +14,7 @@ use crate::{Error, Monitor};
 const DEBUG_TYPES: &str = "-debug-only=isel,isel-dump,dagcombine,legalize-types,legalizedag,\
     legalizevectorops,selectiondag,pre-RA-sched";
 
-/// One stage may log this much, and so much more for each byte of IR, before it is taken to loop.
+/// One stage may log this much, and so much more for each byte of IR, before llc is stopped.
 const STAGE_BYTES: usize = 4 << 20;
 const STAGE_BYTES_PER_IR_BYTE: usize = 2000;
 
@@ -26,6 +26,7 @@ pub(crate) struct LogRun<'a> {
     start: Instant,
     chunk: Cursor<Vec<u8>>,
     bytes_in_stage: usize,
+    bytes_since_new_node: usize,
     log: Kept,
     end: Option<End>,
 }
@@ -40,6 +41,7 @@ impl<'a> LogRun<'a> {
             start: Instant::now(),
             chunk: Cursor::default(),
             bytes_in_stage: 0,
+            bytes_since_new_node: 0,
             log: Kept::default(),
             end: None,
         })
@@ -94,8 +96,12 @@ impl<'a> LogRun<'a> {
             Some(Stop::Cancelled)
         } else if self.start.elapsed() > self.job.timeout {
             Some(Stop::TimeLimit)
+        } else if self.bytes_in_stage <= allowance {
+            None
+        } else if self.bytes_since_new_node > allowance / 2 {
+            Some(Stop::Spins)
         } else {
-            (self.bytes_in_stage > allowance).then_some(Stop::SizeLimit)
+            Some(Stop::SizeLimit)
         }
     }
 }
@@ -109,9 +115,12 @@ impl Read for LogRun<'_> {
             }
             match self.running.process.poll()? {
                 Poll::Stderr(bytes) => {
-                    let has_dump = memchr::memmem::find(&bytes, b"selection DAG").is_some();
-                    self.bytes_in_stage =
-                        bytes.len() + if has_dump { 0 } else { self.bytes_in_stage };
+                    let count_since = |count: &mut usize, mark: &str| {
+                        let is_marked = memchr::memmem::find(&bytes, mark.as_bytes()).is_some();
+                        *count = bytes.len() + if is_marked { 0 } else { *count };
+                    };
+                    count_since(&mut self.bytes_in_stage, "selection DAG");
+                    count_since(&mut self.bytes_since_new_node, "Creating ");
                     self.log.push(&bytes);
                     self.chunk = Cursor::new(bytes);
                 }

@@ -30,9 +30,9 @@ use crate::trace::{
 const MAX_STEPS: usize = 2_000_000;
 const MAX_NODES: usize = 8_000_000;
 /// A rewriting stage spins once it has been idle for so many tenths of a second of CPU time, and
-/// one more for every few nodes: searching a large DAG is slow, but it ends.
+/// more by the square of the DAG's size: searching a large DAG is slow, but it ends.
 const IDLE_TICKS: usize = 10;
-const NODES_PER_IDLE_TICK: usize = 10;
+const NODES_FOR_ONE_MORE_TICK: usize = 100;
 /// A healthy stage seldom takes more steps than this, so no loop is looked for until it has.
 const STEPS_BEFORE_DOUBT: usize = 128;
 const STEPS_PER_NODE_BEFORE_DOUBT: usize = 2;
@@ -239,7 +239,7 @@ impl Session {
             let is_stuck = self.idle_ticks == 1 && (self.judges.has_cycle)(now);
             return is_stuck.then_some(Stop::Unschedulable);
         }
-        let patience = IDLE_TICKS + now.nodes().len() / NODES_PER_IDLE_TICK;
+        let patience = IDLE_TICKS + (now.nodes().len() / NODES_FOR_ONE_MORE_TICK).saturating_pow(2);
         (is_rewriting(dag.stage()) && self.idle_ticks == patience).then_some(Stop::Spins)
     }
 
