@@ -44,8 +44,8 @@ fn damage(text: &str, random: &mut Rng) -> String {
             1 => lines[at].truncate(cut),
             2 => lines.insert(at, lines[other].clone()),
             3 => {
-                lines[at] = lines[at]
-                    .replace(&format!("t{}", random.u8(..10)), &format!("t{}", random.u8(..10)))
+                let [old, new] = [(); 2].map(|()| format!("t{}", random.u8(..10)));
+                lines[at] = lines[at].replace(&old, &new);
             }
             4 => drop(lines.drain(at..(at + 30).min(lines.len() - 1))),
             _ => lines[at].insert_str(cut, WORDS[random.usize(..WORDS.len())]),

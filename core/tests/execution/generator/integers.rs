@@ -135,7 +135,7 @@ impl Generator {
         let ty = a.ty;
         match self.random.u32(..13) {
             0 | 1 => {
-                let name = self.word(if ty.bits % 16 == 0 {
+                let name = self.word(if ty.bits.is_multiple_of(16) {
                     "ctpop bitreverse bswap bswap"
                 } else {
                     "ctpop bitreverse"

@@ -111,7 +111,7 @@ impl Generator {
     /// A type of whole bytes that fits the arena.
     fn storable_type(&mut self) -> Ty {
         let ty = self.some_type();
-        let fits = ty.bits % 8 == 0 && ty.total_bits() <= 256;
+        let fits = ty.bits.is_multiple_of(8) && ty.total_bits() <= 256;
         if fits && self.random.u32(..4) > 0 { ty } else { Ty::int(self.choose(&[8, 16, 32, 64])) }
     }
 

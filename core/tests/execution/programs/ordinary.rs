@@ -80,6 +80,6 @@ functions! {
         let (x, y) = (f64::from(a as i32) / 64.0, f64::from(b as u16) - 0.25);
         let length = x.mul_add(x, y.powi(2)).sqrt();
         let order = x.total_cmp(&y) as i8;
-        bits_of((length.max(3.0).min(1e6) - x.abs().floor()).copysign(y) + f64::from(order) + x.fract())
+        bits_of((length.clamp(3.0, 1e6) - x.abs().floor()).copysign(y) + f64::from(order) + x.fract())
     }
 }
