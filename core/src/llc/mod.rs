@@ -27,3 +27,15 @@ pub(crate) use probe_run::run as run_with_probe;
 pub(crate) use record::Judges;
 pub(crate) use reducer::Reducer;
 pub use run_line::{RunLine, run_lines};
+
+/// The trace of a stream of the probe's events. For the fuzz targets only, and no part of the API.
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub fn replay_events(events: &[u8]) -> crate::trace::Trace {
+    use crate::trace::{Engine, Source, Trace};
+    let judges = Judges { is_looping: |_| false, has_cycle: |_| false };
+    let trace = Trace::new(Source::new(Engine::Llc, "llc"));
+    let mut session = record::Session::new(trace, "probe".as_ref(), judges);
+    session.read(events);
+    session.finish(None)
+}

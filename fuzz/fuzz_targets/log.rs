@@ -1,0 +1,6 @@
+//! Debug logs and pasted text.
+#![no_main]
+
+use dagscope_fuzz::{builtin, open_and_view};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| open_and_view("input.txt", bytes, &builtin()));

@@ -1,0 +1,9 @@
+//! The records of a trace file, not gzipped so that mutations reach them.
+#![no_main]
+
+use dagscope_fuzz::{builtin, open_and_view};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let file = [b"{\"dagtrace\":1}\n", bytes].concat();
+    open_and_view("input.dagtrace", &file, &builtin());
+});

@@ -1,0 +1,36 @@
+//! What the fuzz targets share. Any input may be refused, but none may panic or hang.
+
+use dagscope_core::trace::Trace;
+use dagscope_core::{EngineChoice, Input, Monitor, Options, open, query, render};
+
+/// Options that never start an llc.
+pub fn builtin() -> Options {
+    let mut options = Options::default();
+    options.engine = EngineChoice::Builtin;
+    options
+}
+
+/// Opens `bytes` as a file of this name, and looks at the result as a user would.
+pub fn open_and_view(name: &str, bytes: &[u8], options: &Options) {
+    let input = Input::Memory { name: name.to_owned(), bytes: bytes.into() };
+    if let Ok(trace) = open(&input, options, &Monitor::default()) {
+        view(&trace);
+    }
+}
+
+fn view(trace: &Trace) {
+    let finding = trace.findings.first();
+    let dag = finding.and_then(|finding| finding.dag).unwrap_or(0);
+    let Some(recording) = trace.recordings.get(dag) else { return };
+    let step = finding.and_then(|finding| finding.step).unwrap_or(recording.step_count() / 2);
+    let mut request = render::Request::new(dag, step..step + 1);
+    request.finding = finding.map(|_| 0);
+    if let Ok(scene) = render::scene(trace, &request) {
+        drop(render::export(&scene, render::Format::Svg, render::Theme::Light));
+    }
+    let state = recording.dag_after(step);
+    drop(state.to_text());
+    if let Some((id, _)) = state.nodes().next_back() {
+        drop(query::history(recording, id));
+    }
+}
