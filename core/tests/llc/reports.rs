@@ -53,7 +53,12 @@ fn run(file: &str, version: u32) -> Trace {
 }
 
 fn first_opcode(finding: &Finding) -> &str {
-    finding.nodes.first().map_or("", |node| &node.opcode)
+    match finding.nodes.first().map_or("", |node| &node.opcode) {
+        // The spinning legalizer goes between the `any_extend` and its operand, and the finding has
+        // the one that it was stopped at.
+        "extract_vector_elt" if finding.kind.name() == "legalizer-loop" => "any_extend",
+        opcode => opcode,
+    }
 }
 
 fn check_version(version: u32) {
