@@ -29,6 +29,7 @@ pub(super) fn account_for(
     if let Some(cause) =
         found.iter_mut().find(|finding| explains(finding, kind, recording.is_some()))
     {
+        cause.severity = Severity::Error;
         cause.notes.push(format!("the run ended: {headline}"));
         return;
     }
@@ -58,7 +59,8 @@ fn explains(finding: &Finding, stop: FindingKind, same_dag: bool) -> bool {
         LegalizerLoop, Limit,
     };
     let never_ends = matches!(finding.kind, GlueCycle | Cycle | CombinerLoop | LegalizerLoop);
-    finding.severity == Severity::Error
+    // A copy between widths is a warning only while the compiler may have coped with it.
+    (finding.severity == Severity::Error || finding.kind == CrossClassCopy)
         && match stop {
             Limit => never_ends,
             Crash => {

@@ -78,9 +78,9 @@ fn threads_with_dumps_show_their_faults() {
     assert_eq!(verdicts(&xcore), expected);
 
     let spe = thread("spe-extload-copy").unwrap();
-    assert_eq!(verdicts(&spe), ["crash", "cross-class-copy", "cross-class-copy"]);
-    assert!(spe.findings[1].message.starts_with("%4 (sperc"));
-    assert!(spe.findings[2].message.starts_with("%6 (sperc"));
+    assert_eq!(verdicts(&spe), ["cross-class-copy", "cross-class-copy"]);
+    assert!(spe.findings[0].message.starts_with("%4 (sperc"));
+    assert!(spe.findings[1].message.starts_with("%6 (sperc"));
 }
 
 #[test]
