@@ -77,7 +77,7 @@ fn print_side(name: &str, trace: &Trace, side: &Side, out: &mut dyn Write) -> io
     writeln!(out, "\n{name}: {} (--dag {} --at {})", printable(&source), side.dag, side.step)?;
     let after = recording.dag_after(side.step);
     let lines: Vec<String> =
-        match recording.step(side.step).filter(|step| side.acted && !step.edits.is_empty()) {
+        match recording.step(side.step).filter(|step| side.acted && !step.edits().is_empty()) {
             Some(step) => {
                 let text = query::step_text(step, &recording.dag_before(side.step), &after);
                 let taken = text.before.iter().map(|(_, line)| format!("- {line}"));

@@ -49,7 +49,7 @@ impl History {
 pub(super) fn find_node(trace: &Trace, position: Position, label: &str) -> Result<NodeId, Error> {
     let recording = &trace.recordings[position.dag];
     let at_any_time = || {
-        let mut edits = recording.steps().flat_map(|step| &step.edits);
+        let mut edits = recording.steps().flat_map(|step| step.edits());
         edits
             .find(|edit| edit.after().is_some_and(|node| node.label().to_string() == label))?
             .node_id()

@@ -158,11 +158,11 @@ fn print_json(
 
 fn step_json(dag: usize, index: usize, step: &Step, before: &Dag, after: &Dag) -> Value {
     let either = |id| if before.node(id).is_some() { before } else { after };
-    let edits = step.edits.iter().filter_map(|edit| {
+    let edits = step.edits().iter().filter_map(|edit| {
         let id = edit.node_id()?;
-        let kind = match edit {
-            Edit::Add { .. } => "add",
-            Edit::Remove { .. } => "remove",
+        let kind = match (edit.before(), edit.after()) {
+            (None, _) => "add",
+            (_, None) => "remove",
             _ => "change",
         };
         Some(json!({
@@ -173,7 +173,7 @@ fn step_json(dag: usize, index: usize, step: &Step, before: &Dag, after: &Dag) -
             "evidence": edit.evidence().name(),
         }))
     });
-    let replacements = step.replacements.iter().map(|replaced| {
+    let replacements = step.replacements().iter().map(|replaced| {
         let old = either(replaced.old.node).operand_text(replaced.old);
         json!({ "old": old, "new": after.operand_text(replaced.new) })
     });

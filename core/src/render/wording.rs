@@ -85,7 +85,7 @@ mod tests {
 
     fn node(opcode: &str, details: &str) -> Node {
         let shape = Interner::default().shape(NodeText { opcode, details, ..NodeText::default() });
-        Node::new(Label::Unknown, shape, [])
+        Node::new(Label::Unknown, shape, &[], None)
     }
 
     #[test]

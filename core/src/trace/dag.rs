@@ -1,11 +1,11 @@
 //! A whole DAG at one instant.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{EdgeKind, Edit, Node, NodeId, Step, Value};
+use super::edit::Change;
+use super::{EdgeKind, Node, NodeId, Step, Value};
 
 /// The nodes and the root between two steps.
 ///
@@ -13,19 +13,19 @@ use super::{EdgeKind, Edit, Node, NodeId, Step, Value};
 /// with an operand that names no node, so readers assume neither away.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Dag {
-    pub(super) nodes: BTreeMap<NodeId, Arc<Node>>,
+    pub(super) nodes: BTreeMap<NodeId, Node>,
     pub(super) root: Option<Value>,
 }
 
 impl Dag {
     /// The node with this identity, if it exists now.
     pub fn node(&self, id: NodeId) -> Option<&Node> {
-        self.nodes.get(&id).map(|node| &**node)
+        self.nodes.get(&id)
     }
 
     /// Every node, leaves included, oldest first.
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &Node)> + DoubleEndedIterator {
-        self.nodes.iter().map(|(id, node)| (*id, &**node))
+        self.nodes.iter().map(|(id, node)| (*id, node))
     }
 
     /// The value that keeps the rest alive. An excerpt of a log may have none.
@@ -91,31 +91,28 @@ impl Dag {
     /// Moves from the state before `step` to the state after it.
     pub fn apply(&mut self, step: &Step) {
         for edit in &step.edits {
-            match edit {
-                Edit::Add { id, node, .. } | Edit::Change { id, after: node, .. } => {
-                    self.nodes.insert(*id, Arc::clone(node));
-                }
-                Edit::Remove { id, .. } => {
-                    self.nodes.remove(id);
-                }
-                Edit::SetRoot { after, .. } => self.root = *after,
+            match &edit.0 {
+                Change::Node { id, after, .. } => self.set(*id, after.as_ref()),
+                Change::Root(roots, _) => self.root = roots[1],
             }
         }
     }
 
     /// Moves from the state after `step` to the state before it.
     pub fn undo(&mut self, step: &Step) {
-        for edit in step.edits.iter().rev() {
-            match edit {
-                Edit::Remove { id, node, .. } | Edit::Change { id, before: node, .. } => {
-                    self.nodes.insert(*id, Arc::clone(node));
-                }
-                Edit::Add { id, .. } => {
-                    self.nodes.remove(id);
-                }
-                Edit::SetRoot { before, .. } => self.root = *before,
+        for edit in &step.edits {
+            match &edit.0 {
+                Change::Node { id, before, .. } => self.set(*id, before.as_ref()),
+                Change::Root(roots, _) => self.root = roots[0],
             }
         }
+    }
+
+    fn set(&mut self, id: NodeId, node: Option<&Node>) {
+        match node {
+            Some(node) => self.nodes.insert(id, node.clone()),
+            None => self.nodes.remove(&id),
+        };
     }
 }
 

@@ -6,6 +6,7 @@
 mod checks;
 mod dag;
 mod diagnostic;
+mod edit;
 mod file;
 mod finding;
 mod fingerprint;
@@ -17,6 +18,7 @@ mod schedule;
 mod source;
 mod stage;
 mod step;
+mod steps;
 mod text;
 
 use std::sync::Arc;
@@ -24,6 +26,7 @@ use std::sync::Arc;
 pub use checks::Checks;
 pub use dag::{Dag, Use, Users};
 pub use diagnostic::{Diagnostic, Location, Severity};
+pub use edit::Edit;
 pub(crate) use file::{is_trace_file, read_trace_file};
 pub use finding::{CycleEdge, Finding, FindingKind, FindingNode, RelatedStep};
 pub(crate) use fingerprint::Fingerprints;
@@ -35,7 +38,7 @@ pub use recording::{Failure, FailureKind, Recording, StageSpan};
 pub use schedule::{Instruction, Schedule, Unit, UnitEdge};
 pub use source::{Engine, FileRole, Output, OutputKind, Source, SourceFile, TargetFacts};
 pub use stage::Stage;
-pub use step::{Attempt, Cause, Edit, Evidence, Frame, Replacement, Step, StepDetail};
+pub use step::{Attempt, Cause, Evidence, Frame, Replacement, Step, StepDetail};
 
 /// Shared, immutable text.
 pub type Text = Arc<str>;

@@ -1,10 +1,12 @@
 //! A node at one instant, and the names for nodes and their results.
 
 use std::fmt;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use triomphe::ThinArc;
 
 /// A node's identity. It lasts for the whole recording and is never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -104,73 +106,135 @@ pub enum NodeClass {
     Listed,
 }
 
-/// One node, as it is between two steps.
+/// One node, as it is between two steps. Copies share their storage.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Node {
-    pub(crate) label: Label,
-    pub(crate) shape: Arc<Shape>,
-    pub(crate) operands: Box<[Value]>,
-    pub(crate) ir_line: Option<u32>,
+pub struct Node(ThinArc<Head, Value>);
+
+/// All of a node but its operands. Versions of nodes are most of a long trace, so it is packed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Head {
+    shape: Arc<Shape>,
+    label: u64,
+    label_kind: LabelKind,
+    ir_line: Option<NonZeroU32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum LabelKind {
+    Number,
+    Address,
+    Unknown,
 }
 
 impl Node {
-    pub(crate) fn new(label: Label, shape: Arc<Shape>, operands: impl Into<Box<[Value]>>) -> Self {
-        Self { label, shape, operands: operands.into(), ir_line: None }
+    pub(crate) fn new(
+        label: Label,
+        shape: Arc<Shape>,
+        operands: &[Value],
+        ir_line: Option<u32>,
+    ) -> Self {
+        let (label_kind, label) = match label {
+            Label::Number(number) => (LabelKind::Number, number.into()),
+            Label::Address(address) => (LabelKind::Address, address),
+            Label::Unknown => (LabelKind::Unknown, 0),
+        };
+        let head = Head { shape, label, label_kind, ir_line: ir_line.and_then(NonZeroU32::new) };
+        Self(ThinArc::from_header_and_slice(head, operands))
+    }
+
+    pub(crate) fn with_label(&self, label: Label) -> Self {
+        Self::new(label, Arc::clone(self.shape()), self.operands(), self.ir_line())
+    }
+
+    pub(crate) fn with_shape(&self, shape: Arc<Shape>) -> Self {
+        Self::new(self.label(), shape, self.operands(), self.ir_line())
+    }
+
+    pub(crate) fn with_operands(&self, operands: &[Value]) -> Self {
+        Self(ThinArc::from_header_and_slice(self.head().clone(), operands))
+    }
+
+    /// Does nothing if there is no such operand. Only the first change to a shared node copies it.
+    pub(crate) fn set_operand(&mut self, index: usize, value: Value) {
+        if self.operands().get(index).is_none_or(|old| *old == value) {
+            return;
+        }
+        if ThinArc::strong_count(&self.0) > 1 {
+            *self = self.with_operands(self.operands());
+        }
+        self.0.with_arc_mut(|node| {
+            if let Some(node) = triomphe::Arc::get_mut(node) {
+                node.slice_mut()[index] = value;
+            }
+        });
+    }
+
+    pub(crate) fn shape(&self) -> &Arc<Shape> {
+        &self.head().shape
+    }
+
+    fn head(&self) -> &Head {
+        &self.0.header.header
     }
 
     /// Its name in print.
     pub fn label(&self) -> Label {
-        self.label
+        let head = self.head();
+        match head.label_kind {
+            LabelKind::Number => Label::Number(head.label as u32),
+            LabelKind::Address => Label::Address(head.label),
+            LabelKind::Unknown => Label::Unknown,
+        }
     }
 
     /// `add`, `AVRISD::RET_GLUE`, `ADDWRdRr` …
     pub fn opcode(&self) -> &str {
-        &self.shape.opcode
+        &self.shape().opcode
     }
 
     /// The type of each result.
     pub fn types(&self) -> impl ExactSizeIterator<Item = &str> + DoubleEndedIterator + Clone {
-        self.shape.types.iter().map(|ty| &**ty)
+        self.shape().types.iter().map(|ty| &**ty)
     }
 
     /// The type of one result.
     pub fn result_type(&self, result: u32) -> Option<&str> {
-        self.shape.types.get(result as usize).map(|ty| &**ty)
+        self.shape().types.get(result as usize).map(|ty| &**ty)
     }
 
     /// Flags such as `nuw nsw`, separated by spaces.
     pub fn flags(&self) -> &str {
-        &self.shape.flags
+        &self.shape().flags
     }
 
     /// What LLVM prints right after the opcode and flags: `<-1>`, ` %0`, `<(load (s8) from …)>`.
     pub fn details(&self) -> &str {
-        &self.shape.details
+        &self.shape().details
     }
 
     /// The place in the program's source, such as `strings.c:6:3`; empty when unknown.
     pub fn debug_location(&self) -> &str {
-        &self.shape.debug_location
+        &self.shape().debug_location
     }
 
     /// Whether it is a selected instruction, a placeholder or neither.
     pub fn class(&self) -> NodeClass {
-        self.shape.class
+        self.shape().class
     }
 
     /// The values it uses, in order.
     pub fn operands(&self) -> &[Value] {
-        &self.operands
+        &self.0.slice
     }
 
     /// The line of the IR instruction it came from, counted from 1.
     pub fn ir_line(&self) -> Option<u32> {
-        self.ir_line
+        self.head().ir_line.map(NonZeroU32::get)
     }
 
     /// Whether LLVM prints it inside its users' lines, as it does constants and registers.
     pub fn is_leaf(&self) -> bool {
-        self.operands.is_empty()
+        self.operands().is_empty()
             && self.opcode() != "EntryToken"
             && !matches!(self.class(), NodeClass::Placeholder | NodeClass::Listed)
     }

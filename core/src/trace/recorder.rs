@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::edit::Change;
 use super::{
     Cause, Dag, Edit, Evidence, Node, NodeId, Recording, Replacement, Stage, StageSpan, Step,
     StepDetail, Text, Value,
 };
 
-/// A keyframe follows this many edits, or twice the DAG's size if that is more, so that keyframes
-/// cost a bounded share of what the edits do.
+/// A keyframe follows this many edits for each node of the DAG, so that keyframes cost a small and
+/// bounded share of what the edits do.
+const EDITS_PER_KEYFRAME_NODE: usize = 8;
 const MIN_EDITS_PER_KEYFRAME: usize = 512;
 
 /// Gathers edits into steps. Only a step's net effect is kept: a node made and thrown away within
@@ -20,7 +22,7 @@ const MIN_EDITS_PER_KEYFRAME: usize = 512;
 pub(crate) struct Recorder {
     recording: Recording,
     /// What each node touched since the last step was before it, and the weakest evidence seen.
-    touched: BTreeMap<NodeId, (Option<Arc<Node>>, Evidence)>,
+    touched: BTreeMap<NodeId, (Option<Node>, Evidence)>,
     root_before: Option<(Option<Value>, Evidence)>,
     replacements: Vec<Replacement>,
     evidence: Evidence,
@@ -56,6 +58,7 @@ impl Recorder {
     pub fn finish(mut self) -> Recording {
         let unclaimed = self.take_step(Arc::default(), None, None);
         self.recording.last.undo(&unclaimed);
+        self.recording.steps.shrink_to_fit();
         self.recording
     }
 
@@ -86,7 +89,7 @@ impl Recorder {
     /// Adds a node or changes it. Stating what is already so does nothing.
     pub fn put(&mut self, id: NodeId, node: Node) {
         if self.dag().node(id) != Some(&node) {
-            let before = self.recording.last.nodes.insert(id, Arc::new(node));
+            let before = self.recording.last.nodes.insert(id, node);
             self.touch(id, before);
         }
     }
@@ -115,10 +118,7 @@ impl Recorder {
     /// Whether the open step has changed the DAG.
     pub fn has_changes(&self) -> bool {
         self.root_before.is_some_and(|(before, _)| before != self.dag().root())
-            || self
-                .touched
-                .iter()
-                .any(|(id, (before, _))| before.as_deref() != self.dag().node(*id))
+            || self.touched.iter().any(|(id, (before, _))| before.as_ref() != self.dag().node(*id))
     }
 
     /// Closes the open step, even an empty one, and returns its index.
@@ -139,15 +139,16 @@ impl Recorder {
             span.unexplained += unexplained_edits(&step, recording.last.root);
         }
         self.edits_since_keyframe += step.edits.len().max(1);
-        recording.steps.push(Arc::new(step));
-        if self.edits_since_keyframe >= MIN_EDITS_PER_KEYFRAME.max(2 * recording.last.nodes.len()) {
+        recording.steps.push(step);
+        let due = EDITS_PER_KEYFRAME_NODE * recording.last.nodes.len();
+        if self.edits_since_keyframe >= due.max(MIN_EDITS_PER_KEYFRAME) {
             recording.keyframes.push((recording.steps.len(), Arc::new(recording.last.clone())));
             self.edits_since_keyframe = 0;
         }
         recording.steps.len() - 1
     }
 
-    fn touch(&mut self, id: NodeId, before: Option<Arc<Node>>) {
+    fn touch(&mut self, id: NodeId, before: Option<Node>) {
         let (_, evidence) = self.touched.entry(id).or_insert((before, self.evidence));
         *evidence = self.evidence.max(*evidence);
     }
@@ -170,19 +171,15 @@ impl Recorder {
         let dag = &self.recording.last;
         let mut edits = Vec::with_capacity(self.touched.len());
         for (id, (before, evidence)) in std::mem::take(&mut self.touched) {
-            match (before, dag.nodes.get(&id).cloned()) {
-                (None, Some(node)) => edits.push(Edit::Add { id, node, evidence }),
-                (Some(node), None) => edits.push(Edit::Remove { id, node, evidence }),
-                (Some(before), Some(after)) if before != after => {
-                    edits.push(Edit::Change { id, before, after, evidence });
-                }
-                _ => {}
+            let after = dag.node(id);
+            if before.as_ref() != after {
+                edits.push(Edit(Change::Node { id, before, after: after.cloned(), evidence }));
             }
         }
         if let Some((before, evidence)) = self.root_before.take()
             && before != dag.root
         {
-            edits.push(Edit::SetRoot { before, after: dag.root, evidence });
+            edits.push(Edit(Change::Root(Box::new([before, dag.root]), evidence)));
         }
         Step {
             stage: self.recording.stages.last().map_or(Stage::Unknown, |span| span.stage),
@@ -203,7 +200,12 @@ fn unexplained_edits(step: &Step, root: Option<Value>) -> usize {
     }
     let operands = step.edits.iter().filter_map(Edit::after).flat_map(Node::operands);
     let used: FxHashSet<NodeId> = operands.chain(&root).map(|value| value.node).collect();
-    let is_stray_leaf = |edit: &Edit| matches!(edit, Edit::Add { id, node, .. } if node.is_leaf() && !used.contains(id));
+    let is_stray_leaf = |edit: &Edit| match &edit.0 {
+        Change::Node { id, before: None, after: Some(node), .. } => {
+            node.is_leaf() && !used.contains(id)
+        }
+        _ => false,
+    };
     step.edits
         .iter()
         .filter(|edit| edit.evidence() == Evidence::Dump && !is_stray_leaf(edit))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::steps::Steps;
 use super::{Attempt, Dag, Edit, Instruction, Node, NodeId, Schedule, Stage, Step, Text};
 
 /// Every step taken on one DAG. Steps are numbered from 0.
@@ -25,7 +26,7 @@ pub struct Recording {
     pub instructions: Vec<Instruction>,
     /// What stopped the lowering of this DAG.
     pub failure: Option<Failure>,
-    pub(super) steps: Vec<Arc<Step>>,
+    pub(super) steps: Steps,
     pub(super) stages: Vec<StageSpan>,
     /// The DAG after so many steps, in rising order.
     pub(super) keyframes: Vec<(usize, Arc<Dag>)>,
@@ -35,12 +36,12 @@ pub struct Recording {
 impl Recording {
     /// The steps, in order.
     pub fn steps(&self) -> impl ExactSizeIterator<Item = &Step> + DoubleEndedIterator + Clone {
-        self.steps.iter().map(|step| &**step)
+        (0..self.steps.len()).map(|index| &self.steps[index])
     }
 
     /// Step number `index`.
     pub fn step(&self, index: usize) -> Option<&Step> {
-        self.steps.get(index).map(|step| &**step)
+        self.steps.get(index)
     }
 
     /// How many steps there are.
@@ -78,8 +79,8 @@ impl Recording {
             Some((applied, dag)) => (*applied, Dag::clone(dag)),
             None => (0, Dag::default()),
         };
-        for step in &self.steps[applied..index] {
-            dag.apply(step);
+        for step in applied..index {
+            dag.apply(&self.steps[step]);
         }
         dag
     }

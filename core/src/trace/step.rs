@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use super::{Location, Node, NodeId, Stage, Text, Value};
+use super::{Edit, Location, NodeId, Stage, Text, Value};
 
 /// One thing a person would name: a fold, a legalized node, a selected node, a scheduler's pick.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,10 +18,8 @@ pub struct Step {
     pub cause: Arc<Cause>,
     /// The node it was about. It may exist only before the step, or only after.
     pub subject: Option<NodeId>,
-    /// Its net effect: at most one edit per node.
-    pub edits: Box<[Edit]>,
-    /// Which values took the place of which.
-    pub replacements: Box<[Replacement]>,
+    pub(crate) edits: Box<[Edit]>,
+    pub(crate) replacements: SmallVec<[Replacement; 1]>,
     /// How the step is known: the weakest evidence among its edits.
     pub evidence: Evidence,
     /// What only some steps have.
@@ -28,6 +27,16 @@ pub struct Step {
 }
 
 impl Step {
+    /// Its net effect: at most one edit per node.
+    pub fn edits(&self) -> &[Edit] {
+        &self.edits
+    }
+
+    /// Which values took the place of which.
+    pub fn replacements(&self) -> &[Replacement] {
+        &self.replacements
+    }
+
     /// The node that it put in place of its subject, or else the subject.
     pub(crate) fn product(&self) -> Option<NodeId> {
         let replacements = || self.replacements.iter();
@@ -94,57 +103,6 @@ impl Evidence {
             Self::Logged => "logged",
             Self::Inferred => "inferred",
             Self::Dump => "dump",
-        }
-    }
-}
-
-/// A reversible change to a DAG.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the fields of each variant read as one sentence")]
-pub enum Edit {
-    /// A node appears.
-    Add { id: NodeId, node: Arc<Node>, evidence: Evidence },
-    /// A node keeps its identity, and changes its operands, flags, opcode or types.
-    Change { id: NodeId, before: Arc<Node>, after: Arc<Node>, evidence: Evidence },
-    /// A node goes.
-    Remove { id: NodeId, node: Arc<Node>, evidence: Evidence },
-    /// The root moves.
-    SetRoot { before: Option<Value>, after: Option<Value>, evidence: Evidence },
-}
-
-impl Edit {
-    /// The node it edits.
-    pub fn node_id(&self) -> Option<NodeId> {
-        match self {
-            Self::Add { id, .. } | Self::Change { id, .. } | Self::Remove { id, .. } => Some(*id),
-            Self::SetRoot { .. } => None,
-        }
-    }
-
-    /// The node before the edit.
-    pub fn before(&self) -> Option<&Node> {
-        match self {
-            Self::Change { before: node, .. } | Self::Remove { node, .. } => Some(node),
-            Self::Add { .. } | Self::SetRoot { .. } => None,
-        }
-    }
-
-    /// The node after the edit.
-    pub fn after(&self) -> Option<&Node> {
-        match self {
-            Self::Add { node, .. } | Self::Change { after: node, .. } => Some(node),
-            Self::Remove { .. } | Self::SetRoot { .. } => None,
-        }
-    }
-
-    /// How it is known.
-    pub fn evidence(&self) -> Evidence {
-        match self {
-            Self::Add { evidence, .. }
-            | Self::Change { evidence, .. }
-            | Self::Remove { evidence, .. }
-            | Self::SetRoot { evidence, .. } => *evidence,
         }
     }
 }

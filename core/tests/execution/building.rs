@@ -25,7 +25,7 @@ fn each_instruction_is_a_step_and_its_nodes_know_its_line() {
     assert_eq!(names, ["build-argument", "build-load", "build-call", "build-ret"]);
     assert!(steps[1].cause.reason.starts_with("`%x = load i64, ptr %p` becomes a load"));
     for (line, step) in (2..).zip(steps) {
-        let subject = step.edits.iter().find(|edit| edit.node_id() == step.subject).unwrap();
+        let subject = step.edits().iter().find(|edit| edit.node_id() == step.subject).unwrap();
         assert_eq!(subject.after().unwrap().ir_line(), Some(line));
     }
     let dag = first_dag(recording);

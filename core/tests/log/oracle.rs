@@ -69,7 +69,7 @@ pub fn assert_every_state_is_sound(trace: &Trace, name: &str) {
         for (index, step) in recording.steps().enumerate() {
             dag.apply(step);
             let place = || format!("{name}, {}, step {index}", recording.title());
-            assert!(step.edits.is_empty() || is_ordered(&dag), "{}:\n{}", place(), dag.to_text());
+            assert!(step.edits().is_empty() || is_ordered(&dag), "{}:\n{}", place(), dag.to_text());
             let lines = step.detail.as_ref().and_then(|detail| detail.log_lines.clone()).unwrap();
             assert!(0 < lines.start && lines.start < lines.end, "{}", place());
             assert!(lines.end <= line_count + 1, "{}", place());
@@ -115,7 +115,7 @@ impl Share {
             let steps = || span.steps.clone().filter_map(|index| recording.step(index));
             if replayed.contains(&span.stage)
                 && wanted(span.stage)
-                && steps().any(|step| !step.edits.is_empty())
+                && steps().any(|step| !step.edits().is_empty())
             {
                 self.changing += 1;
                 self.explained += usize::from(span.unexplained == 0);

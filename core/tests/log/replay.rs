@@ -64,7 +64,7 @@ fn a_silent_merge_belongs_to_the_fold_that_caused_it() {
     assert_eq!(first_log_line(&trace, step), "Combining: t10: i32 = mul t2, Constant:i32<1>");
     assert_eq!(line_after(recording, index, "t11"), None);
     assert!(line_after(recording, index, "t15").unwrap().contains("t0, t12, t6"));
-    assert_eq!((step.evidence, step.replacements.len()), (Evidence::Inferred, 2));
+    assert_eq!((step.evidence, step.replacements().len()), (Evidence::Inferred, 2));
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn an_indexed_load_also_replaces_its_increment() {
 fn the_type_legalizer_s_rewiring_is_dated_to_its_step() {
     let trace = open(&log("llvm14-riscv32-wide.verbose"));
     let (_, step) = step_named(&trace.recordings[0], "expand-integer-operand");
-    assert_eq!(step.replacements[0].old.node, step.subject.unwrap());
+    assert_eq!(step.replacements()[0].old.node, step.subject.unwrap());
     assert_eq!(step.evidence, Evidence::Inferred);
 }
 

@@ -42,7 +42,7 @@ pub fn combine_steps(trace: &Trace, mut look: impl FnMut(&Scene)) -> Vec<Movemen
         for (index, step) in recording.steps().enumerate() {
             let after = composer.scene(trace, &Request::new(dag, index..index + 1)).unwrap();
             look(&after);
-            if step.stage.is_combine() && !step.edits.is_empty() {
+            if step.stage.is_combine() && !step.edits().is_empty() {
                 movements.push(Movement::between(&before, &after));
             }
             before = after;

@@ -37,7 +37,7 @@ fn the_recording_of_a_long_sum_grows_in_step_with_it() {
         writeln!(text, "store i64 %v{terms}, ptr %p\nret i64 0\n}}").unwrap();
         let trace = lower(&Input::text("sum.ll", &text), &["riscv32"]);
         assert_healthy(&trace);
-        let edits = trace.recordings[0].steps().flat_map(|step| &step.edits);
+        let edits = trace.recordings[0].steps().flat_map(|step| step.edits());
         edits.filter_map(|edit| edit.after()).map(|node| node.operands().len()).sum::<usize>()
     };
     assert!(size(256) < 5 * size(128) / 2);

@@ -48,7 +48,7 @@ fn start(cursor: &Cursor) -> Option<NodeId> {
         cursor.finding_here().and_then(|index| cursor.trace().findings[index].nodes.first());
     let step = cursor.step();
     let made =
-        step.and_then(|step| step.replacements.first()).map(|replacement| replacement.new.node);
+        step.and_then(|step| step.replacements().first()).map(|replacement| replacement.new.node);
     let candidates = [
         culprit.map(|node| node.id),
         made,

@@ -260,7 +260,7 @@ fn step_row(
 /// The node that a step is about, such as `t22 store`, as far as it is known without seeking.
 pub fn subject(recording: &Recording, step: &Step) -> String {
     let node = step.subject.and_then(|id| {
-        let edit = step.edits.iter().find(|edit| edit.node_id() == Some(id));
+        let edit = step.edits().iter().find(|edit| edit.node_id() == Some(id));
         edit.and_then(|edit| edit.before().or(edit.after()))
             .or_else(|| recording.last_dag().node(id))
     });

@@ -82,7 +82,7 @@ fn badges(ui: &mut Ui, cursor: &Cursor, step: &Step) {
             widgets::badge(ui, "checked", colors.added).on_hover_text(
                 "Its meaning was checked: on every input tried, the block computes the same before and after this step.",
             );
-        } else if !step.edits.is_empty()
+        } else if !step.edits().is_empty()
             && step.stage > Stage::Build
             && !is_blamed(cursor)
         {
@@ -114,11 +114,11 @@ fn evidence(evidence: Evidence) -> Option<(&'static str, &'static str)> {
 }
 
 fn changes(ui: &mut Ui, step: &Step, text: &StepText, actions: &mut Actions) {
-    if step.edits.is_empty() && step.stage < Stage::Schedule {
+    if step.edits().is_empty() && step.stage < Stage::Schedule {
         widgets::note(ui, "It leaves the DAG as it was.");
     }
     // Where all edits are known in one way, the step's badge has said so.
-    let is_mixed = step.edits.iter().any(|edit| edit.evidence() != step.evidence);
+    let is_mixed = step.edits().iter().any(|edit| edit.evidence() != step.evidence);
     let colors = Colors::of(ui);
     for (name, lines, sign, color) in
         [("Before", &text.before, "−", colors.error), ("After", &text.after, "+", colors.added)]
@@ -129,7 +129,7 @@ fn changes(ui: &mut Ui, step: &Step, text: &StepText, actions: &mut Actions) {
         section(ui, name);
         widgets::few_of(ui, name, lines.len(), 6, |ui, index| {
             let (id, line) = &lines[index];
-            let edit = step.edits.iter().find(|edit| edit.node_id() == Some(*id));
+            let edit = step.edits().iter().find(|edit| edit.node_id() == Some(*id));
             let is_change =
                 edit.is_some_and(|edit| edit.before().is_some() && edit.after().is_some());
             let (sign, color) = if is_change { ("Δ", colors.changed) } else { (sign, color) };

@@ -31,7 +31,7 @@ pub fn lights(pane: Pane, content: &Content, cursor: &Cursor) -> BTreeMap<usize,
     match pane {
         Pane::Ir => {
             let subject = step.and_then(|step| {
-                step.subject.or_else(|| step.edits.iter().rev().find_map(Edit::node_id))
+                step.subject.or_else(|| step.edits().iter().rev().find_map(Edit::node_id))
             });
             for (id, light) in [(subject, Light::Step), (selection, Light::Selected)] {
                 lit.extend(
@@ -52,7 +52,7 @@ pub fn lights(pane: Pane, content: &Content, cursor: &Cursor) -> BTreeMap<usize,
         Pane::DagText => {
             let edits: BTreeMap<NodeId, &Edit> = step
                 .iter()
-                .flat_map(|step| &step.edits)
+                .flat_map(|step| step.edits())
                 .filter_map(|edit| Some((edit.node_id()?, edit)))
                 .collect();
             lit.extend(content.nodes.iter().enumerate().filter_map(|(line, nodes)| {
@@ -133,7 +133,7 @@ fn comes_from(node: &Node, line: u32) -> bool {
 /// The last node that was built from a line of IR, and its step.
 fn built_from(recording: &Recording, line: u32) -> Option<(usize, NodeId)> {
     recording.stage(Stage::Build)?.steps.clone().rev().find_map(|index| {
-        let mut edits = recording.step(index)?.edits.iter();
+        let mut edits = recording.step(index)?.edits().iter();
         let edit = edits.rfind(|edit| edit.after().is_some_and(|node| comes_from(node, line)))?;
         Some((index, edit.node_id()?))
     })

@@ -211,13 +211,14 @@ impl DagRecorder {
         if notice == Notice::Made {
             let Some(shape) = shape.filter(|_| id.index() == self.node_count()) else { return };
             // An assertions build numbers its nodes in 16 bits.
-            let mut node = Node::new(Label::Number(id.0 & 0xffff), shape, operands);
+            let label = Label::Number(id.0 & 0xffff);
             let building = self.line.filter(|_| self.stage() == Stage::Build && order > 0);
-            node.ir_line = *self.lines.entry(order).or_insert(building);
+            let node =
+                Node::new(label, shape, &operands, *self.lines.entry(order).or_insert(building));
             self.steps.add(node, stack, &mut shared.stacks);
         } else if let Some(old) = self.steps.mirror.node(id) {
-            let shape = shape.unwrap_or_else(|| Arc::clone(&old.shape));
-            let node = Node { label: old.label, shape, operands, ir_line: old.ir_line };
+            let shape = shape.unwrap_or_else(|| Arc::clone(old.shape()));
+            let node = Node::new(old.label(), shape, &operands, old.ir_line());
             if node != *old || notice == Notice::Updated {
                 self.steps.change(id, node, (notice, stack), &mut shared.stacks);
             }

@@ -166,7 +166,7 @@ impl Steps {
             if self.replaced_vectors.insert(old.node) {
                 self.turn_to(Work { subject: Some(old.node), ..Work::default() }, stacks);
                 if let Some(mut partly) = self.mirror.node(id).cloned() {
-                    partly.operands[*index] = *new;
+                    partly.set_operand(*index, *new);
                     self.mirror.set(id, partly);
                 }
             }

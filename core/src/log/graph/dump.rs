@@ -147,7 +147,7 @@ impl Graph {
     /// An unused leaf is known by its label alone: another of the same text is another node.
     fn identify_in_dump(&mut self, line: &NodeLine<'_>, first_new: usize) -> Option<NodeId> {
         let id = self.identify(line)?;
-        let is_other = self.node(id).label != line.label && line.operands.is_empty();
+        let is_other = self.node(id).label() != line.label && line.operands.is_empty();
         (!is_other || id.index() >= first_new).then_some(id)
     }
 
@@ -169,7 +169,7 @@ impl Graph {
         let undefined: Vec<NodeId> =
             used.filter(|id| !is_defined.contains(id) && !self.node(*id).is_leaf()).collect();
         for id in &undefined {
-            let placeholder = self.placeholder_node(self.node(*id).label);
+            let placeholder = self.placeholder_node(self.node(*id).label());
             self.put(*id, placeholder, self.now(), Evidence::Dump);
         }
         !undefined.is_empty()
@@ -178,7 +178,9 @@ impl Graph {
     fn root_among(&mut self, defined: &[NodeId], kind: DumpKind) -> Option<NodeId> {
         let (first, last) = (*defined.first()?, *defined.last()?);
         match kind {
-            DumpKind::Counted(_) => Some(last).filter(|id| self.node(*id).label != Label::Unknown),
+            DumpKind::Counted(_) => {
+                Some(last).filter(|id| self.node(*id).label() != Label::Unknown)
+            }
             DumpKind::Tree => Some(first),
             DumpKind::Bare => {
                 let mut is_top =

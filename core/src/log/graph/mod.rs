@@ -153,7 +153,8 @@ impl Graph {
         if stage == Stage::Build {
             // No line creates the entry, with which every DAG begins.
             let entry = Head { opcode: "EntryToken", types: "ch", ..Head::default() };
-            let node = Node::new(Label::Number(0), self.shape(&entry, "", NodeClass::Ordinary), []);
+            let node =
+                Node::new(Label::Number(0), self.shape(&entry, "", NodeClass::Ordinary), &[], None);
             self.add(node, Evidence::Inferred);
             (self.draft().name, self.draft().reason) =
                 ("create".into(), "Every DAG begins with its entry.");
@@ -225,13 +226,12 @@ impl Graph {
 
     /// Gives a node another opcode and other details in the open step, as a guess.
     pub fn restate(&mut self, id: NodeId, opcode: &str, details: &str, class: NodeClass) {
-        let mut node = self.node(id).clone();
+        let node = self.node(id).clone();
         let types = node.type_list();
         let head = Head { opcode, types: &types, flags: node.flags(), details: details.into() };
         let shape = self.shape(&head, node.debug_location(), class);
         self.index_leaf(id, &head);
-        node.shape = shape;
-        self.put(id, node, self.now(), Evidence::Inferred);
+        self.put(id, node.with_shape(shape), self.now(), Evidence::Inferred);
     }
 
     /// Whether no step of the open stage has made or replaced a node.
@@ -297,14 +297,14 @@ impl Graph {
             let old = known.and_then(|id| self.node(id).operands().get(index).copied());
             operands.push(match operand {
                 Operand::Result(label, result) => {
-                    let old = old.map(|old| old.node).filter(|id| self.node(*id).label == *label);
+                    let old = old.map(|old| old.node).filter(|id| self.node(*id).label() == *label);
                     let id = old.or_else(|| self.labelled(*label));
                     Value::new(id.unwrap_or_else(|| self.placeholder(*label)), *result)
                 }
                 Operand::Leaf(head) => self.leaf(head, old),
             });
         }
-        Node::new(line.label, self.shape(&line.head, line.location, class), operands)
+        Node::new(line.label, self.shape(&line.head, line.location, class), &operands, None)
     }
 
     fn placeholder(&mut self, label: Label) -> NodeId {
@@ -313,7 +313,7 @@ impl Graph {
     }
 
     fn placeholder_node(&mut self, label: Label) -> Node {
-        Node::new(label, self.shape(&Head::default(), "", NodeClass::Placeholder), [])
+        Node::new(label, self.shape(&Head::default(), "", NodeClass::Placeholder), &[], None)
     }
 
     /// The interner keeps every shape alive, so an address stands for one text.
@@ -333,7 +333,7 @@ impl Graph {
         }
         let id = self.leaf_with_key(key).unwrap_or_else(|| {
             let shape = self.shape(head, "", NodeClass::Ordinary);
-            let id = self.add(Node::new(Label::Unknown, shape, []), Evidence::Logged);
+            let id = self.add(Node::new(Label::Unknown, shape, &[], None), Evidence::Logged);
             self.slot_mut(id).leaf_key = Some(key);
             self.leaves.insert(key, id);
             id
@@ -346,7 +346,7 @@ impl Graph {
         for operand in node.operands() {
             self.slot_mut(operand.node).users.push(id);
         }
-        let label = node.label;
+        let label = node.label();
         let namesake = self.labelled(label);
         let versions = SmallVec::from_buf([Version { time: self.now(), node, evidence }]);
         self.slots.push(Slot { versions, namesake, ..Slot::default() });

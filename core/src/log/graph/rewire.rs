@@ -36,7 +36,7 @@ impl Graph {
     /// Changes one operand in the open step, as a guess.
     pub fn set_operand(&mut self, id: NodeId, index: usize, value: Value) {
         let mut node = self.node(id).clone();
-        node.operands[index] = value;
+        node.set_operand(index, value);
         self.put(id, node, self.now(), Evidence::Inferred);
     }
 
@@ -74,10 +74,8 @@ impl Graph {
             {
                 continue;
             }
-            let mut node = node.clone();
-            for operand in &mut node.operands {
-                *operand = moved(*operand).unwrap_or(*operand);
-            }
+            let operands = node.operands().iter().map(|value| moved(*value).unwrap_or(*value));
+            let node = node.with_operands(&operands.collect::<Vec<_>>());
             self.put(user, node, self.now(), evidence);
             changed.push(user);
         }

@@ -177,7 +177,8 @@ impl Graph {
                 if (self.written..removed.unwrap_or(NEVER)).contains(&version.time) {
                     let node = &mut version.node;
                     // Without a dump to go by, a leaf is shown as the text shows it.
-                    if node.is_leaf() && (listed || !self.is_whole && node.label != Label::Unknown)
+                    if node.is_leaf()
+                        && (listed || !self.is_whole && node.label() != Label::Unknown)
                     {
                         self.give_own_line(node);
                     }
@@ -190,7 +191,7 @@ impl Graph {
     }
 
     fn give_own_line(&mut self, node: &mut Node) {
-        node.shape = self.interner.shape(NodeText {
+        let shape = self.interner.shape(NodeText {
             opcode: node.opcode(),
             types: &node.type_list(),
             flags: node.flags(),
@@ -198,5 +199,6 @@ impl Graph {
             debug_location: node.debug_location(),
             class: NodeClass::Listed,
         });
+        *node = node.with_shape(shape);
     }
 }

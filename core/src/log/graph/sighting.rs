@@ -100,9 +100,9 @@ impl Graph {
         }
         let key = line.operands.is_empty().then(|| self.leaf_key(&line.head))?;
         let id = self.leaf_with_key(key)?;
-        if self.node(id).label == Label::Unknown {
+        if self.node(id).label() == Label::Unknown {
             for version in &mut self.slot_mut(id).versions {
-                version.node.label = line.label;
+                version.node = version.node.with_label(line.label);
             }
         } else if !self.is_live(id) {
             // That leaf has died, and this one was made since without a word.
@@ -142,7 +142,7 @@ impl Graph {
         let mut new = self.form(line, Some(id), class);
         let old = self.node(id);
         if old.is_leaf() && new.is_leaf() && evidence != Evidence::Dump {
-            new.label = old.label;
+            new = new.with_label(old.label());
         }
         if *old == new {
             return;
@@ -155,7 +155,8 @@ impl Graph {
         } else if old.class() == NodeClass::Placeholder {
             let time = self.born(id).max(self.floor).max(self.made_by(new.operands()));
             self.put(id, new, time, known_from(evidence));
-        } else if old.shape == new.shape && old.label == new.label && same_arity(old, &new) {
+        } else if old.shape() == new.shape() && old.label() == new.label() && same_arity(old, &new)
+        {
             for (index, value) in new.operands().iter().enumerate() {
                 if self.node(id).operands()[index] != *value {
                     let time = self.date_operand(id, index, *value, unexplained);
@@ -215,9 +216,7 @@ impl Graph {
             }
             versions[first].evidence = versions[first].evidence.max(evidence);
             for version in &mut versions[first..] {
-                if let Some(operand) = version.node.operands.get_mut(index) {
-                    *operand = new;
-                }
+                version.node.set_operand(index, new);
             }
         });
 
@@ -232,11 +231,11 @@ impl Graph {
 
     /// Gives a node a new form at `time`. Operands that took their present form later start out
     /// as what they were then.
-    fn rewrite(&mut self, id: NodeId, mut node: Node, time: Time, evidence: Evidence) {
+    fn rewrite(&mut self, id: NodeId, finished: Node, time: Time, evidence: Evidence) {
         let time = time.max(self.floor).max(self.born(id));
         let mut later: Vec<(Time, usize, Value)> = Vec::new();
-        let finished = node.clone();
-        for (index, operand) in node.operands.iter_mut().enumerate() {
+        let mut operands = finished.operands().to_vec();
+        for (index, operand) in operands.iter_mut().enumerate() {
             let first = later.len();
             while let Some((changed, before)) = self.earlier_form(*operand, time) {
                 if later[first..].last().is_some_and(|(last, ..)| *last <= changed) {
@@ -246,7 +245,7 @@ impl Graph {
                 *operand = before;
             }
         }
-        let made = self.made_by(node.operands());
+        let made = self.made_by(&operands);
         if made > time {
             return self.put(
                 id,
@@ -255,7 +254,7 @@ impl Graph {
                 evidence,
             );
         }
-        self.put(id, node, time, evidence);
+        self.put(id, finished.with_operands(&operands), time, evidence);
         later.sort_unstable();
         for (changed, index, value) in later {
             self.patch(id, index, value, changed, Evidence::Inferred);

@@ -182,8 +182,7 @@ impl Dag {
         }
         let shape = node.shape.take().unwrap_or_else(|| self.printer.shape(node, stored));
         node.shape = Some(Arc::clone(&shape));
-        let mut recorded = trace::Node::new(Label::Number(id.0), shape, &node.operands[..]);
-        recorded.ir_line = node.line;
+        let recorded = trace::Node::new(Label::Number(id.0), shape, &node.operands, node.line);
         Some(recorded)
     }
 }

@@ -179,7 +179,7 @@ impl Reader {
                         Some(StoredLabel::Address(address)) => Label::Address(address),
                         None => Label::Unknown,
                     };
-                    let node = Node { ir_line, ..Node::new(label, Arc::clone(shape), operands) };
+                    let node = Node::new(label, Arc::clone(shape), &operands, ir_line);
                     recorder.put(checked(id)?, node);
                 }
                 StoredEdit::Remove(id) => recorder.remove(id),

@@ -11,7 +11,8 @@ use super::{
     Header, Record, StoredDag, StoredEdit, StoredLabel, StoredShape, StoredStep, StoredValue,
     VERSION,
 };
-use crate::trace::{Cause, Edit, Label, Node, Recording, Shape, Step, Trace, Value};
+use crate::trace::edit::Change;
+use crate::trace::{Cause, Label, Node, Recording, Shape, Step, Trace, Value};
 
 impl Trace {
     /// Writes the trace as a `.dagtrace`, which [`crate::open`] reads with no other file at hand.
@@ -58,7 +59,7 @@ impl<'trace, W: Write> Writer<'trace, W> {
         }))?;
         for span in recording.stages() {
             self.line(&Record::Stage(span.stage.name().to_owned()))?;
-            for step in &recording.steps[span.steps.clone()] {
+            for step in span.steps.clone().map(|index| &recording.steps[index]) {
                 self.step(step)?;
             }
             if span.complete {
@@ -76,18 +77,16 @@ impl<'trace, W: Write> Writer<'trace, W> {
         }
         let mut edits = Vec::with_capacity(step.edits.len());
         for edit in &step.edits {
-            let stored = match edit {
-                Edit::Add { id, node, .. } | Edit::Change { id, after: node, .. } => {
-                    StoredEdit::Put {
-                        id: *id,
-                        label: stored_label(node.label()),
-                        shape: self.shape_number(node)?,
-                        operands: node.operands().iter().copied().map(stored_value).collect(),
-                        ir_line: node.ir_line(),
-                    }
-                }
-                Edit::Remove { id, .. } => StoredEdit::Remove(*id),
-                Edit::SetRoot { after, .. } => StoredEdit::Root(after.map(stored_value)),
+            let stored = match &edit.0 {
+                Change::Node { id, after: Some(node), .. } => StoredEdit::Put {
+                    id: *id,
+                    label: stored_label(node.label()),
+                    shape: self.shape_number(node)?,
+                    operands: node.operands().iter().copied().map(stored_value).collect(),
+                    ir_line: node.ir_line(),
+                },
+                Change::Node { id, after: None, .. } => StoredEdit::Remove(*id),
+                Change::Root(roots, _) => StoredEdit::Root(roots[1].map(stored_value)),
             };
             edits.push((stored, edit.evidence()));
         }
@@ -106,7 +105,7 @@ impl<'trace, W: Write> Writer<'trace, W> {
 
     fn shape_number(&mut self, node: &'trace Node) -> io::Result<usize> {
         let unseen = self.shapes.len();
-        let number = *self.shapes.entry(&node.shape).or_insert(unseen);
+        let number = *self.shapes.entry(node.shape()).or_insert(unseen);
         if number == unseen {
             self.line(&Record::Shape(StoredShape {
                 opcode: node.opcode().to_owned(),
