@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::wording::elide;
+use super::wording::{code_spans, elide};
 use crate::query::demangled;
 use crate::trace::{Evidence, Finding, Recording, Trace};
 
@@ -61,9 +61,12 @@ impl Caption {
 /// Messages quote code in backticks, which suits a terminal but not a picture.
 fn paragraph(text: &str) -> String {
     let words: Vec<String> = text.split(' ').map(without_folders).collect();
-    let text = elide(&words.join(" "), MAX_PARAGRAPH_CHARS);
-    let mut quotes = ['“', '”'].into_iter().cycle();
-    text.chars().filter_map(|c| if c == '`' { quotes.next() } else { Some(c) }).collect()
+    let text = words.join(" ");
+    let spans = code_spans(&text).into_iter().enumerate();
+    let quoted: String = spans
+        .map(|(at, span)| if at % 2 == 0 { span.to_owned() } else { format!("“{span}”") })
+        .collect();
+    elide(&quoted, MAX_PARAGRAPH_CHARS)
 }
 
 /// Pictures get published, so an absolute path keeps only its file's name, and no home folder.

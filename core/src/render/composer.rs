@@ -36,7 +36,8 @@ struct Past {
 /// The scene of one request, with no [`Composer`] to keep.
 ///
 /// A single step is laid out as if one had stepped to it, so that the pictures of successive steps
-/// line up; in a long recording, only within runs of steps. Anything else, and any finding, is laid out afresh.
+/// line up; in a long recording, only within runs of steps. Anything else, and any finding, is laid
+/// out afresh.
 pub fn scene(trace: &Trace, request: &Request) -> Result<Scene, Error> {
     let mut composer = Composer::default();
     let index = request.steps.start;
@@ -57,11 +58,6 @@ pub fn scene(trace: &Trace, request: &Request) -> Result<Scene, Error> {
 }
 
 impl Composer {
-    /// Makes the next layout a fresh one.
-    pub fn forget(&mut self) {
-        self.past = None;
-    }
-
     /// Lays out a request. It builds on the last one if that showed the same DAG in the same view,
     /// unless the result would be much more tangled than a fresh layout.
     ///

@@ -6,6 +6,7 @@ const MONO_ADVANCE: f32 = 0.6;
 
 /// The fonts that pictures are set in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Font {
     /// JetBrains Mono, without ligatures.
     Mono,
@@ -19,7 +20,7 @@ pub enum Font {
 
 impl Font {
     /// Every font.
-    pub const ALL: [Self; 4] = [Self::Mono, Self::MonoBold, Self::Prose, Self::ProseBold];
+    pub const ALL: &[Self] = &[Self::Mono, Self::MonoBold, Self::Prose, Self::ProseBold];
 
     /// Its OpenType file.
     pub fn bytes(self) -> &'static [u8] {

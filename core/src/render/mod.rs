@@ -30,3 +30,4 @@ pub use request::{Focus, Layout, Reach, Request, View};
 pub use scene::{Hit, Scene, SceneNode};
 pub use shape::{Align, Shape, Stroke};
 pub use theme::{Color, Palette, Theme};
+pub use wording::code_spans;

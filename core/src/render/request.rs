@@ -55,7 +55,7 @@ pub enum Layout {
 
 impl Layout {
     /// The most boxes that [`Self::Classic`] accepts. It needs about a second for them.
-    pub const CLASSIC_LIMIT: usize = 120;
+    pub(super) const CLASSIC_LIMIT: usize = 120;
 }
 
 /// The part of a DAG to show. A faded fringe hints at the rest.

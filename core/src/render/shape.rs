@@ -4,6 +4,7 @@ use super::{Color, Font, Point, Rect};
 
 /// Something to paint, in the coordinates of its scene. Later shapes cover earlier ones.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Shape<'a> {
     /// A rectangle with round corners.
     Rect {
@@ -49,6 +50,7 @@ pub enum Shape<'a> {
 
 /// Which part of a text its position names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Align {
     /// Its left end.
     Left,

@@ -46,6 +46,7 @@ impl fmt::Display for Color {
 
 /// Light or dark.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Theme {
     /// Dark on light.
     #[default]

@@ -23,6 +23,25 @@ pub(super) fn elide(text: &str, limit: usize) -> String {
     text.chars().take(limit - 1).map(printable).chain(['…']).collect()
 }
 
+/// Splits a message at the backticks that mark code, into prose and code by turns. LLVM's own text
+/// has backticks too: they stay as they are inside code, or if they do not pair up.
+pub fn code_spans(text: &str) -> Vec<&str> {
+    let (mut spans, mut start, mut depth) = (Vec::new(), 0, 0_usize);
+    for (at, _) in text.match_indices('`') {
+        let opens = depth == 0 || text[..at].ends_with(' ');
+        depth = if opens { depth + 1 } else { depth - 1 };
+        if depth == usize::from(opens) {
+            spans.push(&text[start..at]);
+            start = at + 1;
+        }
+    }
+    if depth > 0 {
+        return vec![text];
+    }
+    spans.push(&text[start..]);
+    spans
+}
+
 /// A leaf as it stands in an operand slot: `<4>`, `$x10`, `@puts`. A leading `T` is for `Target`.
 pub(super) fn leaf(node: &Node) -> String {
     let details = node.details().trim();
@@ -112,6 +131,15 @@ mod tests {
         assert_eq!(details(&store), ["(s8) into %ir.out", "trunc to i8, post-inc"]);
         assert_eq!(details(&node("LW", "<Mem:(load (s32) from @g)>")), ["load (s32) from @g"]);
         assert_eq!(details(&node("vector_shuffle", "<0,u>")), ["<0,u>"]);
+    }
+
+    #[test]
+    fn backticks_inside_code_and_stray_ones_stay() {
+        assert_eq!(
+            code_spans("A makes `store into `ptr 1`)`."),
+            ["A makes ", "store into `ptr 1`)", "."]
+        );
+        assert_eq!(code_spans("Assertion `x' failed"), ["Assertion `x' failed"]);
     }
 
     #[test]

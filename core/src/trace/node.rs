@@ -72,7 +72,7 @@ pub enum EdgeKind {
 
 impl EdgeKind {
     /// The kind of edge that a result of this type makes. LLVM 2 called glue `flag`.
-    pub fn of_type(ty: &str) -> Self {
+    pub(crate) fn of_type(ty: &str) -> Self {
         match ty {
             "ch" => Self::Chain,
             "glue" | "flag" => Self::Glue,

@@ -11,7 +11,7 @@ const MAX_INDENT: usize = 40;
 
 impl Node {
     /// The form a leaf takes inside its user's line, such as `Constant:i16<-1>`.
-    pub fn inline_text(&self) -> String {
+    pub(crate) fn inline_text(&self) -> String {
         format!("{}:{}{}", self.opcode(), self.type_list(), self.suffix())
     }
 

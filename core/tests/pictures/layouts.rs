@@ -120,7 +120,7 @@ fn the_classic_layout_draws_small_graphs_and_refuses_large_ones() {
     for seed in 0..6 {
         assert_eq!(Drawing::of(&classic(seed, 10).unwrap()).faults(), NO_FAULTS, "seed {seed}");
     }
-    let error = classic(1, 2 * Layout::CLASSIC_LIMIT).unwrap_err().to_string();
+    let error = classic(1, 240).unwrap_err().to_string();
     assert!(error.contains("--layout stable"), "{error}");
 }
 

@@ -110,17 +110,24 @@ impl Reader {
                     let stage = Stage::from_name(&name).ok_or("an unknown stage")?;
                     self.recorder()?.begin_stage(stage);
                 }
-                Record::Step(step) => self.step(step)?,
-                Record::StageEnd => self.recorder()?.end_stage(),
-                Record::DagEnd(failure) => {
-                    self.close_dag(failure);
-                    monitor.offer(|| self.trace.clone());
+                Record::Step(step) => {
+                    self.step(step)?;
+                    monitor.offer(|| self.snapshot());
                 }
+                Record::StageEnd => self.recorder()?.end_stage(),
+                Record::DagEnd(failure) => self.close_dag(failure),
                 // Reading on lets gzip compare its checksum.
                 Record::End => return lines.text.fill_buf().map(drop).map_err(|e| e.to_string()),
             }
         }
         Ok(())
+    }
+
+    /// The trace so far, with the DAG that is being read: one DAG may be most of the file.
+    fn snapshot(&self) -> Trace {
+        let mut trace = self.trace.clone();
+        trace.recordings.extend(self.open.iter().map(|open| Arc::new(open.recording().clone())));
+        trace
     }
 
     fn recorder(&mut self) -> Result<&mut Recorder, Damage> {
