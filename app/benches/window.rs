@@ -8,9 +8,15 @@ mod launch;
 #[path = "../src/position.rs"]
 #[allow(dead_code, reason = "parts of it serve only the command line")]
 mod position;
+#[path = "../src/reduce.rs"]
+mod reduce;
+#[path = "../src/why_not.rs"]
+mod why_not;
 #[path = "../src/window/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "its entry point and its tests are not used here")]
 mod window;
+#[path = "../src/wording.rs"]
+mod wording;
 
 use std::fmt::Write;
 use std::path::Path;

@@ -3,7 +3,10 @@
 mod cli;
 mod launch;
 mod position;
+mod reduce;
+mod why_not;
 mod window;
+mod wording;
 
 use std::process::ExitCode;
 

@@ -49,7 +49,7 @@ pub enum Command {
     WhyNot(why_not::WhyNot),
     /// Cut IR down to the smallest that keeps its finding, with llvm-reduce
     Reduce(reduce::Reduce),
-    #[command(hide = true)]
+    #[command(hide = true, name = crate::reduce::CHECKER_COMMAND)]
     KeepsFinding(reduce::KeepsFinding),
     /// Execute the built-in pipeline's machine code for a function, and print the result
     Run(run::Run),

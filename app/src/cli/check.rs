@@ -10,9 +10,10 @@ use dagscope_core::trace::{
 use serde_json::{Value, json};
 
 use super::arguments::InputArguments;
-use super::messages::{self, counted, printable};
+use super::messages::{self, printable};
 use super::{Outcome, Verdict};
 use crate::position::PositionRequest;
+use crate::wording::{counted, grouped, tally};
 
 #[derive(Debug, clap::Args)]
 pub struct Check {
@@ -61,19 +62,12 @@ fn print(trace: &Trace, findings: &[&Finding], out: &mut dyn Write) -> io::Resul
             moment.iter().chain(&finding.notes).map(|note| Level::NOTE.message(printable(note)));
         writeln!(out, "{}\n", messages::render_for_stdout(group.elements(notes)))?;
     }
-    let tally: Vec<String> = [Severity::Error, Severity::Warning, Severity::Note]
-        .into_iter()
-        .map(|severity| {
-            (findings.iter().filter(|found| found.severity == severity).count(), severity)
-        })
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, severity)| counted(count, severity.name()))
-        .collect();
+    let tally = tally(findings.iter().map(|finding| finding.severity));
     let steps = trace.recordings.iter().map(|recording| recording.step_count()).sum();
     writeln!(
         out,
         "{} in {}, {} ({})",
-        if tally.is_empty() { "no findings".to_owned() } else { tally.join(" and ") },
+        if tally.is_empty() { "no findings" } else { &tally },
         counted(trace.recordings.len(), "DAG"),
         counted(steps, "step"),
         printable(&trace.source.to_string()),
@@ -81,6 +75,7 @@ fn print(trace: &Trace, findings: &[&Finding], out: &mut dyn Write) -> io::Resul
     let (checked, unchecked) = (trace.checks.checked, trace.checks.unchecked);
     if checked + unchecked > 0 {
         let rewrites = counted(checked + unchecked, "rewrite");
+        let (checked, unchecked) = (grouped(checked), grouped(unchecked));
         writeln!(out, "meaning checked for {checked} of {rewrites}; {unchecked} not checked")?;
     }
     Ok(())

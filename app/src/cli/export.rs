@@ -7,7 +7,7 @@ use dagscope_core::render::{self, Focus, Format, Layout, Reach, Request, Theme, 
 use dagscope_core::trace::Trace;
 
 use super::arguments::{InputArguments, LayoutName, PictureArguments, ThemeName};
-use super::record::{refuse_to_overwrite, save};
+use super::output::{refuse_to_overwrite, save};
 use super::{Outcome, Verdict, interrupt};
 use crate::position::{At, PositionRequest};
 

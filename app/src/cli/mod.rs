@@ -11,6 +11,7 @@ mod history;
 mod interrupt;
 mod load;
 mod messages;
+mod output;
 mod record;
 mod reduce;
 mod run;

@@ -1,12 +1,10 @@
 //! `dagscope record`
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-
-use dagscope_core::Error;
+use std::path::PathBuf;
 
 use super::arguments::{InputArguments, input};
-use super::{Outcome, Stop, Verdict, interrupt, load, messages};
+use super::output::{refuse_to_overwrite, save};
+use super::{Outcome, Stop, Verdict, load, messages};
 
 #[derive(Debug, clap::Args)]
 pub struct Record {
@@ -36,23 +34,5 @@ impl Record {
             return Err(Stop::Interrupted);
         }
         Ok(Verdict::Done)
-    }
-}
-
-/// Writes a file whole, even if Ctrl+C comes meanwhile.
-pub(super) fn save(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), Error> {
-    interrupt::uninterrupted(|| dagscope_core::write_file(path, write))
-}
-
-pub(super) fn refuse_to_overwrite(input: &Path, output: &Path) -> Result<(), Error> {
-    match (input.canonicalize(), output.canonicalize()) {
-        (Ok(read), Ok(written)) if read == written => Err(Error::new(format!(
-            "{} is the input; choose another file to write",
-            output.display()
-        ))),
-        _ => Ok(()),
     }
 }

@@ -2,12 +2,10 @@
 
 use std::path::PathBuf;
 
-use dagscope_core::Error;
-
 use super::arguments::{InputArguments, input};
-use super::messages::{self, counted};
-use super::record::{refuse_to_overwrite, save};
-use super::{Outcome, Stop, Verdict, load};
+use super::output::{refuse_to_overwrite, save};
+use super::{Outcome, Stop, Verdict, load, messages};
+use crate::wording::counted;
 
 #[derive(Debug, clap::Args)]
 pub struct Reduce {
@@ -21,13 +19,9 @@ pub struct Reduce {
 impl Reduce {
     pub(super) fn run(self) -> Outcome {
         refuse_to_overwrite(&self.input.file, &self.output)?;
-        let program = std::env::current_exe()
-            .map_err(|error| Error::new(format!("cannot find dagscope's own program: {error}")))?;
-        let checker = [program.into(), "keeps-finding".into()];
         let (input, options) = (input(&self.input.file), self.input.engine.options());
-        let (ir, interrupted) = load::with_progress(|monitor| {
-            dagscope_core::reduce(&input, &options, &checker, monitor)
-        })?;
+        let (ir, interrupted) =
+            load::with_progress(|monitor| crate::reduce::reduce(&input, &options, monitor))?;
         let name = self.output.display();
         if interrupted && self.output.exists() {
             messages::note(&format!("interrupted; {name} is left as it was"));

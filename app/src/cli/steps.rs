@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use dagscope_core::Error;
 use dagscope_core::query::{self, Grouping, StepQuery};
-use dagscope_core::trace::{Dag, Edit, Evidence, Location, Recording, Step, Trace};
+use dagscope_core::trace::{Dag, Evidence, Location, Recording, Step, Trace};
 use serde_json::{Value, json};
 
 use super::arguments::InputArguments;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use dagscope_core::Error;
 use dagscope_core::lower::{self, BuiltinTarget};
 
-use super::record::save;
+use super::output::save;
 use super::{Outcome, Verdict};
 
 #[derive(Debug, clap::Args)]

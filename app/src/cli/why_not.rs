@@ -2,14 +2,15 @@
 
 use std::io::Write;
 
-use dagscope_core::trace::{Attempt, Engine, NodeId, Recording, Stage};
-use dagscope_core::{lower, query};
+use dagscope_core::query;
+use dagscope_core::trace::{Attempt, NodeId, Recording, Stage};
 
 use super::arguments::InputArguments;
 use super::history::find_node;
 use super::messages::printable;
 use super::{Outcome, Stop, Verdict, load};
 use crate::position::PositionRequest;
+use crate::why_not;
 
 #[derive(Debug, clap::Args)]
 pub struct WhyNot {
@@ -59,18 +60,14 @@ impl WhyNot {
         );
         lines.dedup();
 
-        let attempts = if trace.source.engine == Engine::Builtin {
-            match load::with_progress(|monitor| {
-                lower::why_not(&trace, position.dag, step, id, monitor)
-            })? {
-                (attempts, false) => attempts,
-                (_, true) => return Err(Stop::Interrupted),
-            }
-        } else {
-            recorded_attempts(recording, id)
-        };
+        let (attempts, interrupted) = load::with_progress(|monitor| {
+            why_not::attempts(&trace, position.dag, step, id, monitor)
+        })?;
+        if interrupted {
+            return Err(Stop::Interrupted);
+        }
         if attempts.is_empty() {
-            lines.push("this source does not tell what was tried; the log of an llc with assertions has a match trace".to_owned());
+            lines.push(why_not::UNTOLD.to_owned());
         }
         lines.extend(attempts.iter().map(attempt_line));
         lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
@@ -89,18 +86,6 @@ fn last_unselected(recording: &Recording, id: NodeId) -> usize {
         is_selected || edit.after().is_none()
     });
     ends_it.map_or(recording.step_count(), |(index, _)| index).saturating_sub(1)
-}
-
-fn recorded_attempts(recording: &Recording, id: NodeId) -> Vec<Attempt> {
-    let about_it = recording.steps().filter(|step| step.subject == Some(id));
-    let in_steps =
-        about_it.filter_map(|step| step.detail.as_ref()).flat_map(|detail| &detail.attempts);
-    let at_failure = recording
-        .failure
-        .iter()
-        .filter(|failure| failure.node == Some(id))
-        .flat_map(|failure| &failure.attempts);
-    in_steps.chain(at_failure).cloned().collect()
 }
 
 fn attempt_line(attempt: &Attempt) -> String {

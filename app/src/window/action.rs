@@ -7,7 +7,7 @@ use dagscope_core::trace::{Location, NodeId};
 use dagscope_core::{Input, Options};
 use egui::{Button, Response, Ui};
 
-use super::command::Command;
+use super::command::{Command, Menu};
 use super::model::export::ExportKind;
 use super::model::samples::Sample;
 use super::model::settings::Pane;
@@ -19,11 +19,18 @@ pub enum Action {
     Run(Command),
     Open(Input),
     OpenSample(Sample),
+    /// Opens a file with the settings of the one that is open.
+    OpenAlike(PathBuf),
     CompareWith(PathBuf),
+    /// Compares with the same input under these options.
+    CompareUnder(Box<Options>),
+    /// An action whose steps and nodes are those of run B.
+    InOtherRun(Box<Action>),
     SetOptions(Box<Options>),
     /// Runs llc again with these flags added.
     AddFlags(Vec<String>),
     Export(ExportKind, PathBuf),
+    StopExports,
     Copy(String),
     Seek(usize),
     /// Goes to `to` and marks the changes of every step from `from` on.
@@ -41,8 +48,6 @@ pub enum Action {
     Select(Option<NodeId>),
     /// Selects a node and brings it into view, at another step if it does not exist at this one.
     Reveal(NodeId),
-    /// Reveals the node that matches this one of the other run.
-    RevealTwin(NodeId),
     /// Goes to a step and selects a node there.
     Visit {
         step: usize,
@@ -85,6 +90,26 @@ impl Actions {
 
     pub fn push(&mut self, action: Action) {
         self.queue.push(action);
+    }
+
+    /// Lets `show` draw a panel on run A, or on run B. Pins and focus are A's alone.
+    pub fn in_run(&mut self, is_other: bool, show: impl FnOnce(&mut Self)) {
+        if !is_other {
+            return show(self);
+        }
+        let mut own = Self::new(|command| {
+            let state = self.state(command);
+            CommandState { enabled: state.enabled && command.menu() != Menu::Node, ..state }
+        });
+        show(&mut own);
+        self.queue.extend(own.queue.into_iter().map(|action| match action {
+            Action::Run(_)
+            | Action::ShowPane(_)
+            | Action::ShowLine(..)
+            | Action::ShowLocation(_)
+            | Action::Edit(..) => action,
+            action => Action::InOtherRun(Box::new(action)),
+        }));
     }
 
     /// Queues the action if the control was clicked.

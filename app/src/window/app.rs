@@ -9,12 +9,12 @@ use egui::{CentralPanel, ColorImage, Context, Frame, Margin, Panel, Ui, Viewport
 
 use super::action::{Action, Actions, CommandState};
 use super::command::Command;
-use super::dialogs::Dialog;
 use super::dialogs::engine::EngineDialog;
 use super::dialogs::export::ExportDialog;
-use super::dialogs::open::{OpenDialog, Purpose};
+use super::dialogs::open::OpenDialog;
 use super::dialogs::palette::Palette;
 use super::dialogs::search::SearchDialog;
+use super::dialogs::{Dialog, Purpose};
 use super::keys;
 use super::model::cursor::Cursor;
 use super::model::editor;
@@ -22,7 +22,7 @@ use super::model::export::{ExportKind, Snapshot};
 use super::model::navigation::Opening;
 use super::model::settings::{self, Pane, Settings};
 use super::model::worker::Worker;
-use super::panels::notices::Notices;
+use super::panels::notices::{Notices, Success};
 use super::panels::{top_bar, welcome};
 use super::session::Session;
 use super::ui::theme::{self, Colors};
@@ -37,7 +37,7 @@ pub struct App {
     data_folder: PathBuf,
     dialog: Option<Dialog>,
     /// Exports under way. Each ends with a line for the user.
-    exports: Vec<Worker<String>>,
+    exports: Vec<Worker<Success>>,
     notices: Notices,
     title: String,
 }
@@ -69,6 +69,11 @@ impl App {
 
     pub fn cursor(&self) -> Option<&Cursor> {
         self.session.as_ref()?.cursor()
+    }
+
+    /// The cursor of the run that the inspector shows.
+    pub fn inspected(&self) -> Option<&Cursor> {
+        Some(self.session.as_ref()?.inspected()?.0)
     }
 
     /// Whether the picture is of the cursor, in the trace of the `loads`th run or a later one.
@@ -116,7 +121,8 @@ impl App {
         }
         let cursor = self.session.as_ref().and_then(Session::cursor);
         self.dialog.take_if(|dialog| !dialog.show(ctx, cursor, &mut self.settings, &mut actions));
-        self.notices.show(ctx, !self.exports.is_empty());
+        let export = self.exports.first().map(|export| export.monitor().progress());
+        self.notices.show(ctx, export, &mut actions);
 
         for action in actions.queue {
             self.apply(ctx, action);
@@ -198,9 +204,20 @@ impl App {
                 }
                 Err(error) => self.notices.fail(&error),
             },
-            Action::Export(kind, path) => self.export(ctx, move |snapshot| {
-                snapshot.write(kind, &path).map(|()| format!("Wrote {}", path.display()))
+            Action::OpenAlike(path) => {
+                let options = self
+                    .session
+                    .as_ref()
+                    .map_or(&self.options, |session| session.document.options());
+                self.open(ctx, Input::File(path), options.clone(), Opening::default());
+            }
+            Action::Export(kind, path) => self.export(ctx, move |snapshot, monitor| {
+                let text = snapshot.write(kind, &path, monitor)?;
+                let offer =
+                    (kind == ExportKind::Reduced).then_some(("Open it", Action::OpenAlike(path)));
+                Ok(Success { text, offer })
             }),
+            Action::StopExports => self.stop_exports(),
             Action::Copy(text) => {
                 ctx.copy_text(text);
                 self.notices.report(ctx, Ok("Copied the text".to_owned()));
@@ -245,16 +262,15 @@ impl App {
                     ),
                 );
             }
-            Command::CopyText => {
-                self.apply(ctx, Action::Copy(self.cursor().map(Cursor::dump).unwrap_or_default()))
-            }
+            Command::CopyText => self
+                .apply(ctx, Action::Copy(self.inspected().map(Cursor::dump).unwrap_or_default())),
             Command::CopyImage => {
                 let clipboard = ctx.clone();
-                self.export(ctx, move |snapshot| {
+                self.export(ctx, move |snapshot, _| {
                     let image = render::rasterize(&*snapshot.scene()?, snapshot.theme)?;
                     let size = [image.width as usize, image.height as usize];
                     clipboard.copy_image(ColorImage::from_rgba_unmultiplied(size, &image.rgba));
-                    Ok("Copied the image".to_owned())
+                    Ok("Copied the image".to_owned().into())
                 });
             }
             Command::Navigator => self.settings.show_navigator ^= true,
@@ -279,7 +295,8 @@ impl App {
         let export = |kind, detail: String| {
             let name = PathBuf::from(self.session.as_ref()?.document.name());
             let stem = format!("{}{detail}", name.file_stem()?.display());
-            Some(Dialog::Export(ExportDialog::new(kind, &stem, self.path())))
+            let can_reduce = self.command_state(ctx, Command::Reduce).enabled;
+            Some(Dialog::Export(ExportDialog::new(kind, &stem, self.path(), can_reduce)))
         };
         Some(match command {
             Command::Palette => Dialog::Palette(Palette::default()),
@@ -291,16 +308,20 @@ impl App {
             }
             Command::Export => export(
                 ExportKind::Picture(Format::Svg),
-                format!("-step-{}", self.cursor()?.step_index()),
+                format!("-step-{}", self.inspected()?.step_index()),
             )?,
             Command::Report => export(ExportKind::Report, "-report".to_owned())?,
+            Command::Reduce => export(ExportKind::Reduced, "-reduced".to_owned())?,
             Command::SaveTrace => export(ExportKind::Trace, String::new())?,
             Command::SearchSteps => Dialog::Search(Box::new(SearchDialog::new(
                 self.session.as_ref()?.filter.text.clone(),
             ))),
-            Command::Engine => {
+            Command::Engine | Command::CompareEngine => {
+                let purpose =
+                    if command == Command::Engine { Purpose::Open } else { Purpose::Compare };
                 let trace = self.cursor().map(|cursor| &**cursor.trace());
                 Dialog::Engine(Box::new(EngineDialog::new(
+                    purpose,
                     self.session.as_ref()?.document.options(),
                     trace,
                 )))
@@ -325,18 +346,23 @@ impl App {
     fn export(
         &mut self,
         ctx: &Context,
-        work: impl FnOnce(&Snapshot) -> Result<String, Error> + Send + 'static,
+        work: impl FnOnce(&Snapshot, &Monitor) -> Result<Success, Error> + Send + 'static,
     ) {
         let snapshot = self.session.as_ref().and_then(|session| session.snapshot(ctx));
-        self.exports.extend(
-            snapshot
-                .map(|snapshot| Worker::spawn(ctx, Monitor::default(), move |_| work(&snapshot))),
-        );
+        self.exports.extend(snapshot.map(|snapshot| {
+            Worker::spawn(ctx, Monitor::default(), move |monitor| work(&snapshot, monitor))
+        }));
+    }
+
+    /// A reduction writes what it has. The other exports are short, and finish.
+    fn stop_exports(&self) {
+        self.exports.iter().for_each(|export| export.monitor().cancel());
     }
 
     /// A file that the trace holds is shown as the run read it; any other goes to the editor.
     fn show_location(&mut self, ctx: &Context, location: &Location) {
-        let role = self.cursor().and_then(|cursor| Some(cursor.trace().file(&location.file)?.role));
+        let role =
+            self.inspected().and_then(|cursor| Some(cursor.trace().file(&location.file)?.role));
         let action = match role.map(Pane::for_role) {
             Some(pane) => Action::ShowLine(pane, location.line),
             None => Action::Edit((*location.file).into(), location.line),
@@ -361,6 +387,7 @@ impl eframe::App for App {
 
     fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {
         self.session = None;
+        self.stop_exports();
         for export in &self.exports {
             export.wait(std::time::Duration::MAX);
         }

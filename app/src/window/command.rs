@@ -78,6 +78,7 @@ commands! {
     File {
         Export "Export…" [ctrl(Key::E)],
         Report "Write a bug report…" [ctrl(Key::B)],
+        Reduce "Reduce the IR…" [ctrl_shift(Key::R)],
         SaveTrace "Save the trace…" [ctrl(Key::S)],
         CopyImage "Copy image" [ctrl(Key::I)],
         CopyText "Copy as LLVM text" [ctrl(Key::L)],
@@ -150,12 +151,14 @@ commands! {
         DarkTheme "Dark theme" [ctrl(Key::D)],
     }
     Compare {
-        KeepRun "Keep this run to compare with" [],
-        ComparePrevious "Compare with the run before" [],
+        CompareEngine "Compare with other settings…" [ctrl_shift(Key::T)],
         CompareFile "Compare with a file…" [],
+        ComparePrevious "Compare with the run before" [],
+        KeepRun "Keep this run to compare with" [],
     }
     Compare {
         Divergence "Go to the first divergence" [shift(Key::D)],
+        InspectOther "Inspect run B" [plain(Key::X)],
         StopComparing "Stop comparing" [],
     }
     Help {

@@ -1,6 +1,7 @@
 //! The real binary: its window under Xvfb, and its message where there is no display.
 
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -44,6 +45,14 @@ impl Display {
         Self { name: format!(":{}", number.trim()), _server: server }
     }
 
+    /// Runs in the input's folder, and keeps its settings there.
+    fn open(&self, input: &Path) -> Running {
+        let (mut command, folder) = (Command::new(DAGSCOPE), input.parent().unwrap());
+        command.args(["--engine", "builtin"]).arg(input).current_dir(folder);
+        command.env("DISPLAY", &self.name).env_remove("WAYLAND_DISPLAY");
+        Running(command.env("XDG_DATA_HOME", folder).spawn().unwrap())
+    }
+
     fn xdotool(&self, arguments: &[&str]) -> String {
         let output = Command::new("xdotool").args(arguments).env("DISPLAY", &self.name).output();
         String::from_utf8_lossy(&output.expect("xdotool must be installed").stdout)
@@ -80,13 +89,7 @@ fn the_window_steps_by_key_reloads_on_save_and_remembers() {
     let (display, folder) = (Display::start(), tempfile::tempdir().unwrap());
     let input = folder.path().join("input.ll");
     std::fs::write(&input, function("before")).unwrap();
-    let mut command = Command::new(DAGSCOPE);
-    command.args(["--engine", "builtin"]).arg(&input);
-    command
-        .env("DISPLAY", &display.name)
-        .env_remove("WAYLAND_DISPLAY")
-        .env("XDG_DATA_HOME", folder.path());
-    let mut dagscope = Running(command.spawn().unwrap());
+    let mut dagscope = display.open(&input);
 
     let window = display.window_titled("before.* build, step");
     display.xdotool(&["windowfocus", "--sync", &window, "key", "Home"]);
@@ -102,6 +105,28 @@ fn the_window_steps_by_key_reloads_on_save_and_remembers() {
     assert!(dagscope.0.wait().unwrap().success());
     let settings = std::fs::read_to_string(folder.path().join("dagscope/app.ron")).unwrap();
     assert!(settings.contains("input.ll"), "the file is not among the recent ones");
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool, OpenGL and llvm-reduce"]
+fn the_window_reduces_its_input() {
+    let (display, folder) = (Display::start(), tempfile::tempdir().unwrap());
+    let (input, reduced) = (folder.path().join("big.ll"), folder.path().join("big-reduced.ll"));
+    let text =
+        include_str!("../../sample_inputs/spe-extload-copy.ll").to_owned() + &function("bystander");
+    std::fs::write(&input, &text).unwrap();
+    let _dagscope = display.open(&input);
+
+    let window = display.window_titled("big.ll.*step");
+    display.xdotool(&["windowfocus", "--sync", &window, "key", "ctrl+shift+r"]);
+    wait_until("the reduced file", || {
+        display.xdotool(&["key", "Return"]);
+        reduced.exists()
+    });
+    assert!(!std::fs::read_to_string(&reduced).unwrap().contains("bystander"));
+    assert_eq!(std::fs::read_to_string(&input).unwrap(), text);
+    let check = Command::new(DAGSCOPE).arg("check").arg(&reduced).output().unwrap();
+    assert!(String::from_utf8_lossy(&check.stdout).contains("cross-class-copy"));
 }
 
 #[test]

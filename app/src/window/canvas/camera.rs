@@ -128,7 +128,7 @@ impl Camera {
             if !self.is_manual && is_ill_sized && wanted >= OVERVIEW_ZOOM {
                 self.frame(graph, Some(interest));
             } else {
-                self.reveal(interest);
+                self.reveal(graph, interest);
             }
         }
         if !self.free_area().intersects(graph) {
@@ -137,11 +137,11 @@ impl Camera {
     }
 
     /// Brings `area` into view, close enough to read.
-    pub fn approach(&mut self, area: Rect) {
+    pub fn approach(&mut self, graph: Rect, area: Rect) {
         if self.goal.zoom < LEGIBLE_ZOOM {
-            self.fly(area.center(), CLOSE_ZOOM);
+            self.fly(self.held_within(graph, area.center(), CLOSE_ZOOM), CLOSE_ZOOM);
         } else {
-            self.reveal(area);
+            self.reveal(graph, area);
         }
     }
 
@@ -150,7 +150,7 @@ impl Camera {
     }
 
     /// Pans until `area` is in view: a little if it nearly is, else to its middle.
-    fn reveal(&mut self, area: Rect) {
+    fn reveal(&mut self, graph: Rect, area: Rect) {
         let free = self.free_area();
         let axis = |axis: usize| {
             let (low, high) = (area.min[axis] - free.min[axis], area.max[axis] - free.max[axis]);
@@ -158,7 +158,7 @@ impl Camera {
             0.0_f32.clamp(low.min(high), low.max(high))
         };
         if !free.intersects(area) {
-            self.fly(area.center(), self.goal.zoom);
+            self.fly(self.held_within(graph, area.center(), self.goal.zoom), self.goal.zoom);
         } else if Vec2::new(axis(0), axis(1)) != Vec2::ZERO {
             self.shift(Vec2::new(axis(0), axis(1)));
         }

@@ -156,7 +156,7 @@ impl Canvas {
                 Some(Aim::Frame) => self.camera.frame(graph, interest),
                 Some(Aim::Interest) => self.camera.fit(interest.unwrap_or(graph)),
                 Some(Aim::Node(id)) => {
-                    box_of(id).into_iter().for_each(|area| self.camera.approach(area))
+                    box_of(id).into_iter().for_each(|area| self.camera.approach(graph, area))
                 }
                 None if resized && !self.camera.is_manual => {
                     let selected = cursor

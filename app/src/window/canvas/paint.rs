@@ -88,6 +88,7 @@ impl<'a> Brush<'a> {
                 let place = anchor.anchor_size(self.point(at), galley.size());
                 self.shapes.push(egui::Shape::galley(place.min, galley, color(ink)));
             }
+            _ => {}
         }
     }
 

@@ -7,7 +7,7 @@ use dagscope_core::trace::{Engine, FileRole, Trace};
 use dagscope_core::{BuiltinOptions, EngineChoice, LlcOptions, Options, lower};
 use egui::{ComboBox, ScrollArea, Ui};
 
-use super::{confirm, field, text_input, typed_path};
+use super::{Purpose, confirm, field, text_input, typed_path};
 use crate::window::action::{Action, Actions};
 use crate::window::ui::theme::Colors;
 use crate::window::ui::widgets;
@@ -20,9 +20,10 @@ const NAMED_FLAGS: [(&str, &str, &str); 3] = [
 ];
 const UNSET: &str = "as the file says";
 /// The room beside a text input for its menu of suggestions.
-const MENU_ROOM: f32 = 78.0;
+const MENU_ROOM: f32 = 86.0;
 
 pub struct EngineDialog {
+    pub purpose: Purpose,
     options: Options,
     /// Whether the automatic choice last fell on llc.
     auto_is_llc: bool,
@@ -36,7 +37,7 @@ pub struct EngineDialog {
 }
 
 impl EngineDialog {
-    pub fn new(options: &Options, trace: Option<&Trace>) -> Self {
+    pub fn new(purpose: Purpose, options: &Options, trace: Option<&Trace>) -> Self {
         let mut flags = options.llc.flags.clone();
         let named = NAMED_FLAGS.map(|(_, flag, _)| {
             let given = flags.extract_if(.., |word| word.starts_with(flag));
@@ -47,6 +48,7 @@ impl EngineDialog {
         let ir = trace.and_then(|trace| trace.file_with_role(FileRole::Ir));
         let asks_for_llc = options.llc.path.is_some() || !options.llc.flags.is_empty();
         Self {
+            purpose,
             options: options.clone(),
             auto_is_llc: trace.map_or(asks_for_llc, |trace| trace.source.engine == Engine::Llc),
             target: options.builtin.target.clone().unwrap_or_default(),
@@ -83,8 +85,12 @@ impl EngineDialog {
         if options.is_none() {
             ui.colored_label(Colors::of(ui).error, "A quote is not closed.");
         }
-        if confirm(ui, "Apply", options.is_some()) {
-            actions.queue.extend(options.map(|options| Action::SetOptions(Box::new(options))));
+        let (verb, action): (_, fn(_) -> _) = match self.purpose {
+            Purpose::Open => ("Apply", Action::SetOptions),
+            Purpose::Compare => ("Compare", Action::CompareUnder),
+        };
+        if confirm(ui, verb, options.is_some()) {
+            actions.queue.extend(options.map(Box::new).map(action));
         }
     }
 
@@ -209,8 +215,13 @@ impl EngineDialog {
     }
 }
 
+/// shlex would quote every flag that has a `=`.
 fn joined(words: &[String]) -> String {
-    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+    let is_plain = |word: &str| shlex::split(word).is_some_and(|split| split == [word]);
+    let quoted = words.iter().map(|word| {
+        if is_plain(word) { word.into() } else { shlex::try_quote(word).unwrap_or_default() }
+    });
+    quoted.collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]
@@ -220,9 +231,11 @@ mod tests {
     #[test]
     fn flags_survive_the_fields() {
         let mut options = Options::default();
-        options.llc.flags =
-            ["-mtriple=avr", "-mattr=+mul", "-O1", "-x=a b"].map(String::from).to_vec();
-        let dialog = EngineDialog::new(&options, None);
+        options.llc.flags = ["-mtriple=avr", "-mattr=+mul", "-O1", "-fast-isel=false", "-x=a b"]
+            .map(String::from)
+            .to_vec();
+        let dialog = EngineDialog::new(Purpose::Open, &options, None);
+        assert_eq!(dialog.flags, "-O1 -fast-isel=false '-x=a b'");
         assert_eq!(dialog.named, ["avr", "", "+mul"]);
         assert_eq!(dialog.edited(), Some(options));
     }

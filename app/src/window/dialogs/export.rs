@@ -19,18 +19,25 @@ pub struct ExportDialog {
     input: Option<PathBuf>,
     desktop: Option<Worker<Chosen>>,
     can_browse: bool,
+    can_reduce: bool,
 }
 
 impl ExportDialog {
     /// Suggests a file in the current folder, named after `stem`.
-    pub fn new(kind: ExportKind, stem: &str, input: Option<&Path>) -> Self {
+    pub fn new(kind: ExportKind, stem: &str, input: Option<&Path>, can_reduce: bool) -> Self {
         let stem =
             stem.replace(|character: char| !character.is_alphanumeric() && character != '_', "-");
         let path = std::env::current_dir()
             .unwrap_or_default()
             .join(format!("{stem}.{}", kind.extension()));
         let input = input.and_then(|input| input.canonicalize().ok());
-        Self { path: path.display().to_string(), input, desktop: None, can_browse: true }
+        Self {
+            path: path.display().to_string(),
+            input,
+            desktop: None,
+            can_browse: true,
+            can_reduce,
+        }
     }
 
     pub fn show(&mut self, ui: &mut Ui, actions: &mut Actions) {
@@ -57,7 +64,7 @@ impl ExportDialog {
 
         let path = typed_path(&self.path);
         let is_input = self.input.is_some() && path.canonicalize().ok() == self.input;
-        let kind = ExportKind::of(&path).filter(|_| !is_input);
+        let kind = ExportKind::of(&path).filter(|kind| !is_input && self.offers(*kind));
         let warning = match kind {
             None if is_input => "That is the file that is open.",
             None => "The name must end with one of the extensions above.",
@@ -67,15 +74,27 @@ impl ExportDialog {
         if !warning.is_empty() {
             ui.colored_label(Colors::of(ui).changed, warning);
         }
-        if confirm(ui, if path.exists() { "Replace" } else { "Write" }, kind.is_some()) {
+        let verb = match kind {
+            _ if path.exists() => "Replace",
+            Some(ExportKind::Reduced) => "Reduce",
+            _ => "Write",
+        };
+        if confirm(ui, verb, kind.is_some()) {
             actions.queue.extend(kind.map(|kind| Action::Export(kind, path)));
         }
+    }
+
+    fn offers(&self, kind: ExportKind) -> bool {
+        kind != ExportKind::Reduced || self.can_reduce
     }
 
     fn kinds(&mut self, ui: &mut Ui) {
         let (colors, chosen) = (Colors::of(ui), ExportKind::of(Path::new(&self.path)));
         ui.spacing_mut().item_spacing.y = 0.0;
         for (index, (kind, extension, name, purpose)) in ExportKind::ALL.into_iter().enumerate() {
+            if !self.offers(kind) {
+                continue;
+            }
             let (_, place) = ui.allocate_space(vec2(ui.available_width(), 28.0));
             let place = place.expand2(vec2(4.0, 0.0));
             if list::row(ui, index, place, chosen == Some(kind), name).clicked() {

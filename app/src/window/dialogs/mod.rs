@@ -18,6 +18,13 @@ use super::ui::widgets;
 
 const LABEL_WIDTH: f32 = 100.0;
 
+/// Whether what is chosen replaces the run on show, or is put beside it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Open,
+    Compare,
+}
+
 pub enum Dialog {
     Palette(palette::Palette),
     Shortcuts,
@@ -41,8 +48,14 @@ impl Dialog {
             Self::Palette(_) => ("Command palette", 520.0),
             Self::Shortcuts => ("Keyboard shortcuts", 960.0),
             Self::Preferences => ("Preferences", 520.0),
+            Self::Open(dialog) if dialog.purpose == Purpose::Compare => {
+                ("Compare with a file", 560.0)
+            }
             Self::Open(_) => ("Open a file", 560.0),
             Self::Export(_) => ("Export", 520.0),
+            Self::Engine(dialog) if dialog.purpose == Purpose::Compare => {
+                ("Engine and target of run B", 600.0)
+            }
             Self::Engine(_) => ("Engine and target", 600.0),
             Self::Search(_) => ("Search and count all steps", 860.0_f32),
         };

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use dagscope_core::{Input, Monitor};
 use egui::{Ui, vec2};
 
-use super::{confirm, text_input, typed_path};
+use super::{Purpose, confirm, text_input, typed_path};
 use crate::window::action::{Action, Actions};
 use crate::window::model::worker::{Worker, finished};
 use crate::window::ui::list::{self, List};
@@ -15,12 +15,6 @@ use crate::window::ui::widgets::{self, INSET};
 
 /// No person cancels a dialog this fast, so the desktop had none to show, as over `ssh -X`.
 const NO_DIALOG: Duration = Duration::from_millis(600);
-
-#[derive(Clone, Copy)]
-pub enum Purpose {
-    Open,
-    Compare,
-}
 
 /// What came of the desktop's dialog.
 pub enum Chosen {
@@ -45,7 +39,7 @@ pub fn ask_desktop(
 }
 
 pub struct OpenDialog {
-    purpose: Purpose,
+    pub purpose: Purpose,
     desktop: Option<Worker<Chosen>>,
     path: String,
     /// The folder part of `path`, and its entries; a folder's name ends with a separator.

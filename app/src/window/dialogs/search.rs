@@ -15,6 +15,7 @@ use crate::window::panels::step_list;
 use crate::window::ui::list::{self, List};
 use crate::window::ui::theme::{self, Colors, ROW_HEIGHT};
 use crate::window::ui::widgets::{self, INSET};
+use crate::wording;
 
 /// Each way of counting, with the prefix of the query's word for it, if it has one.
 const GROUPINGS: [(Grouping, &str, Option<&str>); 4] = [
@@ -58,7 +59,7 @@ impl SearchDialog {
             search(&trace, &text, GROUPINGS[grouping].0, monitor)
         });
         let (found, status) = match answer {
-            Some(Ok(found)) => (Some(found), widgets::counted(found.hits.len(), "step")),
+            Some(Ok(found)) => (Some(found), wording::counted(found.hits.len(), "step")),
             Some(Err(error)) => (None, error.to_string()),
             None => (None, "Searching…".to_owned()),
         };
@@ -186,7 +187,7 @@ fn count_row(
     let room = widgets::paint_right(
         ui,
         place.shrink2(vec2(INSET, 0.0)),
-        &widgets::grouped(count),
+        &wording::grouped(count),
         theme::code(),
         colors.text,
     );

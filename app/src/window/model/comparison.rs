@@ -16,7 +16,7 @@ pub struct Comparison {
     /// What the other run is called.
     pub name: String,
     /// The other run's input, unless it is a kept copy of an earlier run.
-    document: Option<Document>,
+    pub document: Option<Document>,
     pub cursor: Option<Cursor>,
     /// How the runs differ, if they do; `None` while that is being worked out.
     pub verdict: Option<Result<Option<String>, Error>>,
@@ -27,6 +27,8 @@ pub struct Comparison {
     leader: Option<(DagKey, usize, Option<NodeId>)>,
     /// The nodes that differ in the first run and in the other, while the cursors are on them.
     pub differing: [Vec<NodeId>; 2],
+    /// Whether the inspector, the text pane and exports are about the other run.
+    pub is_inspected: bool,
 }
 
 impl Comparison {
@@ -85,15 +87,20 @@ impl Comparison {
         let visit = |cursor: &mut Cursor, side: &Option<Side>| {
             let Some(side) = side else { return Vec::new() };
             cursor.go_to(side.dag, side.step);
+            cursor.marks_step = side.acted;
             side.nodes.clone()
         };
         self.differing = [visit(first, &divergence.a), visit(other, &divergence.b)];
         self.leader = Some((first.key(), first.step_index(), first.selection()));
     }
 
-    /// The node of `first` that matches a node of the other run.
-    pub fn twin_in(&self, first: &Cursor, id: NodeId) -> Option<NodeId> {
-        twin(self.cursor.as_ref()?, id, first)
+    /// After the user has acted in the other run: selects the matching node of `first`, and leaves
+    /// the other where it is until `first` moves.
+    pub fn lead(&mut self, first: &mut Cursor) {
+        let Some(other) = &self.cursor else { return };
+        first.select(other.selection().and_then(|id| twin(other, id, first)));
+        self.leader = Some((first.key(), first.step_index(), first.selection()));
+        self.is_inspected = true;
     }
 
     fn follow(&mut self, first: &Cursor) {
@@ -109,6 +116,8 @@ impl Comparison {
             self.differing = Default::default();
             if let Some(same) = carry_over(first, other.trace()) {
                 other.go_to(same.dag_index(), same.step_index());
+                let stage = |cursor: &Cursor| cursor.step().map(|step| step.stage);
+                other.marks_step = stage(other) == stage(first);
             }
         }
         other.select(first.selection().and_then(|id| twin(first, id, other)));

@@ -8,13 +8,7 @@ use dagscope_core::query::{self, StepText};
 use dagscope_core::render::{Focus, Reach, Request, View};
 use dagscope_core::trace::{Dag, Finding, Node, NodeId, Recording, StageSpan, Step, Trace, Users};
 
-/// A node that is followed through the steps that replace it.
-#[derive(Clone, Copy, Debug)]
-struct Followed {
-    /// The node that was chosen, and a step after which it exists.
-    origin: (NodeId, usize),
-    now: Option<NodeId>,
-}
+use super::followed::Followed;
 
 /// Tells one trace from another, and one of its DAGs from the rest. It is a key for caches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +35,9 @@ pub struct Cursor {
     chosen_finding: Option<usize>,
     /// The other end of the range of steps whose changes are marked.
     pub range_from: Option<usize>,
+    /// Whether the step's own changes are marked. Run B of a comparison may rest on a step that is
+    /// long past, as it did nothing where run A did.
+    pub marks_step: bool,
     pub highlight_finding: bool,
     pub view: View,
 }
@@ -62,6 +59,7 @@ impl Cursor {
             focus: Vec::new(),
             chosen_finding: None,
             range_from: None,
+            marks_step: true,
             highlight_finding: true,
             view: View::default(),
         };
@@ -141,6 +139,7 @@ impl Cursor {
 
     pub fn seek(&mut self, step: usize) {
         self.step = step.min(self.last_step());
+        self.marks_step = true;
         self.chosen_finding.take_if(|index| self.trace.findings[*index].dag.is_none());
         self.before = self.recording.dag_before(self.step);
         let mut after = self.before.clone();
@@ -151,8 +150,7 @@ impl Cursor {
         self.after = Arc::new(after);
         self.users = self.after.users();
         for followed in self.selection.iter_mut().chain(&mut self.pins).chain(&mut self.focus) {
-            let (id, from) = followed.origin;
-            followed.now = query::follow(&self.recording, id, from, self.step);
+            followed.seek(&self.recording, self.step, &self.after);
         }
         if let Some(focus) = &mut self.view.focus {
             focus.nodes = self.focus.iter().filter_map(|followed| followed.now).collect();
@@ -188,7 +186,7 @@ impl Cursor {
 
     /// The node that the user chose, which the selection may since have moved on from.
     pub fn selection_origin(&self) -> Option<NodeId> {
-        Some(self.selection?.origin.0)
+        Some(self.selection?.chosen)
     }
 
     pub fn select(&mut self, id: Option<NodeId>) {
@@ -227,7 +225,7 @@ impl Cursor {
     fn followed(&self, id: NodeId) -> Option<Followed> {
         self.node(id)?;
         let step = if self.after.node(id).is_some() { self.step } else { self.step - 1 };
-        Some(Followed { origin: (id, step), now: Some(id) })
+        Some(Followed::new(id, step))
     }
 
     /// The step that a finding in this DAG opens on.
@@ -280,6 +278,9 @@ impl Cursor {
     /// What the picture shows.
     pub fn request(&self) -> Request {
         let mut request = Request::new(self.key.dag, self.marked_steps());
+        if !self.marks_step && self.range_from.is_none() {
+            request.steps.start = request.steps.end;
+        }
         request.finding = self.finding_here().filter(|_| self.highlight_finding);
         request.view = self.view.clone();
         request.view.focus.take_if(|focus| focus.nodes.is_empty());

@@ -10,7 +10,7 @@ use super::watch::{PROGRAM_QUIET, TEXT_QUIET, Watch};
 use super::worker::Worker;
 
 /// How often a run in progress is asked for news.
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+pub const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 /// What a run has produced.
 pub enum Loaded {
@@ -42,7 +42,6 @@ impl Document {
             input,
             options,
             run: None,
-
             watch: None,
             dependencies: Vec::new(),
             error: None,
@@ -53,6 +52,10 @@ impl Document {
         };
         document.start(ctx);
         document
+    }
+
+    pub fn input(&self) -> &Input {
+        &self.input
     }
 
     pub fn options(&self) -> &Options {
@@ -84,6 +87,11 @@ impl Document {
 
     pub fn set_options(&mut self, ctx: &egui::Context, options: Options) {
         self.options = options;
+        self.reload(ctx);
+    }
+
+    pub fn add_llc_flags(&mut self, ctx: &egui::Context, flags: Vec<String>) {
+        self.options.llc.flags.extend(flags);
         self.reload(ctx);
     }
 

@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use dagscope_core::render::{self, Format, Request, Scene, Theme};
 use dagscope_core::trace::Trace;
-use dagscope_core::{Error, write_file, write_report};
+use dagscope_core::{Error, Input, Monitor, Options, write_file, write_report};
+
+use crate::reduce::reduce;
+use crate::wording::counted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExportKind {
@@ -13,11 +16,12 @@ pub enum ExportKind {
     Report,
     Stepper,
     Trace,
+    Reduced,
 }
 
 impl ExportKind {
     /// Each kind with its extension, its name and what it is good for.
-    pub const ALL: [(Self, &str, &str, &str); 7] = [
+    pub const ALL: [(Self, &str, &str, &str); 8] = [
         (Self::Picture(Format::Svg), "svg", "SVG picture", "The graph as shown, at any size"),
         (
             Self::Picture(Format::Png),
@@ -26,6 +30,7 @@ impl ExportKind {
             "The graph as shown, for an issue or a chat",
         ),
         (Self::Report, "md", "Bug report", "Markdown for an LLVM issue, with pictures beside it"),
+        (Self::Reduced, "ll", "Reduced IR", "The least IR that keeps the first finding"),
         (Self::Stepper, "html", "Web page", "Steps through the range, or else this stage"),
         (Self::Trace, "dagtrace", "Trace", "The whole run, to open later or elsewhere"),
         (Self::Picture(Format::Dot), "dot", "Graphviz DOT", "The graph, for other tools"),
@@ -50,6 +55,8 @@ pub struct Snapshot {
     pub scene: Option<Arc<Scene>>,
     pub finding: Option<usize>,
     pub theme: Theme,
+    /// What was opened, and how.
+    pub origin: (Input, Options),
 }
 
 impl Snapshot {
@@ -59,18 +66,29 @@ impl Snapshot {
             .map_or_else(|| render::scene(&self.trace, &self.request).map(Arc::new), Ok)
     }
 
-    pub fn write(&self, kind: ExportKind, path: &Path) -> Result<(), Error> {
-        let bytes = match kind {
-            ExportKind::Picture(format) => render::export(&*self.scene()?, format, self.theme)?,
+    /// Returns a line for the user.
+    pub fn write(&self, kind: ExportKind, path: &Path, monitor: &Monitor) -> Result<String, Error> {
+        let save = |bytes: &[u8]| write_file(path, |file| file.write_all(bytes));
+        let mut remark = String::new();
+        match kind {
+            ExportKind::Picture(format) => {
+                save(&render::export(&*self.scene()?, format, self.theme)?)?
+            }
             ExportKind::Stepper => {
-                render::stepper(&self.trace, &self.stepper_request(), self.theme)?
+                save(&render::stepper(&self.trace, &self.stepper_request(), self.theme)?)?
             }
-            ExportKind::Trace => return write_file(path, |file| self.trace.write_to(file)),
+            ExportKind::Trace => write_file(path, |file| self.trace.write_to(file))?,
             ExportKind::Report => {
-                return write_report(&self.trace, &self.report_request(), self.theme, path);
+                write_report(&self.trace, &self.report_request(), self.theme, path)?
             }
-        };
-        write_file(path, |file| file.write_all(&bytes))
+            ExportKind::Reduced => {
+                let ir = reduce(&self.origin.0, &self.origin.1, monitor)?;
+                save(ir.as_bytes())?;
+                let so_far = if monitor.is_cancelled() { ", the least so far" } else { "" };
+                remark = format!(": {}{so_far}", counted(ir.lines().count(), "line"));
+            }
+        }
+        Ok(format!("Wrote {}{remark}", path.display()))
     }
 
     /// The finding in hand at its own step, wherever the user has wandered since.

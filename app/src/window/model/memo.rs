@@ -29,19 +29,45 @@ impl<K: PartialEq, V: Send + 'static> Memo<K, V> {
         question: K,
         work: impl FnOnce(&Monitor) -> Result<V, Error> + Send + 'static,
     ) -> Option<&Result<V, Error>> {
-        if self.question.as_ref() != Some(&question) {
-            let worker = Worker::spawn(ctx, Monitor::default(), work);
-            self.answer = worker.wait(PATIENCE);
-            self.worker = self.answer.is_none().then_some(worker);
-            self.question = Some(question);
-        } else if let Some(answer) = finished(&mut self.worker) {
-            self.answer = Some(answer);
+        if self.question.as_ref() == Some(&question) {
+            self.answer = finished(&mut self.worker).or(self.answer.take());
+            return self.answer.as_ref();
         }
+        (self.question, self.answer) = (None, None);
+        // Not all work can be cancelled, and typing asks a question for each key, so one at a time.
+        if let Some(outdated) = &self.worker {
+            outdated.monitor().cancel();
+            drop(outdated.poll()?);
+        }
+        let worker = Worker::spawn(ctx, Monitor::default(), work);
+        self.answer = worker.wait(PATIENCE);
+        self.worker = self.answer.is_none().then_some(worker);
+        self.question = Some(question);
         self.answer.as_ref()
     }
 
     /// The answer to the last question, if there is one.
     pub fn value(&self) -> Option<&V> {
         self.answer.as_ref()?.as_ref().ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::channel;
+
+    use super::*;
+
+    #[test]
+    fn questions_asked_meanwhile_are_skipped_for_the_last() {
+        let (ctx, mut memo) = (egui::Context::default(), Memo::default());
+        let (release, held) = channel::<()>();
+        assert!(memo.ask(&ctx, 1, move |_| Ok(held.recv().map_or(1, |()| 0))).is_none());
+        assert!(memo.ask(&ctx, 2, |_| Ok(2)).is_none());
+        drop(release);
+        while memo.ask(&ctx, 3, |_| Ok(3)).is_none() {
+            std::thread::yield_now();
+        }
+        assert_eq!(memo.value(), Some(&3));
     }
 }

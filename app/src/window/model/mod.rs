@@ -6,6 +6,7 @@ pub mod document;
 pub mod editor;
 pub mod export;
 pub mod filter;
+mod followed;
 pub mod memo;
 pub mod navigation;
 pub mod place;

@@ -10,6 +10,7 @@ use crate::window::ui::icons::Icon;
 use crate::window::ui::list::{self, List};
 use crate::window::ui::theme::{self, Colors, ROW_HEIGHT};
 use crate::window::ui::widgets::{self, INSET};
+use crate::wording;
 
 /// With more DAGs than this, the list gets a search field.
 const SEARCHABLE: usize = 8;
@@ -108,7 +109,7 @@ fn show_row(
         room = widgets::paint_right(
             ui,
             room,
-            &widgets::grouped(recording.step_count()),
+            &wording::grouped(recording.step_count()),
             theme::small(),
             colors.weak,
         );
@@ -126,7 +127,7 @@ fn show_row(
         widgets::prose(ui, &name);
         widgets::note(
             ui,
-            &format!("DAG {}, {}", row.dag, widgets::counted(recording.step_count(), "step")),
+            &format!("DAG {}, {}", row.dag, wording::counted(recording.step_count(), "step")),
         );
     })
 }

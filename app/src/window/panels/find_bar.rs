@@ -9,6 +9,7 @@ use crate::window::model::cursor::{Cursor, DagKey};
 use crate::window::model::memo::Memo;
 use crate::window::ui::icons::Icon;
 use crate::window::ui::widgets;
+use crate::wording;
 
 #[derive(Default)]
 pub struct FindBar {
@@ -35,7 +36,7 @@ impl FindBar {
             let mut forward = widgets::icon_button(ui, Icon::Down, "Next hit").clicked();
             let mut back = widgets::icon_button(ui, Icon::Up, "Previous hit").clicked();
             let at = self.hits().iter().position(|id| Some(*id) == cursor.selection());
-            let count = widgets::grouped(self.hits().len());
+            let count = wording::grouped(self.hits().len());
             let tally = at.map_or(format!("{count} found"), |at| format!("{} of {count}", at + 1));
             ui.add_sized([68.0, 22.0], egui::Label::new(egui::RichText::new(tally).weak()));
             let field = ui

@@ -11,6 +11,7 @@ use crate::window::model::cursor::Cursor;
 use crate::window::ui::icons::Icon;
 use crate::window::ui::theme::{self, Colors};
 use crate::window::ui::widgets;
+use crate::wording;
 
 pub fn headline(kind: FindingKind) -> &'static str {
     match kind {
@@ -62,9 +63,14 @@ pub fn card(ui: &mut Ui, cursor: &Cursor, finding: &Finding, actions: &mut Actio
         if let Some(failure) =
             failure.filter(|failure| failure.node == finding.nodes.first().map(|node| node.id))
         {
-            attempts(ui, "Nearest misses", &failure.attempts, actions);
+            attempts(ui, "Nearest misses", &failure.attempts, 4, actions);
         }
-        actions.button(ui, Command::Report, Command::Report.label());
+        ui.horizontal_wrapped(|ui| {
+            actions.button(ui, Command::Report, Command::Report.label());
+            if actions.state(Command::Reduce).enabled && cursor.finding_on_show() == Some(0) {
+                actions.button(ui, Command::Reduce, Command::Reduce.label());
+            }
+        });
     });
 }
 
@@ -79,7 +85,7 @@ fn nodes(ui: &mut Ui, finding: &Finding, actions: &mut Actions) {
             actions.on_click(&chip, || Action::Reveal(node.id));
         }
         if finding.nodes.len() > LISTED {
-            ui.weak(format!("and {} more", widgets::grouped(finding.nodes.len() - LISTED)));
+            ui.weak(format!("and {} more", wording::grouped(finding.nodes.len() - LISTED)));
         }
     });
 }

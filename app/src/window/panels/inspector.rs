@@ -1,6 +1,6 @@
 //! The right panel: the finding and the step, and under them the selected node.
 
-use egui::{Frame, Margin, Panel, ScrollArea, Ui};
+use egui::{Frame, Margin, Panel, RichText, ScrollArea, Ui};
 
 use super::node_view::NodeView;
 use super::{diagnostics, findings, step_view};
@@ -18,15 +18,16 @@ impl Inspector {
     pub fn show(&mut self, ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
         if cursor.has_selection() {
             let height = ui.available_height();
-            let panel = Panel::bottom("node").resizable(true).frame(Frame::NONE);
+            let panel =
+                Panel::bottom(widgets::panel_id(ui, "node")).resizable(true).frame(Frame::NONE);
             panel
                 .default_size((height / 2.0).min(520.0))
                 .size_range(100.0..=(height - 80.0).max(100.0))
                 .show(ui, |ui| {
-                    let margin = Margin { left: INSET as i8, right: 6, top: 8, bottom: 0 };
+                    let margin = Margin { left: INSET as i8, right: 6, top: 8, bottom: 4 };
                     Frame::new()
                         .inner_margin(margin)
-                        .show(ui, |ui| NodeView::heading(ui, cursor, actions));
+                        .show(ui, |ui| self.node.heading(ui, cursor, actions));
                     scrolled(ui, "node", 0, |ui| self.node.show(ui, cursor, actions));
                 });
         }
@@ -46,6 +47,16 @@ impl Inspector {
             }
             findings::others(ui, cursor, here, actions);
             step_view::show(ui, cursor, actions);
+            if cursor.has_graph() && !cursor.has_selection() {
+                ui.add_space(10.0);
+                ui.label(
+                    RichText::new(
+                        "Click a node for its history, and for why no rule applies to it.",
+                    )
+                    .small()
+                    .weak(),
+                );
+            }
         });
     }
 }

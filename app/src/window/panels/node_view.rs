@@ -1,10 +1,9 @@
-//! The selected node: its operands, its users and its whole history.
+//! The selected node: its whole history, its operands and users, and why no rule applies to it.
 
 use std::sync::Arc;
 
-use dagscope_core::lower;
 use dagscope_core::query::{self, History};
-use dagscope_core::trace::{Attempt, Engine, FileRole, NodeId};
+use dagscope_core::trace::{Attempt, FileRole, NodeId};
 use egui::{Color32, Ui};
 
 use super::step_view::{attempts, section};
@@ -16,18 +15,37 @@ use crate::window::model::settings::Pane;
 use crate::window::ui::icons::Icon;
 use crate::window::ui::theme::Colors;
 use crate::window::ui::{syntax, widgets};
+use crate::wording;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Tab {
+    #[default]
+    History,
+    Edges,
+    WhyNot,
+}
+
+const TABS: [(Tab, &str, &str); 3] = [
+    (Tab::History, "History", "From its IR to its instruction."),
+    (Tab::Edges, "Edges", "Its operands and its users."),
+    (Tab::WhyNot, "Why not?", "What was tried on it, and the check that failed."),
+];
+
+/// How many of the rules tried on a node are listed before the rest is folded.
+const ATTEMPTS_SHOWN: usize = 30;
+/// A node in a loop has a million events, so only those around the present step are listed.
+const EVENTS_SHOWN: usize = 30;
 
 #[derive(Default)]
 pub struct NodeView {
+    tab: Tab,
     /// With the text of each of its lines of IR.
     history: Memo<(DagKey, NodeId), (History, Vec<String>)>,
-    /// The node and step for which the user has asked why nothing else applies.
-    asked: Option<(DagKey, usize, NodeId)>,
     why_not: Memo<(DagKey, usize, NodeId), Vec<Attempt>>,
 }
 
 impl NodeView {
-    pub fn heading(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
+    pub fn heading(&mut self, ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
         let node = cursor.selection().and_then(|id| cursor.node(id));
         let name = node.map_or("Not in this step".to_owned(), |node| {
             format!("{} {}", node.label(), node.opcode())
@@ -41,13 +59,28 @@ impl NodeView {
             actions.button(ui, Command::FocusAround, "Focus");
         };
         widgets::sides(ui, |ui| widgets::short_title(ui, &name), buttons);
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 2.0;
+            for (tab, name, meaning) in TABS {
+                ui.selectable_value(&mut self.tab, tab, name).on_hover_text(meaning);
+            }
+        });
     }
 
     pub fn show(&mut self, ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
         match cursor.selection() {
-            Some(id) => connections(ui, cursor, id, actions),
+            Some(id) => line(ui, cursor, id),
             None => widgets::note(ui, "Nothing stands for the selected node at this step."),
         }
+        match (self.tab, cursor.selection()) {
+            (Tab::History, _) => self.history(ui, cursor, actions),
+            (Tab::Edges, Some(id)) => connections(ui, cursor, id, actions),
+            (Tab::WhyNot, Some(id)) => self.why_not(ui, cursor, id, actions),
+            (_, None) => {}
+        }
+    }
+
+    fn history(&mut self, ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
         let Some(origin) = cursor.selection_origin() else { return };
         let (trace, recording) = (Arc::clone(cursor.trace()), Arc::clone(cursor.recording()));
         let work = move |_: &_| {
@@ -61,53 +94,43 @@ impl NodeView {
             Ok((history, lines))
         };
         match self.history.ask(ui.ctx(), (cursor.key(), origin), work) {
-            Some(Ok((found, ir))) => history(ui, cursor, found, ir, actions),
+            Some(Ok((found, ir))) => events(ui, cursor, found, ir, actions),
             Some(Err(error)) => widgets::note(ui, &error.to_string()),
             None => widgets::note(ui, "Tracing its history…"),
         }
-        if let Some(id) = cursor.selection().filter(|id| cursor.dag().node(*id).is_some())
-            && cursor.trace().source.engine == Engine::Builtin
-        {
-            self.why_not(ui, cursor, id, actions);
-        }
     }
 
-    /// Answering lowers the function again, so it waits to be asked.
     fn why_not(&mut self, ui: &mut Ui, cursor: &Cursor, id: NodeId, actions: &mut Actions) {
-        let question = (cursor.key(), cursor.step_index(), id);
-        if self.asked != Some(question) {
-            let button = ui.button("Why not?").on_hover_text(
-                "Tries each combine and pattern on this node, and names the check that fails.",
-            );
-            if button.clicked() {
-                self.asked = Some(question);
-                ui.ctx().request_repaint();
-            }
-            return;
-        }
-        let trace = Arc::clone(cursor.trace());
-        let work =
-            move |monitor: &_| lower::why_not(&trace, question.0.dag, question.1, id, monitor);
-        match self.why_not.ask(ui.ctx(), question, work) {
-            Some(Ok(tried)) if tried.is_empty() => {
-                widgets::note(ui, "No rule is about this opcode.")
-            }
-            Some(Ok(tried)) => attempts(ui, "What each rule says of it", tried, actions),
+        let (trace, dag) = (Arc::clone(cursor.trace()), cursor.dag_index());
+        // A node that this step removed is asked about as it was before.
+        let step = cursor.step_index().saturating_sub(cursor.dag().node(id).is_none().into());
+        let work = move |monitor: &_| crate::why_not::attempts(&trace, dag, step, id, monitor);
+        match self.why_not.ask(ui.ctx(), (cursor.key(), step, id), work) {
+            Some(Ok(tried)) if tried.is_empty() => widgets::note(ui, crate::why_not::UNTOLD),
+            Some(Ok(tried)) => attempts(ui, "Tried on it", tried, ATTEMPTS_SHOWN, actions),
             Some(Err(error)) => widgets::note(ui, &error.to_string()),
             None => widgets::note(ui, "Trying the rules…"),
         }
     }
 }
 
-fn connections(ui: &mut Ui, cursor: &Cursor, id: NodeId, actions: &mut Actions) {
+fn line(ui: &mut Ui, cursor: &Cursor, id: NodeId) {
     let colors = Colors::of(ui);
-    let (Some(dag), Some(node)) = (cursor.dag_with(id), cursor.node(id)) else { return };
-    ui.add(egui::Label::new(syntax::highlight(&dag.line(id).unwrap_or_default(), colors)).wrap());
+    let Some(dag) = cursor.dag_with(id) else { return };
+    let mut text = syntax::highlight(&dag.line(id).unwrap_or_default(), colors);
+    // A token factor may have thousands of operands.
+    text.wrap.max_rows = 4;
+    ui.add(egui::Label::new(text).wrap());
     if cursor.dag().node(id).is_none() {
         widgets::badge(ui, "removed by this step", colors.error);
     } else if dag.root().is_some_and(|root| root.node == id) {
         widgets::badge(ui, "root", colors.accent);
     }
+}
+
+fn connections(ui: &mut Ui, cursor: &Cursor, id: NodeId, actions: &mut Actions) {
+    let colors = Colors::of(ui);
+    let (Some(dag), Some(node)) = (cursor.dag_with(id), cursor.node(id)) else { return };
     let mut entry = |ui: &mut Ui, mark: &str, text: &str, other: NodeId| {
         let entry = widgets::code_entry(ui, (mark, colors.weak), text, Color32::TRANSPARENT);
         actions.on_click(&entry, || Action::Reveal(other));
@@ -141,16 +164,28 @@ fn connections(ui: &mut Ui, cursor: &Cursor, id: NodeId, actions: &mut Actions) 
     }
 }
 
-fn history(ui: &mut Ui, cursor: &Cursor, history: &History, ir: &[String], actions: &mut Actions) {
+fn events(ui: &mut Ui, cursor: &Cursor, history: &History, ir: &[String], actions: &mut Actions) {
     let (colors, recording) = (Colors::of(ui), cursor.recording());
-    section(ui, "History");
     widgets::few_of(ui, "ir", ir.len(), 2, |ui, index| {
         let entry =
             widgets::code_entry(ui, ("IR", colors.accent), &ir[index], Color32::TRANSPARENT);
         actions.on_click(&entry, || Action::ShowLine(Pane::Ir, history.ir_lines[index]));
     });
-    widgets::few_of(ui, "events", history.events.len(), 12, |ui, index| {
-        let event = &history.events[index];
+    let past = history.events.partition_point(|event| event.step < cursor.step_index());
+    let (earlier, events) = history.events.split_at(past.saturating_sub(EVENTS_SHOWN / 2));
+    if let Some(first) = earlier.first() {
+        let link = widgets::link(
+            ui,
+            &format!(
+                "{} earlier, from step {}",
+                wording::grouped(earlier.len()),
+                wording::grouped(first.step)
+            ),
+        );
+        actions.on_click(&link, || Action::Visit { step: first.step, node: first.node });
+    }
+    widgets::few_of(ui, "events", events.len(), EVENTS_SHOWN, |ui, index| {
+        let event = &events[index];
         let entry = widgets::text_entry(
             ui,
             &event.step.to_string(),
@@ -177,16 +212,4 @@ fn history(ui: &mut Ui, cursor: &Cursor, history: &History, ir: &[String], actio
             Action::ShowLine(Pane::MachineCode, history.instructions[index] as u32 + 1)
         });
     });
-
-    let failed = recording
-        .failure
-        .as_ref()
-        .filter(|failure| failure.node.is_some() && failure.node == cursor.selection());
-    let steps = history.events.iter().rev().filter_map(|event| recording.step(event.step));
-    let mut tried =
-        steps.filter(|step| step.subject.is_some() && step.subject == cursor.selection());
-    let tried =
-        tried.find_map(|step| step.detail.as_deref().filter(|detail| !detail.attempts.is_empty()));
-    let rejected = failed.map(|failure| &failure.attempts).or(tried.map(|detail| &detail.attempts));
-    attempts(ui, "Tried on it", rejected.map_or(&[], Vec::as_slice), actions);
 }

@@ -13,6 +13,7 @@ use crate::window::ui::icons::Icon;
 use crate::window::ui::list::{self, List};
 use crate::window::ui::theme::{self, Colors, ROW_HEIGHT};
 use crate::window::ui::widgets::{self, INSET};
+use crate::wording;
 
 /// One stage's heading and the rows under it.
 struct Section<'a> {
@@ -99,9 +100,12 @@ impl StepList {
             };
             widgets::sides(
                 ui,
-                |ui| drop(ui.weak(format!(" {}", widgets::counted(found.len(), "step")))),
+                |ui| drop(ui.weak(format!(" {}", wording::counted(found.len(), "step")))),
                 buttons,
             );
+        } else if !filter.text.trim().is_empty() {
+            ui.add_space(4.0);
+            widgets::sides(ui, |ui| drop(ui.weak(" Searching…")), |_| {});
         }
     }
 
@@ -155,9 +159,9 @@ fn stage_row(
 
     let room = place.shrink2(vec2(INSET, 0.0));
     let count = if span.steps.is_empty() {
-        "no steps".to_owned()
+        if span.complete { "no steps" } else { "unfinished" }.to_owned()
     } else {
-        widgets::grouped(section.items.len())
+        wording::grouped(section.items.len())
     };
     let room = widgets::paint_right(ui, room, &count, theme::small(), colors.weak);
     let color =
@@ -237,7 +241,7 @@ fn step_row(
         );
         room.max.x -= 14.0;
     }
-    if step.evidence >= Evidence::Inferred {
+    if step.evidence >= Evidence::Inferred && *step.cause.name != *step.evidence.name() {
         room = widgets::paint_right(ui, room, step.evidence.name(), theme::small(), colors.changed);
     }
     let subject = subject(recording, step);

@@ -10,6 +10,7 @@ use crate::window::model::cursor::Cursor;
 use crate::window::model::settings::Pane;
 use crate::window::ui::theme::{self, Colors};
 use crate::window::ui::widgets;
+use crate::wording;
 
 pub fn show(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
     let Some(step) = cursor.step() else { return };
@@ -23,9 +24,11 @@ pub fn show(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
     }
     let detail = step.detail.as_deref();
     if let Some(lines) = detail.and_then(|detail| detail.log_lines.as_ref()) {
+        let [first, last] =
+            [lines.start, lines.end.saturating_sub(1)].map(|line| wording::grouped(line as usize));
         let text = match lines.len() {
-            0 | 1 => format!("Line {} of the log", lines.start),
-            _ => format!("Lines {} to {} of the log", lines.start, lines.end - 1),
+            0 | 1 => format!("Line {first} of the log"),
+            _ => format!("Lines {first} to {last} of the log"),
         };
         actions.on_click(&widgets::link(ui, &text), || Action::ShowPane(Some(Pane::Log)));
     }
@@ -57,7 +60,7 @@ pub fn show(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
                 actions.on_click(&entry, || Action::ShowPane(Some(Pane::MachineCode)));
             });
         }
-        attempts(ui, "Tried on the way", &detail.attempts, actions);
+        attempts(ui, "Tried on the way", &detail.attempts, 4, actions);
     }
     stack(ui, &step.cause.stack, actions);
 }
@@ -71,7 +74,7 @@ fn badges(ui: &mut Ui, cursor: &Cursor, step: &Step) {
     let colors = Colors::of(ui);
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing = egui::vec2(4.0, 2.0);
-        widgets::caption(ui, &format!("Step {} ", widgets::grouped(cursor.step_index())));
+        widgets::caption(ui, &format!("Step {} ", wording::grouped(cursor.step_index())));
         widgets::badge(ui, step.stage.name(), colors.stage(step.stage));
         if let Some((word, meaning)) = evidence(step.evidence) {
             let color =
@@ -83,6 +86,7 @@ fn badges(ui: &mut Ui, cursor: &Cursor, step: &Step) {
                 "Its meaning was checked: on every input tried, the block computes the same before and after this step.",
             );
         } else if !step.edits().is_empty()
+&& cursor.step_index() > 0
             && step.stage > Stage::Build
             && !is_blamed(cursor)
         {
@@ -104,7 +108,7 @@ fn evidence(evidence: Evidence) -> Option<(&'static str, &'static str)> {
         Evidence::Logged => Some(("logged", "A line of the log states this.")),
         Evidence::Inferred => Some((
             "inferred",
-            "The log does not state this; it follows from what the log says elsewhere.",
+            "The compiler does not state this; it follows from what it says elsewhere.",
         )),
         Evidence::Dump => {
             Some(("from the dump", "Only a dump shows this, so its cause and moment are unknown."))
@@ -145,13 +149,13 @@ fn changes(ui: &mut Ui, step: &Step, text: &StepText, actions: &mut Actions) {
 }
 
 /// Rejected rules and patterns, or the lines of a match trace.
-pub fn attempts(ui: &mut Ui, name: &str, attempts: &[Attempt], actions: &mut Actions) {
+pub fn attempts(ui: &mut Ui, name: &str, attempts: &[Attempt], few: usize, actions: &mut Actions) {
     if attempts.is_empty() {
         return;
     }
     let is_match_trace = attempts.iter().all(|attempt| attempt.name.is_empty());
     section(ui, if is_match_trace { "Match trace" } else { name });
-    widgets::few_of(ui, name, attempts.len(), 4, |ui, index| {
+    widgets::few_of(ui, name, attempts.len(), few, |ui, index| {
         let attempt = &attempts[index];
         if attempt.name.is_empty() {
             ui.add(

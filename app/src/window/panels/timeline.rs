@@ -14,6 +14,7 @@ use crate::window::model::cursor::{Cursor, DagKey};
 use crate::window::ui::icons::Icon;
 use crate::window::ui::theme::{self, Colors};
 use crate::window::ui::widgets;
+use crate::wording;
 
 pub const HEIGHT: f32 = 44.0;
 const BAND_GAP: f32 = 2.0;
@@ -92,10 +93,10 @@ impl Timeline {
             if cursor.step().is_none() {
                 return;
             }
-            let last = widgets::grouped(cursor.last_step());
+            let last = wording::grouped(cursor.last_step());
             let (place, _) = ui
                 .allocate_exact_size(vec2(42.0 + 14.0 * last.len() as f32, HEIGHT), Sense::hover());
-            let text = format!("{} / {last}", widgets::grouped(cursor.step_index()));
+            let text = format!("{} / {last}", wording::grouped(cursor.step_index()));
             ui.painter().text(
                 place.center(),
                 Align2::CENTER_CENTER,

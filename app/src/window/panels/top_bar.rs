@@ -1,6 +1,6 @@
 //! The menus, and what is open: the file, the source of its trace, its findings and its progress.
 
-use dagscope_core::trace::{Severity, Trace};
+use dagscope_core::trace::Trace;
 use dagscope_core::{Input, Progress};
 use egui::{Align, Label, Layout, MenuBar, Popup, PopupCloseBehavior, ProgressBar, RichText, Ui};
 
@@ -13,6 +13,7 @@ use crate::window::model::settings::Settings;
 use crate::window::ui::icons::Icon;
 use crate::window::ui::theme::{self, Colors};
 use crate::window::ui::widgets;
+use crate::wording;
 
 pub const HEIGHT: f32 = 34.0;
 
@@ -101,7 +102,7 @@ fn subject(ui: &mut Ui, document: &Document, trace: Option<&Trace>, actions: &mu
     actions.on_click(&badge, || Action::Run(Command::Engine));
 
     if let Some(worst) = trace.findings.first().map(|finding| finding.severity) {
-        let text = tally(trace.findings.iter().map(|finding| finding.severity));
+        let text = wording::tally(trace.findings.iter().map(|finding| finding.severity));
         let chip = widgets::chip(ui, Some(Icon::Warning), &text, colors.severity(worst));
         actions.on_click(&chip.on_hover_text("Go to the next finding"), || {
             Action::Run(Command::NextFinding)
@@ -111,12 +112,12 @@ fn subject(ui: &mut Ui, document: &Document, trace: Option<&Trace>, actions: &mu
         let checks = &trace.checks;
         ui.add(Label::new("No findings").selectable(false)).on_hover_text(format!(
             "The meaning of {} was checked; {} could not be judged.",
-            widgets::counted(checks.checked, "step"),
-            widgets::grouped(checks.unchecked)
+            wording::counted(checks.checked, "step"),
+            wording::grouped(checks.unchecked)
         ));
     }
     if let Some(worst) = trace.diagnostics.iter().map(|diagnostic| diagnostic.severity).min() {
-        let text = widgets::counted(trace.diagnostics.len(), "message");
+        let text = wording::counted(trace.diagnostics.len(), "message");
         let chip = widgets::chip(ui, Some(Icon::Down), &text, colors.severity(worst));
         Popup::from_toggle_button_response(&chip)
             .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
@@ -126,15 +127,6 @@ fn subject(ui: &mut Ui, document: &Document, trace: Option<&Trace>, actions: &mu
                 diagnostics::list(ui, &trace.diagnostics, 400.0, actions);
             });
     }
-}
-
-/// Such as `1 error, 2 warnings`.
-fn tally(severities: impl Iterator<Item = Severity> + Clone) -> String {
-    let counts = [Severity::Error, Severity::Warning, Severity::Note].map(|severity| {
-        let count = severities.clone().filter(|other| *other == severity).count();
-        (count > 0).then(|| widgets::counted(count, severity.name()))
-    });
-    counts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
 /// Adds itself from the right.
@@ -159,7 +151,7 @@ fn status(ui: &mut Ui, document: &Document, actions: &mut Actions) {
         let text = format!(
             "run {} · {} ms",
             document.loads,
-            widgets::grouped(document.load_time.as_millis() as usize)
+            wording::grouped(document.load_time.as_millis() as usize)
         );
         ui.weak(text).on_hover_text(
             "The input is reloaded whenever it, its target, its rules or llc are saved.",

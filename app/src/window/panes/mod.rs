@@ -18,6 +18,7 @@ use super::ui::icons::Icon;
 use super::ui::list::List;
 use super::ui::theme::{self, Colors};
 use super::ui::{syntax, widgets};
+use crate::wording;
 
 pub const TABS_HEIGHT: f32 = 28.0;
 const LINE_HEIGHT: f32 = 17.0;
@@ -104,7 +105,7 @@ impl Panes {
         };
         let right = |ui: &mut Ui| {
             let Some(pane) = open else {
-                let nodes = widgets::counted(cursor.dag().nodes().len(), "node");
+                let nodes = wording::counted(cursor.dag().nodes().len(), "node");
                 return drop(ui.weak(format!("{nodes}   ·   press ? for the keys ")));
             };
             if cursor.has_graph() {

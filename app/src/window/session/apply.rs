@@ -1,146 +1,70 @@
-//! The actions and commands that concern one open input.
+//! Applies the actions and commands that concern one open input.
 
 use std::sync::Arc;
 
 use dagscope_core::Input;
 use dagscope_core::render::{Layout, Reach};
-use dagscope_core::trace::{Engine, NodeId};
 
 use super::Session;
-use crate::window::action::{Action, CommandState};
+use super::moves::{self, path_ends};
+use crate::window::action::Action;
 use crate::window::canvas::{Aim, Canvas};
 use crate::window::command::Command;
 use crate::window::model::comparison::Comparison;
 use crate::window::model::cursor::Cursor;
-use crate::window::model::export::ExportKind;
-use crate::window::model::place::opening_step;
 
 const ZOOM_STEP: f32 = 1.3;
 
 impl Session {
-    pub fn command_state(&self, command: Command) -> CommandState {
-        let enabled = |enabled| CommandState { enabled, on: None };
-        let cursor = match (command, self.cursor()) {
-            (Command::Engine, Some(cursor)) if self.is_recorded(cursor) => return enabled(false),
-            (Command::Reload | Command::Engine, _) => return enabled(self.document.can_reload()),
-            (Command::Cancel, _) => return enabled(self.document.progress().is_some()),
-            (Command::Edit, _) => return enabled(self.document.path().is_some()),
-            (Command::Close, _) => return enabled(true),
-            (_, Some(cursor)) => cursor,
-            (_, None) => return enabled(false),
-        };
-        let (step, selection) = (cursor.step_index(), cursor.selection());
-        let has_dag = cursor.has_graph();
-        let switch = |on| CommandState { enabled: has_dag, on: Some(on) };
-        match command {
-            Command::Play => switch(self.next_step_at.is_some()),
-            Command::MarkRange => switch(cursor.range_from.is_some()),
-            Command::HighlightFinding => switch(cursor.highlight_finding),
-            Command::SchedulerView => switch(cursor.view.merge_glue),
-            Command::ChainOnly => switch(cursor.view.chain_only),
-            Command::AllEdges => switch(cursor.view.all_edges),
-            Command::ClassicLayout => switch(cursor.view.layout == Layout::Classic),
-            Command::Pin => CommandState {
-                enabled: selection.is_some(),
-                on: Some(selection.is_some() && cursor.pins().any(|pin| pin == selection)),
-            },
-            Command::NextStep | Command::NextStage | Command::LastStep => {
-                enabled(step < cursor.last_step())
-            }
-            Command::PreviousStep | Command::PreviousStage | Command::FirstStep => {
-                enabled(step > 0)
-            }
-            Command::NextDag => enabled(cursor.dag_index() + 1 < cursor.trace().recordings.len()),
-            Command::PreviousDag => enabled(cursor.dag_index() > 0),
-            Command::NextFinding => enabled(!cursor.trace().findings.is_empty()),
-            Command::NextMatch => enabled(self.filter.next_after(step).is_some()),
-            Command::PreviousMatch => enabled(self.filter.last_before(step).is_some()),
-            Command::ToSibling | Command::ToOrigin | Command::BreakOnNode => {
-                enabled(selection.is_some())
-            }
-            Command::FocusAround | Command::FocusOperands | Command::FocusUsers => {
-                enabled(selection.is_some())
-            }
-            Command::FocusPath => enabled(path_ends(cursor).is_some()),
-            Command::ClearPins => enabled(cursor.pins().next().is_some()),
-            Command::ComparePrevious => enabled(self.navigation.previous.is_some()),
-            Command::Divergence => {
-                enabled(self.comparison.as_ref().is_some_and(|(other, _)| other.has_divergence()))
-            }
-            Command::StopComparing => enabled(self.comparison.is_some()),
-            Command::Export | Command::Report | Command::SaveTrace | Command::TextPane => {
-                enabled(true)
-            }
-            _ => enabled(has_dag),
-        }
-    }
-
-    /// Whether the trace was read as it is, so that no engine has a say in it.
-    fn is_recorded(&self, cursor: &Cursor) -> bool {
-        cursor.trace().source.engine == Engine::Log
-            || self.document.path().and_then(ExportKind::of) == Some(ExportKind::Trace)
-    }
-
     pub fn apply(&mut self, ctx: &egui::Context, action: Action) {
         match action {
             Action::Run(command) => self.run(ctx, command),
             Action::SetOptions(options) => self.document.set_options(ctx, *options),
-            Action::AddFlags(flags) => {
-                let mut options = self.document.options().clone();
-                options.llc.flags.extend(flags);
-                self.document.set_options(ctx, options);
-            }
+            Action::AddFlags(flags) => self.document.add_llc_flags(ctx, flags),
             Action::CompareWith(path) => {
-                self.compare(Comparison::with_input(
-                    ctx,
-                    Input::File(path),
-                    self.document.options().clone(),
-                ));
+                let options = self.document.options().clone();
+                self.compare(Comparison::with_input(ctx, Input::File(path), options));
             }
+            Action::CompareUnder(options) => {
+                self.compare(Comparison::with_input(ctx, self.document.input().clone(), *options));
+            }
+            Action::InOtherRun(action) => self.apply_to_other(ctx, *action),
             Action::SetFilter(text) => self.filter.text = text,
+            Action::WalkToOperand(index) => {
+                let cursor = self.navigation.cursor.as_ref();
+                if let Some(id) = cursor.and_then(|cursor| self.walk.operand(cursor, Some(index))) {
+                    self.move_cursor(Action::Reveal(id));
+                }
+            }
             action => self.move_cursor(action),
         }
     }
 
     fn move_cursor(&mut self, action: Action) {
         let Some(cursor) = self.navigation.steer() else { return };
-        let step = cursor.step_index();
-        match action {
-            Action::Seek(step) => cursor.seek(step),
-            Action::GoTo { dag, step } => cursor.go_to(dag, step),
-            Action::ShowDag(dag) => cursor.go_to(dag, opening_step(cursor.trace(), dag)),
-            Action::ShowFinding(index) => {
-                cursor.select(None);
-                cursor.show_finding(index);
-                self.canvas.aim = Some(Aim::Frame);
-            }
-            Action::MarkRange { from, to } => {
-                cursor.range_from = Some(from);
-                cursor.seek(to);
-            }
-            Action::Select(id) => cursor.select(id),
-            Action::Reveal(id) => self.canvas.aim = Some(reveal(cursor, id)),
-            Action::RevealTwin(id) => {
-                let twin =
-                    self.comparison.as_ref().and_then(|(other, _)| other.twin_in(cursor, id));
-                self.canvas.aim = twin.map(|id| reveal(cursor, id));
-            }
-            Action::Visit { step, node } => {
-                cursor.seek(step);
-                self.canvas.aim = Some(reveal(cursor, node));
-            }
-            Action::WalkToOperand(index) => {
-                self.canvas.aim =
-                    self.walk.operand(cursor, Some(index)).map(|id| reveal(cursor, id));
-            }
-            Action::Expand(id) => {
-                cursor.view.focus.iter_mut().for_each(|focus| focus.expanded.push(id))
-            }
-            Action::ClearFocus => cursor.clear_focus(),
-            _ => {}
+        if let Some((other, _)) = &mut self.comparison {
+            other.is_inspected &= matches!(action, Action::Seek(_) | Action::ShowDag(_));
         }
+        let step = cursor.step_index();
+        self.canvas.aim = moves::apply(cursor, action).or(self.canvas.aim);
         if cursor.step_index() != step {
             self.next_step_at = None;
+        }
+    }
+
+    fn apply_to_other(&mut self, ctx: &egui::Context, action: Action) {
+        let (Some(first), Some((other, canvas))) = (self.navigation.steer(), &mut self.comparison)
+        else {
+            return;
+        };
+        match (action, &mut other.document, &mut other.cursor) {
+            (Action::AddFlags(flags), Some(document), _) => document.add_llc_flags(ctx, flags),
+            (action, _, Some(cursor)) => {
+                canvas.aim = moves::apply(cursor, action);
+                other.lead(first);
+                self.canvas.aim = first.selection().map(Aim::Node);
+            }
+            _ => {}
         }
     }
 
@@ -150,11 +74,18 @@ impl Session {
             Command::Cancel => self.document.cancel(),
             Command::FilterSteps => self.steps.wants_focus = true,
             Command::FindNode => self.find.open(),
-            Command::Fit => self.canvas.aim = Some(Aim::Graph),
-            Command::ZoomToStep => self.canvas.aim = Some(Aim::Interest),
-            Command::ZoomIn => self.canvas.camera.zoom_by(ZOOM_STEP),
-            Command::ZoomOut => self.canvas.camera.zoom_by(ZOOM_STEP.recip()),
-            Command::Tidy => self.canvas = Canvas::default(),
+            Command::Fit => self.canvases().for_each(|canvas| canvas.aim = Some(Aim::Graph)),
+            Command::ZoomToStep => {
+                self.canvases().for_each(|canvas| canvas.aim = Some(Aim::Interest))
+            }
+            Command::ZoomIn => self.canvases().for_each(|canvas| canvas.camera.zoom_by(ZOOM_STEP)),
+            Command::ZoomOut => {
+                self.canvases().for_each(|canvas| canvas.camera.zoom_by(ZOOM_STEP.recip()))
+            }
+            Command::Tidy => self.canvases().for_each(|canvas| *canvas = Canvas::default()),
+            Command::InspectOther => {
+                self.comparison.iter_mut().for_each(|(other, _)| other.is_inspected ^= true)
+            }
             Command::StopComparing => self.comparison = None,
             Command::KeepRun | Command::ComparePrevious => {
                 let Some(cursor) = self.cursor() else { return };
@@ -253,23 +184,11 @@ impl Session {
         }
     }
 
+    fn canvases(&mut self) -> impl Iterator<Item = &mut Canvas> {
+        self.comparison.iter_mut().map(|(_, canvas)| canvas).chain([&mut self.canvas])
+    }
+
     fn compare(&mut self, comparison: Comparison) {
         self.comparison = Some((comparison, Canvas::default()));
     }
-}
-
-/// Selects a node, first going to the step that made it if it does not exist at this one.
-fn reveal(cursor: &mut Cursor, id: NodeId) -> Aim {
-    if cursor.node(id).is_none() {
-        let made = cursor.recording().edits_of(id).next().map(|(step, _)| step);
-        cursor.seek(made.unwrap_or(cursor.step_index()));
-    }
-    cursor.select(Some(id));
-    Aim::Node(id)
-}
-
-/// The selection and the last pin on another node.
-fn path_ends(cursor: &Cursor) -> Option<Vec<NodeId>> {
-    let selected = cursor.selection()?;
-    Some(vec![selected, cursor.pins().flatten().filter(|pin| *pin != selected).last()?])
 }

@@ -11,15 +11,12 @@
 use dagscope_core::Error;
 use egui::{Align, CentralPanel, Frame, Margin, Panel, Rect, Ui, UiBuilder, vec2};
 
-use super::Session;
-use crate::window::action::{Action, Actions};
-use crate::window::canvas::{Canvas, overlays};
-use crate::window::command::Command;
-use crate::window::model::comparison::Comparison;
+use super::{Session, inspected_other, side_by_side};
+use crate::window::action::Actions;
+use crate::window::canvas::overlays;
 use crate::window::model::settings::{Pane, Settings};
 use crate::window::panels::{diagnostics, timeline, welcome};
 use crate::window::panes::TABS_HEIGHT;
-use crate::window::ui::icons::Icon;
 use crate::window::ui::theme::Colors;
 use crate::window::ui::widgets;
 
@@ -35,17 +32,23 @@ impl Session {
         };
         let size = ui.available_size();
         let bar = Frame::new().fill(colors.bar).inner_margin(Margin::symmetric(8, 0));
+        let other = inspected_other(&self.comparison).map(|(cursor, _)| cursor);
+        let inspected = other.unwrap_or(cursor);
 
         if cursor.has_graph() {
-            let pane = settings.pane.and_then(|pane| self.panes.available(pane, cursor));
+            let pane = settings.pane.and_then(|pane| self.panes.available(pane, inspected));
             let panel = match pane {
-                Some(_) => Panel::bottom("pane")
+                Some(_) => Panel::bottom(widgets::panel_id(ui, "pane"))
                     .resizable(true)
                     .default_size(size.y * 0.25)
                     .size_range(90.0..=(size.y * 0.7).max(90.0)),
                 None => Panel::bottom("tabs").resizable(false).exact_size(TABS_HEIGHT),
             };
-            panel.frame(ground).show(ui, |ui| self.panes.show(ui, pane, cursor, actions));
+            panel.frame(ground).show(ui, |ui| {
+                actions.in_run(other.is_some(), |actions| {
+                    self.panes.show(ui, pane, inspected, actions)
+                });
+            });
         }
         Panel::bottom("timeline").resizable(false).exact_size(timeline::HEIGHT).frame(bar).show(
             ui,
@@ -62,15 +65,18 @@ impl Session {
                 .size_range(0.7 * least..=most)
         };
         if settings.show_navigator {
-            side(Panel::left("navigator"), 0.13, 216.0).show(ui, |ui| {
+            side(Panel::left(widgets::panel_id(ui, "navigator")), 0.13, 216.0).show(ui, |ui| {
                 ui.spacing_mut().item_spacing.y = 0.0;
                 self.dags.show(ui, cursor, ui.available_height() * 0.28, actions);
                 self.steps.show(ui, cursor, &mut self.filter, actions);
             });
         }
         if settings.show_inspector {
-            side(Panel::right("inspector"), 0.18, 308.0)
-                .show(ui, |ui| self.inspector.show(ui, cursor, actions));
+            side(Panel::right(widgets::panel_id(ui, "inspector")), 0.18, 308.0).show(ui, |ui| {
+                side_by_side::run_tabs(ui, actions);
+                actions
+                    .in_run(other.is_some(), |actions| self.inspector.show(ui, inspected, actions));
+            });
         }
         if cursor.has_graph() {
             CentralPanel::no_frame().show(ui, |ui| self.graphs(ui, settings, actions));
@@ -104,7 +110,14 @@ impl Session {
         let mut lit = self.find.hits().to_vec();
         if let Some((comparison, canvas)) = &mut self.comparison {
             lit.extend(&comparison.differing[0]);
-            other_run(ui, comparison, canvas, settings, actions);
+            side_by_side::show(
+                ui,
+                (&self.document.name(), cursor),
+                comparison,
+                canvas,
+                settings,
+                actions,
+            );
         }
         let screen = ui.available_rect_before_wrap();
         self.canvas.show(ui, cursor, &lit, settings, actions);
@@ -116,11 +129,6 @@ impl Session {
             overlays::zoom_buttons(right, actions);
         }
         let left = &mut overlays::strip(ui, screen, Align::Min);
-        if self.comparison.is_some() {
-            widgets::floating(left)
-                .inner_margin(Margin::symmetric(8, 6))
-                .show(left, |ui| ui.label("A"));
-        }
         overlays::view_chips(left, cursor, actions);
         if let Some(error) = &self.document.error {
             let width = (screen.width() - 32.0).min(640.0);
@@ -133,80 +141,4 @@ impl Session {
             diagnostics::stale_banner(&mut ui.new_child(builder), error, actions);
         }
     }
-}
-
-/// The verdict across the top, and the other run's graph in the right half.
-fn other_run(
-    ui: &mut Ui,
-    comparison: &Comparison,
-    canvas: &mut Canvas,
-    settings: &Settings,
-    actions: &mut Actions,
-) {
-    let colors = Colors::of(ui);
-    Panel::top("verdict")
-        .resizable(false)
-        .frame(Frame::new().fill(colors.panel).inner_margin(8))
-        .show(ui, |ui| {
-            let verdict = |ui: &mut Ui| match &comparison.verdict {
-                None => drop(ui.weak("Comparing…")),
-                Some(Ok(None)) => widgets::prose(
-                    ui,
-                    "The runs agree. Save the file or change the engine to see what differs.",
-                ),
-                Some(Ok(Some(message))) => widgets::prose(ui, message),
-                Some(Err(error)) => widgets::prose(ui, &error.to_string()),
-            };
-            widgets::sides(
-                ui,
-                |ui| drop(ui.vertical(verdict)),
-                |ui| {
-                    actions.icon(ui, Command::StopComparing, Icon::Close);
-                    actions.button(ui, Command::Divergence, "First divergence");
-                },
-            );
-        });
-    let Some(cursor) = &comparison.cursor else { return };
-    Panel::right("other run")
-        .resizable(false)
-        .exact_size(ui.available_width() / 2.0)
-        .frame(Frame::NONE)
-        .show(ui, |ui| {
-            let screen = ui.available_rect_before_wrap();
-            // Its nodes are not the first run's, so a click selects the twin there.
-            let mut own = Actions::new(|command| actions.state(command));
-            let mut quiet = settings.clone();
-            quiet.show_legend = false;
-            canvas.show(ui, cursor, &comparison.differing[1], &quiet, &mut own);
-            for action in own.queue {
-                match action {
-                    Action::Select(Some(id)) | Action::Reveal(id) => {
-                        actions.push(Action::RevealTwin(id))
-                    }
-                    Action::Select(None) => actions.push(action),
-                    _ => {}
-                }
-            }
-            let strip = &mut overlays::strip(ui, screen, Align::Min);
-            widgets::floating(strip).inner_margin(Margin::symmetric(8, 5)).show(strip, |ui| {
-                ui.vertical(|ui| {
-                    ui.spacing_mut().item_spacing.y = 1.0;
-                    ui.add(
-                        egui::Label::new(format!(
-                            "B: {} · {}",
-                            comparison.name,
-                            cursor.trace().source
-                        ))
-                        .truncate(),
-                    );
-                    let step = cursor.step().map(|step| {
-                        format!("Step {}, {}: {}", cursor.step_index(), step.stage, step.cause.name)
-                    });
-                    ui.add(
-                        egui::Label::new(egui::RichText::new(step.unwrap_or_default()).weak())
-                            .truncate(),
-                    );
-                });
-            });
-        });
 }

@@ -2,6 +2,9 @@
 
 mod apply;
 mod layout;
+mod moves;
+mod side_by_side;
+mod state;
 
 use dagscope_core::{Error, Input, Options};
 
@@ -64,6 +67,11 @@ impl Session {
         self.navigation.cursor.as_ref()
     }
 
+    /// The run that the inspector, the text pane and exports are about.
+    pub fn inspected(&self) -> Option<(&Cursor, &Canvas)> {
+        inspected_other(&self.comparison).or(Some((self.cursor()?, &self.canvas)))
+    }
+
     /// Takes in what workers have finished, and plays on.
     pub fn update(&mut self, ctx: &egui::Context) -> Result<(), Error> {
         let mut loaded = self.document.poll(ctx);
@@ -86,13 +94,14 @@ impl Session {
     }
 
     pub fn snapshot(&self, ctx: &egui::Context) -> Option<Snapshot> {
-        let cursor = self.cursor()?;
+        let (cursor, canvas) = self.inspected()?;
         Some(Snapshot {
             trace: cursor.trace().clone(),
             request: cursor.request(),
-            scene: self.canvas.scene_of(cursor).cloned(),
+            scene: canvas.scene_of(cursor).cloned(),
             finding: cursor.finding_in_hand(),
             theme: super::canvas::paint::scene_theme(ctx),
+            origin: (self.document.input().clone(), self.document.options().clone()),
         })
     }
 
@@ -114,4 +123,10 @@ impl Session {
             ctx.request_repaint_after_secs((due - now) as f32);
         }
     }
+}
+
+/// Run B, if that is the one being inspected.
+fn inspected_other(comparison: &Option<(Comparison, Canvas)>) -> Option<(&Cursor, &Canvas)> {
+    let (comparison, canvas) = comparison.as_ref().filter(|(other, _)| other.is_inspected)?;
+    Some((comparison.cursor.as_ref()?, canvas))
 }

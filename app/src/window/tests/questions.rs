@@ -86,7 +86,7 @@ fn why_not_names_the_patterns() {
     let mut window = Window::on_second_function();
     window.find("= xor");
     window.click("Why not?");
-    window.wait_for("What each rule says of it");
+    window.wait_for("pattern xor");
 }
 
 #[test]
@@ -100,7 +100,65 @@ fn a_switch_cures_the_cycle_and_the_comparison_shows_where() {
 
     window.run(Command::ComparePrevious);
     window.wait_for(&format!("Step {guilty}, combine-2"));
+    assert!(window.shows("As left by step"));
     assert!(window.shows("The run before"));
     window.click("Stop comparing");
     assert!(!window.shows("The run before"));
+}
+
+#[test]
+fn run_b_can_be_inspected_and_run_a_selects_the_twin() {
+    let mut window = Window::on(GLUE_CYCLE);
+    window.run(Command::Engine);
+    window.click("through-glue");
+    window.click("Apply");
+    window.wait_for("No findings");
+    window.run(Command::CompareEngine);
+    window.harness.run_steps(3);
+    window.harness.get_by_label("operands").click_accesskit();
+    window.harness.run_steps(3);
+    window.harness.get_all_by_label("Compare").last().unwrap().click_accesskit();
+    window.wait_for("combine-2: post-indexed");
+    assert!(!window.shows("Pseudo-cycle"));
+
+    window.click("Run B");
+    window.wait_for("Pseudo-cycle");
+    let other = window.harness.state().inspected().unwrap();
+    let culprit = other.trace().findings[0].nodes[0].clone();
+    window.click(&format!("{} {}", culprit.label, culprit.opcode));
+    window.wait_for("History");
+    assert_eq!(window.harness.state().inspected().unwrap().selection(), Some(culprit.id));
+    assert_eq!(window.selected_opcode(), Some("store"));
+    assert_ne!(window.cursor().selection(), Some(culprit.id));
+
+    window.press(Key::X);
+    assert!(!window.shows("Pseudo-cycle"));
+}
+
+#[test]
+fn another_file_is_compared_and_a_missing_one_is_a_message() {
+    let mut window = Window::on(TWO_FUNCTIONS);
+    window.act(Action::CompareWith(window.path("other.ll")));
+    window.wait_for("cannot read");
+    std::fs::write(window.path("other.ll"), TWO_FUNCTIONS.replace("= xor", "= or")).unwrap();
+    window.until("the divergence", |window| window.cursor().dag_index() == 1);
+    assert_eq!(window.stage(), Stage::Build);
+}
+
+#[test]
+fn the_path_to_a_pin_leaves_the_rest_out() {
+    let mut window = Window::on_second_function();
+    window.find("= add");
+    window.press(Key::P);
+    window.find("= xor");
+    window.chord(Modifiers::SHIFT, Key::A);
+    window.settle();
+    assert!(window.shows("Path between"));
+    let session = window.harness.state().session.as_ref().unwrap();
+    let scene = session.canvas.scene_of(window.cursor()).unwrap();
+    let is_drawn = |opcode| {
+        let mut nodes = window.cursor().dag().nodes();
+        nodes.any(|(id, node)| node.opcode() == opcode && scene.rect_of(id).is_some())
+    };
+    assert_eq!(["srl", "truncate", "EntryToken"].map(is_drawn), [true, true, false]);
 }

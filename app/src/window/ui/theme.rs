@@ -163,7 +163,7 @@ fn fonts() -> FontDefinitions {
     let mut definitions = FontDefinitions::default();
     let name = |font: Font| format!("{font:?}");
     let fallbacks = definitions.families[&FontFamily::Monospace].clone();
-    for font in Font::ALL {
+    for &font in Font::ALL {
         definitions.font_data.insert(name(font), Arc::new(FontData::from_static(font.bytes())));
         let mut faces = vec![name(font)];
         faces.extend((font != Font::Prose).then(|| name(Font::Prose)));

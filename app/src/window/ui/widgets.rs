@@ -1,5 +1,6 @@
 //! Small controls that give every panel one look. Each has an accessible name.
 
+use dagscope_core::render::code_spans;
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{
     Align, Align2, Button, Color32, CursorIcon, FontId, Frame, Label, Layout, Margin, Rect,
@@ -9,6 +10,7 @@ use egui::{
 use super::icons::Icon;
 use super::syntax;
 use super::theme::{self, Colors, RADIUS, ROW_HEIGHT};
+use crate::wording::grouped;
 
 /// The space between a panel's edge and its text.
 pub const INSET: f32 = 12.0;
@@ -48,7 +50,7 @@ fn pill(ui: &mut Ui, icon: Option<Icon>, text: &str, color: Color32, sense: Sens
     let job = LayoutJob::simple_singleline(text.to_owned(), font, color);
     let galley = ui
         .painter()
-        .layout_job(one_line(job, ui.max_rect().width().min(340.0) - 2.0 * pad - indent));
+        .layout_job(one_line(job, ui.max_rect().width().min(460.0) - 2.0 * pad - indent));
     let size = vec2(galley.size().x + indent + 2.0 * pad, height);
     let (rect, response) = ui.allocate_exact_size(size, sense);
     let role = if clickable { Role::Button } else { Role::Label };
@@ -110,8 +112,7 @@ pub fn prose(ui: &mut Ui, text: &str) {
 
 fn marked_up(ui: &mut Ui, text: &str, plain: Color32, code: Color32) {
     let mut job = LayoutJob::default();
-    let is_marked_up = text.matches('`').count().is_multiple_of(2);
-    for (index, part) in text.split(|character| is_marked_up && character == '`').enumerate() {
+    for (index, part) in code_spans(text).into_iter().enumerate() {
         let (font, color) =
             if index % 2 == 0 { (theme::body(), plain) } else { (theme::code(), code) };
         let mut format = egui::TextFormat::simple(font, color);
@@ -150,6 +151,12 @@ pub fn sides(ui: &mut Ui, left: impl FnOnce(&mut Ui), right: impl FnOnce(&mut Ui
         right(ui);
         ui.with_layout(Layout::left_to_right(Align::Center), left);
     });
+}
+
+/// A panel remembers its size. What suits a laptop's window is too little for a large one, so each
+/// has its own.
+pub fn panel_id(ui: &Ui, name: &str) -> egui::Id {
+    egui::Id::unique(name).with(ui.ctx().content_rect().width() >= 1900.0)
 }
 
 /// A box with a tint of `color`.
@@ -250,17 +257,4 @@ pub fn paint_right(ui: &Ui, place: Rect, text: &str, font: FontId, color: Color3
 fn one_line(mut job: LayoutJob, width: f32) -> LayoutJob {
     job.wrap = TextWrapping::truncate_at_width(width);
     job
-}
-
-/// A number with its thousands apart, such as `12,345`.
-pub fn grouped(number: usize) -> String {
-    match number / 1000 {
-        0 => number.to_string(),
-        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
-    }
-}
-
-/// `1 step` or `12,345 steps`.
-pub fn counted(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }

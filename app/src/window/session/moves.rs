@@ -1,0 +1,54 @@
+//! The actions that move a cursor or its selection, in either run of a comparison.
+
+use dagscope_core::trace::NodeId;
+
+use crate::window::action::Action;
+use crate::window::canvas::Aim;
+use crate::window::model::cursor::Cursor;
+use crate::window::model::place::opening_step;
+
+/// Returns where the camera is to go, if the action has a say in that.
+pub fn apply(cursor: &mut Cursor, action: Action) -> Option<Aim> {
+    match action {
+        Action::Seek(step) => cursor.seek(step),
+        Action::GoTo { dag, step } => cursor.go_to(dag, step),
+        Action::ShowDag(dag) => cursor.go_to(dag, opening_step(cursor.trace(), dag)),
+        Action::ShowFinding(index) => {
+            cursor.select(None);
+            cursor.show_finding(index);
+            return Some(Aim::Frame);
+        }
+        Action::MarkRange { from, to } => {
+            cursor.range_from = Some(from);
+            cursor.seek(to);
+        }
+        Action::Select(id) => cursor.select(id),
+        Action::Reveal(id) => return Some(reveal(cursor, id)),
+        Action::Visit { step, node } => {
+            cursor.seek(step);
+            return Some(reveal(cursor, node));
+        }
+        Action::Expand(id) => {
+            cursor.view.focus.iter_mut().for_each(|focus| focus.expanded.push(id))
+        }
+        Action::ClearFocus => cursor.clear_focus(),
+        _ => {}
+    }
+    None
+}
+
+/// Selects a node, first going to the step that made it if it does not exist at this one.
+fn reveal(cursor: &mut Cursor, id: NodeId) -> Aim {
+    if cursor.node(id).is_none() {
+        let made = cursor.recording().edits_of(id).next().map(|(step, _)| step);
+        cursor.seek(made.unwrap_or(cursor.step_index()));
+    }
+    cursor.select(Some(id));
+    Aim::Node(id)
+}
+
+/// The selection and the last pin on another node.
+pub fn path_ends(cursor: &Cursor) -> Option<Vec<NodeId>> {
+    let selected = cursor.selection()?;
+    Some(vec![selected, cursor.pins().flatten().filter(|pin| *pin != selected).last()?])
+}
