@@ -5,6 +5,8 @@
 
 #[path = "../src/launch.rs"]
 mod launch;
+#[path = "../../core/benches/seek/million.rs"]
+mod million;
 #[path = "../src/position.rs"]
 #[allow(dead_code, reason = "parts of it serve only the command line")]
 mod position;
@@ -131,7 +133,26 @@ fn main() {
         });
         (0..4).for_each(|_| window.press(Key::Plus));
     }
+    million_steps(&path);
     large_module(&path);
+}
+
+/// With the node selected that the loop keeps replacing, as that is followed through every step.
+fn million_steps(path: &Path) {
+    let file = std::fs::File::create(path).unwrap();
+    million::write_trace(&mut std::io::BufWriter::new(file)).unwrap();
+    let mut window = Window::open(path);
+    let ends = |window: &mut Window, run: usize| window.press([Key::Home, Key::End][run % 2]);
+    measure("A million steps, from end to end", |run| ends(&mut window, run));
+    window.press(Key::End);
+    window.press(Key::ArrowUp);
+    window.press(Key::ArrowUp);
+    let cursor = window.app.cursor().unwrap();
+    let selected = cursor.node(cursor.selection().unwrap()).unwrap().opcode().to_owned();
+    // Its history is traced meanwhile, on the other core.
+    std::thread::sleep(Duration::from_secs(10));
+    measure(&format!("The same, following a {selected}"), |run| ends(&mut window, run));
+    measure("One step there, still following", |_| window.press(Key::ArrowRight));
 }
 
 /// One run, in frames at 60 a second as a user who moves the mouse would cause.

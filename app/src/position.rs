@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use dagscope_core::Error;
-use dagscope_core::trace::{Recording, Stage, Trace};
+use dagscope_core::trace::{NodeId, Recording, Stage, Trace};
 
 /// How many names an error lists before it says "and more".
 const NAMES_LISTED: usize = 12;
@@ -61,6 +61,22 @@ pub struct Position {
     pub step: usize,
     /// The finding that is at this very step, as an index into the trace's findings.
     pub finding: Option<usize>,
+}
+
+impl Position {
+    /// The node with this label here, or else at any other step.
+    pub fn node(self, trace: &Trace, label: &str) -> Result<NodeId, Error> {
+        let recording = &trace.recordings[self.dag];
+        let found =
+            recording.dag_after(self.step).find(label).or_else(|| first_labelled(recording, label));
+        found.ok_or_else(|| Error::new(format!("{} has no node {label}", recording.title())))
+    }
+}
+
+/// The first node that ever had this label.
+pub fn first_labelled(recording: &Recording, label: &str) -> Option<NodeId> {
+    let mut edits = recording.steps().flat_map(|step| step.edits());
+    edits.find(|edit| edit.after().is_some_and(|node| node.label().to_string() == label))?.node_id()
 }
 
 impl PositionRequest {

@@ -2,14 +2,13 @@
 
 use std::io::Write;
 
-use dagscope_core::Error;
 use dagscope_core::query;
-use dagscope_core::trace::{FileRole, NodeId, Trace};
+use dagscope_core::trace::FileRole;
 
 use super::arguments::InputArguments;
 use super::messages::printable;
 use super::{Outcome, Verdict};
-use crate::position::{Position, PositionRequest};
+use crate::position::PositionRequest;
 
 #[derive(Debug, clap::Args)]
 pub struct History {
@@ -27,7 +26,7 @@ impl History {
         let trace = self.input.load()?;
         let position = self.position.resolve(&trace)?;
         let recording = &trace.recordings[position.dag];
-        let history = query::history(recording, find_node(&trace, position, &self.node)?);
+        let history = query::history(recording, position.node(&trace, &self.node)?);
         for line in history.ir_lines {
             let Some(file) = trace.file_with_role(FileRole::Ir) else { break };
             let text = file.text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
@@ -43,17 +42,4 @@ impl History {
         }
         Ok(Verdict::Done)
     }
-}
-
-/// The node with this label at `position`, or else at any other time.
-pub(super) fn find_node(trace: &Trace, position: Position, label: &str) -> Result<NodeId, Error> {
-    let recording = &trace.recordings[position.dag];
-    let at_any_time = || {
-        let mut edits = recording.steps().flat_map(|step| step.edits());
-        edits
-            .find(|edit| edit.after().is_some_and(|node| node.label().to_string() == label))?
-            .node_id()
-    };
-    let found = recording.dag_after(position.step).find(label).or_else(at_any_time);
-    found.ok_or_else(|| Error::new(format!("{} has no node {label}", recording.title())))
 }

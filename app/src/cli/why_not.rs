@@ -6,7 +6,6 @@ use dagscope_core::query;
 use dagscope_core::trace::{Attempt, NodeId, Recording, Stage};
 
 use super::arguments::InputArguments;
-use super::history::find_node;
 use super::messages::printable;
 use super::{Outcome, Stop, Verdict, load};
 use crate::position::PositionRequest;
@@ -28,7 +27,7 @@ impl WhyNot {
         let trace = self.input.load()?;
         let position = self.position.resolve(&trace)?;
         let recording = &trace.recordings[position.dag];
-        let id = find_node(&trace, position, &self.node)?;
+        let id = position.node(&trace, &self.node)?;
         let step =
             if self.position.at.is_some() { position.step } else { last_unselected(recording, id) };
         let dag = recording.dag_after(step);

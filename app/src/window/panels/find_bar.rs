@@ -1,9 +1,12 @@
 //! Finding nodes in the graph by label, or by a regular expression over their text.
 
-use dagscope_core::trace::{Dag, NodeId};
+use std::sync::Arc;
+
+use dagscope_core::trace::{Dag, NodeId, Recording};
 use egui::{Key, Ui};
 use regex::RegexBuilder;
 
+use crate::position::first_labelled;
 use crate::window::action::{Action, Actions};
 use crate::window::model::cursor::{Cursor, DagKey};
 use crate::window::model::memo::Memo;
@@ -16,6 +19,8 @@ pub struct FindBar {
     pub is_open: bool,
     wants_focus: bool,
     text: String,
+    /// Whether the user has asked for the next hit or the last, which may not be known yet.
+    goes_back: Option<bool>,
     found: Memo<(DagKey, usize, String), Vec<NodeId>>,
 }
 
@@ -37,7 +42,11 @@ impl FindBar {
             let mut back = widgets::icon_button(ui, Icon::Up, "Previous hit").clicked();
             let at = self.hits().iter().position(|id| Some(*id) == cursor.selection());
             let count = wording::grouped(self.hits().len());
-            let tally = at.map_or(format!("{count} found"), |at| format!("{} of {count}", at + 1));
+            let tally = match (at, self.hits()) {
+                (Some(at), _) => format!("{} of {count}", at + 1),
+                (_, [only]) if cursor.node(*only).is_none() => "other step".to_owned(),
+                _ => format!("{count} found"),
+            };
             ui.add_sized([68.0, 22.0], egui::Label::new(egui::RichText::new(tally).weak()));
             let field = ui
                 .allocate_ui(egui::vec2(190.0, 22.0), |ui| {
@@ -64,14 +73,15 @@ impl FindBar {
                 ui.ctx().request_repaint();
             }
             let (dag, text) = (cursor.shared_dag(), self.text.trim().to_owned());
-            self.found.ask(
-                ui.ctx(),
-                (cursor.key(), cursor.step_index(), text.clone()),
-                move |_| Ok(find(&dag, &text)),
-            );
+            let recording = Arc::clone(cursor.recording());
+            let question = (cursor.key(), cursor.step_index(), text.clone());
+            let answer =
+                self.found.ask(ui.ctx(), question, move |_| Ok(find(&recording, &dag, &text)));
+            self.goes_back = (forward || back).then_some(back).or(self.goes_back);
+            let asked = self.goes_back.take_if(|_| answer.is_some());
 
             let hits = self.hits();
-            if (forward || back) && !hits.is_empty() {
+            if let Some(back) = asked.filter(|_| !hits.is_empty()) {
                 let next =
                     if back { at.unwrap_or(0) + hits.len() - 1 } else { at.map_or(0, |at| at + 1) };
                 actions.push(Action::Reveal(hits[next % hits.len()]));
@@ -82,11 +92,14 @@ impl FindBar {
     }
 }
 
-fn find(dag: &Dag, text: &str) -> Vec<NodeId> {
+/// A label that is not in `dag` is looked for at the other steps.
+fn find(recording: &Recording, dag: &Dag, text: &str) -> Vec<NodeId> {
     if text.is_empty() {
         return Vec::new();
     }
-    if let Some(id) = dag.find(text) {
+    let is_label = text.strip_prefix('t').is_some_and(|number| number.parse::<u32>().is_ok());
+    let elsewhere = || is_label.then(|| first_labelled(recording, text))?;
+    if let Some(id) = dag.find(text).or_else(elsewhere) {
         return vec![id];
     }
     // What is no regular expression, such as `load<(load`, is looked for as it is.

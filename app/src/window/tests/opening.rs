@@ -106,3 +106,35 @@ fn left_alone_it_asks_for_no_frame() {
     let delay = window.harness.output().viewport_output[&egui::ViewportId::ROOT].repaint_delay;
     assert_eq!(delay, Duration::MAX, "{:?}", window.harness.ctx.repaint_causes());
 }
+
+#[test]
+fn a_dropped_file_opens() {
+    #[derive(Debug)]
+    struct Dropped(PathBuf);
+
+    impl egui::DroppedFile for Dropped {
+        fn path(&self) -> &std::path::Path {
+            &self.0
+        }
+
+        fn bytes(&self) -> Result<Vec<u8>, String> {
+            Err("only the path is read".to_owned())
+        }
+    }
+
+    let mut window = Window::empty();
+    let path = window.path("dropped.ll");
+    std::fs::write(&path, GLUE_CYCLE).unwrap();
+    window.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(path)));
+    window.wait_for("Pseudo-cycle");
+}
+
+#[test]
+#[cfg(unix)]
+fn the_editor_gets_the_file_and_the_line_of_the_selection() {
+    let mut window = Window::on_second_function();
+    window.harness.state_mut().settings.editor = "cp {file} {file}.{line}".to_owned();
+    window.find("= xor");
+    window.run(Command::Edit);
+    window.until("the editor", |window| window.path("input.ll.9").exists());
+}

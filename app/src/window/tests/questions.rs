@@ -162,3 +162,17 @@ fn the_path_to_a_pin_leaves_the_rest_out() {
     };
     assert_eq!(["srl", "truncate", "EntryToken"].map(is_drawn), [true, true, false]);
 }
+
+#[test]
+fn a_label_from_another_step_leads_there() {
+    let mut window = Window::on_second_function();
+    window.find("= mul");
+    let label = window.cursor().node(window.cursor().selection().unwrap()).unwrap().label();
+    window.press(Key::Escape);
+    window.press(Key::End);
+    window.press(Key::Slash);
+    window.type_text(&label.to_string());
+    window.wait_for("other step");
+    window.press(Key::Enter);
+    assert_eq!((window.selected_opcode(), window.stage()), (Some("mul"), Stage::Build));
+}
