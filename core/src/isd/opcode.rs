@@ -226,6 +226,12 @@ impl Op {
         matches!(self, Self::SignExtend | Self::ZeroExtend | Self::AnyExtend)
     }
 
+    /// Whether it changes only the width or the type of a value, so that it may have nothing to do.
+    pub fn is_conversion(self) -> bool {
+        use Op::*;
+        self.is_extension() || matches!(self, Truncate | Bitcast | FpExtend | FpRound)
+    }
+
     /// Whether its second result tells of overflow.
     pub fn reports_overflow(self) -> bool {
         use Op::*;

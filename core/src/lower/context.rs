@@ -18,6 +18,8 @@ pub(super) struct Context<'a> {
     pub code: &'a mut MachineFunction,
     pub switches: &'a Switches,
     pub budget: Budget<'a>,
+    /// Whether a fold that does not apply says why, which takes time.
+    pub explains_misses: bool,
 }
 
 /// New values for the results of a node. The nodes are made, but nothing uses them yet.
@@ -57,24 +59,16 @@ impl Context<'_> {
 
     /// The rewrite by the first rule of this kind that matches.
     pub fn apply_rules(&mut self, kind: RuleKind, id: NodeId) -> Option<Rewrite> {
-        let found = rules::apply(self.dag, self.target, kind, id)?;
-        Some(Rewrite { values: found.values[..].into(), others: Vec::new(), cause: found.cause })
+        let (values, cause) = rules::apply(self.dag, self.target, kind, id)?;
+        Some(Rewrite { values, others: Vec::new(), cause })
     }
 
-    /// Whether a new value of this type would still be legalized, or needs not be.
     pub fn may_use(&self, ty: Vt) -> bool {
-        self.dag.stage() <= Stage::LegalizeTypes || self.target.is_legal_type(ty)
+        self.target.may_use(ty, self.dag.stage())
     }
 
-    /// Whether a combine may make this operation now.
     pub fn may_emit(&self, op: Op, ty: Vt) -> bool {
-        self.may_use(ty) && (self.dag.stage() < Stage::LegalizeOps || self.target.is_legal(op, ty))
-    }
-
-    /// Whether a combine may make this compare of two values of type `ty` now.
-    pub fn may_compare(&self, condition: CondCode, ty: Vt) -> bool {
-        self.may_emit(Op::Setcc, ty)
-            && (self.dag.stage() < Stage::LegalizeOps || self.has_condition(condition, ty))
+        self.target.may_emit(op, ty, self.dag.stage())
     }
 
     pub fn has_condition(&self, condition: CondCode, ty: Vt) -> bool {

@@ -52,7 +52,8 @@ impl Pipeline<'_> {
     ) -> Result<(), Failure> {
         let Self { target, switches, monitor } = *self;
         let budget = Budget::new(monitor, offer);
-        let cx = &mut Context { dag, target, function, code, switches, budget };
+        let cx =
+            &mut Context { dag, target, function, code, switches, budget, explains_misses: false };
         cx.budget.check_cancel()?;
         verify(cx.dag, target, Promise::WellFormed)?;
         cx.dag.end_stage();

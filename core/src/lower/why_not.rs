@@ -1,24 +1,33 @@
 //! Answers "why was this node not rewritten?" by lowering its block again, from the texts that the
-//! trace holds, and trying every rule on the node as it was after one step.
+//! trace holds, and trying every rule and fold on the node as it was after one step.
 
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
+
+use super::budget::Budget;
 use super::build::FunctionBuilder;
+use super::combine;
+use super::context::Context;
 use super::dag::{Dag, Printer};
 use super::emit::MachineFunction;
-use super::legalize::{has_legal_types, pending_action};
+use super::function::FunctionInfo;
+use super::legalize::Verdict;
 use super::phases::Pipeline;
 use super::rules::{self, RuleKind};
 use super::switches::Switches;
-use super::target::{self, Action, Target};
-use crate::trace::{Attempt, Engine, FileRole, NodeId, Recording, Trace};
+use super::target::{self, Target};
+use crate::trace::{Attempt, Engine, FileRole, NodeId, Recording, Stage, Text, Trace};
 use crate::{Error, Monitor, ir};
 
-/// What stands between a node and each rule for its opcode, just after step `step` of DAG `dag`.
+/// What stands between a node and each rewrite for its opcode, just after step `step` of DAG `dag`.
 ///
-/// First comes the legalize action, named `action`; then the rules written as text, named like
-/// `pattern addi`, with the nearest miss of each kind first. Combines written in Rust are not
-/// listed. Only a trace of the built-in pipeline can be asked. No file is read.
+/// First comes the legalize action, named `action`. Then come the combines, the expansions or
+/// custom lowerings, and the patterns, named like `pattern addi`. A combine is listed once for each
+/// answer that the combine stages which met this DAG give. The wording is for people, and may change.
+///
+/// Only a trace that this version of the built-in pipeline made can be asked. The node's function
+/// is lowered again, but no file is read.
 pub fn why_not(
     trace: &Trace,
     dag: usize,
@@ -34,39 +43,85 @@ pub fn why_not(
     if recording.dag_after(step).node(node).is_none() {
         return Err(Error::new(format!("the node does not exist after step {step}")));
     }
-    let target = stored_target(trace)?;
-    let then = replay(trace, &target, recording, step, monitor)?;
+    let (target, switches) = (stored_target(trace)?, stored_switches(trace)?);
+    let pipeline = Pipeline { target: &target, switches: &switches, monitor };
+    // The combiner never sees selected nodes, so it is asked about the DAG that it left.
+    let selection = recording.stage(Stage::Select).map_or(usize::MAX, |span| span.steps.start);
+    let combined_step = step.min(selection.saturating_sub(1));
+    let [combined, then] = replay(trace, &pipeline, recording, [combined_step, step])?;
     if then[node].op.is_machine() {
-        return Ok(vec![remark(
-            "selected",
-            "it is an instruction, to which no rule applies".into(),
-        )]);
+        let outcome = "it is an instruction, to which no rule applies".into();
+        return Ok(vec![Attempt { name: "selected".into(), outcome, location: None }]);
     }
-    let action = pending_action(&then, &target, node);
-    let mut attempts = vec![match action {
-        Some(rule) => Attempt {
-            location: rule.location.clone(),
-            ..remark("action", format!("{}: {}", rule.action.name(), rule.reason))
-        },
-        None if has_legal_types(&then, &target, node) => remark("action", "legal".into()),
-        None => remark("action", "no register holds one of its types, so that comes first".into()),
-    }];
-    for (keyword, kind) in RuleKind::KEYWORDS {
-        let is_tried = match kind {
-            RuleKind::Expand => action.is_some_and(|rule| rule.action == Action::Expand),
-            RuleKind::Custom => action.is_some_and(|rule| rule.action == Action::Custom),
-            RuleKind::Combine | RuleKind::Pattern => true,
-        };
-        let tried = rules::attempts(&then, &target, kind, node).into_iter().filter(|_| is_tried);
-        attempts.extend(
-            tried.map(|own| Attempt { name: format!("{keyword} {}", own.name).into(), ..own }),
-        );
+
+    let Verdict { words, location, rules: lowerings } = Verdict::on(&then, &target, node);
+    let mut attempts = vec![Attempt { name: "action".into(), outcome: words.into(), location }];
+    if node.index() < combined.id_limit() && combined.contains(node) {
+        let stages = combine_stages(recording, combined_step).unwrap_or(vec![combined.stage()]);
+        attempts.extend(named(RuleKind::Combine, combines(&pipeline, &combined, &stages, node)));
+    }
+    for kind in lowerings.iter().copied().chain([RuleKind::Pattern]) {
+        attempts.extend(named(kind, rules::attempts(&then, &target, kind, node)));
     }
     Ok(attempts)
 }
 
-fn remark(name: &str, outcome: String) -> Attempt {
-    Attempt { name: name.into(), outcome: outcome.into(), location: None }
+fn named(kind: RuleKind, attempts: Vec<Attempt>) -> impl Iterator<Item = Attempt> {
+    let name = move |own: &Text| format!("{} {own}", kind.keyword()).into();
+    attempts.into_iter().map(move |own| Attempt { name: name(&own.name), ..own })
+}
+
+/// The combine stages that met the DAG as `step` left it, if any did. A stage that changes nothing
+/// has no step of its own to be asked about.
+fn combine_stages(recording: &Recording, step: usize) -> Option<Vec<Stage>> {
+    let spans = recording.stages().iter().filter(|span| span.stage.is_combine());
+    let meeting = spans.filter(|span| (span.steps.start..=span.steps.end).contains(&(step + 1)));
+    Some(meeting.map(|span| span.stage).collect::<Vec<Stage>>()).filter(|all| !all.is_empty())
+}
+
+/// What the rules, and then the folds in Rust, say of a node in these stages.
+fn combines(pipeline: &Pipeline<'_>, dag: &Dag, stages: &[Stage], node: NodeId) -> Vec<Attempt> {
+    let Pipeline { target, switches, monitor } = *pipeline;
+    let (mut of_rules, mut of_folds) = (Vec::new(), Vec::new());
+    for &stage in stages {
+        let dag = &mut dag.scratch_copy();
+        dag.begin_stage(stage);
+        of_rules.push((stage, rules::attempts(dag, target, RuleKind::Combine, node)));
+        let mut cx = Context {
+            dag,
+            target,
+            function: &mut FunctionInfo::default(),
+            code: &mut MachineFunction::default(),
+            switches,
+            budget: Budget::new(monitor, &|_| {}),
+            explains_misses: true,
+        };
+        of_folds.push((stage, combine::attempts(&mut cx, node)));
+    }
+    [merged(&of_rules), merged(&of_folds)].concat()
+}
+
+/// One list, in which an outcome names its stages unless all stages agree on it.
+fn merged(lists: &[(Stage, Vec<Attempt>)]) -> Vec<Attempt> {
+    let mut answers: Vec<Vec<(Stage, &Attempt)>> = Vec::new();
+    let mut index_of: FxHashMap<&str, usize> = FxHashMap::default();
+    for (stage, attempts) in lists {
+        for attempt in attempts {
+            let index = *index_of.entry(&attempt.name).or_insert(answers.len());
+            answers.resize(answers.len().max(index + 1), Vec::new());
+            answers[index].push((*stage, attempt));
+        }
+    }
+    let alike = answers.iter().flat_map(|own| own.chunk_by(|a, b| a.1 == b.1));
+    let join = |alike: &[(Stage, &Attempt)]| {
+        let mut attempt = alike[0].1.clone();
+        if alike.len() < lists.len() {
+            let stages: Vec<&str> = alike.iter().map(|(stage, _)| stage.name()).collect();
+            attempt.outcome = format!("in {}, {}", stages.join(" and "), attempt.outcome).into();
+        }
+        attempt
+    };
+    alike.map(join).collect()
 }
 
 fn differs() -> Error {
@@ -81,19 +136,22 @@ fn stored_target(trace: &Trace) -> Result<Target, Error> {
     target::from_files(top.clone(), rules, &stored)
 }
 
-/// The pipeline's own DAG just after `step`.
-fn replay(
-    trace: &Trace,
-    target: &Target,
-    recording: &Recording,
-    step: usize,
-    monitor: &Monitor,
-) -> Result<Dag, Error> {
+fn stored_switches(trace: &Trace) -> Result<Switches, Error> {
     let options = trace.source.command.windows(2).filter(|pair| pair[0] == "--option");
     let settings = options.filter_map(|pair| pair[1].split_once('='));
     let settings: Vec<_> =
         settings.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-    let pipeline = Pipeline { target, switches: &Switches::new(&settings)?, monitor };
+    Switches::new(&settings)
+}
+
+/// The pipeline's own DAG just after each of these steps, which are in rising order.
+fn replay<const N: usize>(
+    trace: &Trace,
+    pipeline: &Pipeline<'_>,
+    recording: &Recording,
+    steps: [usize; N],
+) -> Result<[Dag; N], Error> {
+    let Pipeline { target, monitor, .. } = *pipeline;
     let mut module = ir::parse(trace.file_with_role(FileRole::Ir).ok_or_else(differs)?)?;
     module.lay_out(&target.layout);
     let function = module.functions.iter().find(|function| function.name == *recording.function);
@@ -105,13 +163,13 @@ fn replay(
         let mut dag = Dag::new(info.name.clone(), recording.block.clone(), printer);
         dag.recording_mut().block_number = Some(number);
         if recording.block_number == Some(number) {
-            dag.keep_copy_after(step);
+            dag.keep_copies_after(&steps);
         }
         builder.build_block(&mut dag, &mut info, monitor);
         let outcome = pipeline.run(&mut dag, &mut info, &mut code, &|_| {});
-        if let Some(copy) = dag.take_copy() {
-            let is_same = dag.recording().dag_after(step) == recording.dag_after(step);
-            return is_same.then_some(copy).ok_or_else(differs);
+        if let Ok(copies) = dag.take_copies().try_into() {
+            let is_same = |step| dag.recording().dag_after(step) == recording.dag_after(step);
+            return steps.into_iter().all(is_same).then_some(copies).ok_or_else(differs);
         }
         if outcome.is_err() {
             break;

@@ -3,6 +3,7 @@
 mod founding;
 mod limits;
 mod rules;
+mod why_not;
 
 use std::path::{Path, PathBuf};
 

@@ -1,34 +1,53 @@
 //! Keeps `TokenFactor` nodes flat and free of chains that others imply.
 
+use super::Fold;
+use super::miss::{Folded, Miss, refuse, require};
 use crate::isd::Op;
 use crate::lower::context::{Context, Rewrite};
 use crate::lower::dag::{Dag, Operands};
 use crate::trace::{NodeId, Value};
 
-pub(super) fn merge_token_factors(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
-    let dag = &*cx.dag;
-    let own = &dag[id].operands;
-    if dag[id].op != Op::TokenFactor {
-        return None;
-    }
-    let mut chains = Operands::new();
+pub(super) const FOLDS: &[Fold] = &[("merge-token-factors", merge), ("prune-token-factor", prune)];
+
+fn merge(cx: &mut Context<'_>, id: NodeId) -> Folded {
+    let [] = cx.own_operands(id, Op::TokenFactor)?;
+    let own = &cx.dag[id].operands;
+    let (mut chains, mut misses) = (Operands::new(), Miss::Unrelated);
     for (index, chain) in own.iter().enumerate() {
-        let inner = &dag[*chain].operands;
-        let fits = chains.len() + inner.len() + own.len() - index <= Dag::MAX_JOINED_CHAINS;
-        if dag[*chain].op == Op::TokenFactor && dag.has_one_use(*chain) && fits {
-            chains.extend_from_slice(inner);
-        } else {
-            chains.push(*chain);
+        match inner_chains(cx, *chain, chains.len() + own.len() - index) {
+            Ok(inner) => chains.extend_from_slice(inner),
+            Err(miss) => {
+                chains.push(*chain);
+                misses = misses.and(miss);
+            }
         }
     }
-    if chains != *own {
-        let reason = "One TokenFactor can wait for the chains of another that only it uses.";
-        return Some(Rewrite::new("merge-token-factors", reason, &[cx.dag.token_factor(&chains)]));
+    match misses {
+        _ if chains != *own => {}
+        Miss::Unrelated => refuse!(cx, "none of its chains is a TokenFactor"),
+        misses => return Err(misses),
     }
+    let reason = "One TokenFactor can wait for the chains of another that only it uses.";
+    Ok(Rewrite::new("merge-token-factors", reason, &[cx.dag.token_factor(&chains)]))
+}
+
+/// The chains that can stand in for `chain` in a `TokenFactor` of `count` operands.
+fn inner_chains<'a>(cx: &'a Context<'_>, chain: Value, count: usize) -> Folded<&'a [Value]> {
+    let [] = cx.own_operands(chain.node, Op::TokenFactor)?;
+    cx.require_one_use(chain)?;
+    let (inner, most) = (&cx.dag[chain].operands, Dag::MAX_JOINED_CHAINS);
+    let fits = count + inner.len() <= most;
+    require!(cx, fits, "with those of {} it would have over {most} chains", cx.name(chain));
+    Ok(inner)
+}
+
+fn prune(cx: &mut Context<'_>, id: NodeId) -> Folded {
+    let [] = cx.own_operands(id, Op::TokenFactor)?;
+    let own = &cx.dag[id].operands;
     let is_implied =
-        |chain: Value| own.iter().any(|other| dag[*other].operands.first() == Some(&chain));
-    chains.retain(|chain| !is_implied(*chain));
+        |chain: &Value| own.iter().any(|other| cx.dag[*other].operands.first() == Some(chain));
+    let chains: Operands = own.iter().copied().filter(|chain| !is_implied(chain)).collect();
+    require!(cx, chains.len() < own.len(), "none of its chains comes directly after another");
     let reason = "Another of its chains already waits for this one.";
-    (chains.len() < own.len()).then_some(())?;
-    Some(Rewrite::new("prune-token-factor", reason, &[cx.dag.token_factor(&chains)]))
+    Ok(Rewrite::new("prune-token-factor", reason, &[cx.dag.token_factor(&chains)]))
 }

@@ -9,40 +9,40 @@ mod chains;
 mod compare;
 mod demanded;
 mod divide;
+mod explain;
 mod indexed;
 mod memory;
+mod miss;
 mod negate;
+mod trivial;
 
+pub(super) use explain::attempts;
+
+use self::miss::{Folded, Miss, require};
 use super::context::{Context, Rewrite};
-use super::dag::{Dag, Operands};
+use super::dag::Dag;
 use super::legalize;
 use super::rules::RuleKind;
-use crate::isd::{Op, Vt};
 use crate::trace::{Failure, NodeId, Stage};
 
-type Fold = fn(&mut Context<'_>, NodeId) -> Option<Rewrite>;
+/// A name, in which `*` stands for the node's opcode, and the code.
+type Fold = (&'static str, fn(&mut Context<'_>, NodeId) -> Folded);
 
-/// Tried in this order on each node. Each returns at once if the node is not its kind.
-const FOLDS: &[Fold] = &[
-    fold_trivial,
-    |cx, id| cx.apply_rules(RuleKind::Combine, id),
-    drop_unused_result,
-    chains::merge_token_factors,
-    compare::simplify_setcc,
-    compare::simplify_branch,
-    compare::fuse_compare,
-    memory::remove_dead_load,
-    memory::forward_store,
-    memory::remove_dead_store,
-    memory::merge_stores,
-    memory::extend_load,
-    memory::narrow_load,
-    memory::truncate_store,
-    demanded::simplify,
-    demanded::shifts_to_extension,
-    divide::by_constant,
-    indexed::pre_index,
-    indexed::post_index,
+/// The rules written as text, which have their own names and explain their own misses.
+const RULES: Fold = ("", |cx, id| cx.apply_rules(RuleKind::Combine, id).ok_or(Miss::Unrelated));
+
+/// Tried in this order on each node.
+const FOLDS: &[&[Fold]] = &[
+    trivial::FOLDS,
+    &[RULES, ("drop-unused-result", trivial::drop_unused_result)],
+    chains::FOLDS,
+    compare::FOLDS,
+    compare::FOLDS_OF_USERS,
+    memory::FOLDS,
+    demanded::FOLDS,
+    divide::FOLDS,
+    indexed::FOLDS,
+    negate::FOLDS,
 ];
 
 pub(super) fn combine(cx: &mut Context<'_>) -> Result<(), Failure> {
@@ -68,66 +68,29 @@ pub(super) fn combine(cx: &mut Context<'_>) -> Result<(), Failure> {
 }
 
 fn visit(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrite>, Failure> {
-    if cx.dag[id].operands.is_empty() {
-        return Ok(cx.apply_rules(RuleKind::Combine, id).filter(|rewrite| rewrite.changes(id)));
-    }
     cx.dag.work_on(id);
-    for fold in FOLDS {
-        if let Some(rewrite) = fold(cx, id).filter(|rewrite| rewrite.changes(id)) {
-            return Ok(Some(rewrite));
+    for fold in folds_for(cx.dag, id) {
+        match try_fold(cx, id, fold) {
+            Ok(rewrite) => return Ok(Some(rewrite)),
+            Err(Miss::Aborted(abort)) => return Err(abort.0),
+            Err(Miss::Unrelated) => {}
+            // What a fold made before it gave up must not count as a use.
+            Err(Miss::Refused(_)) => drop(cx.dag.remove_dead_nodes()),
         }
-        // What a fold made before it gave up must not count as a use.
-        cx.dag.remove_dead_nodes();
     }
-    negate::simplify(cx, id)
+    Ok(None)
 }
 
-/// The folds made when a node is created, for a node whose operands have changed since.
-fn fold_trivial(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
-    let node = &cx.dag[id];
-    let (op, types, operands) = (node.op, node.types.clone(), node.operands.clone());
-    if cx.dag.has_constant_on_left(op, &operands) && !types.contains(&Vt::Glue) {
-        let swapped = cx.remake(id, &types, &[operands[1], operands[0]]);
-        return Some(Rewrite::new(
-            "constant-to-right",
-            "Folds look for a constant on the right.",
-            &swapped,
-        ));
-    }
-    let evaluated = cx.dag.evaluate(op, types[0], &operands);
-    let values: Operands = match types[..] {
-        [ty] => [cx.dag.fold(op, ty, &operands)?][..].into(),
-        [_, second] if second.is_data() => {
-            types.iter().zip(evaluated.ok()?).map(|(ty, bits)| cx.dag.constant(bits, *ty)).collect()
-        }
-        _ => return None,
-    };
-    if evaluated.is_ok() {
-        return Some(Rewrite::new(
-            "fold-constants",
-            "Every operand is a constant, so the result is one too.",
-            &values,
-        ));
-    }
-    let reason = format!("With these operands the {} has nothing left to do.", op.name());
-    Some(Rewrite::new(&format!("simplify-{}", op.name()), reason, &values))
+/// The folds in Rust may take it that a node has operands.
+fn folds_for(dag: &Dag, id: NodeId) -> impl Iterator<Item = &'static Fold> + use<> {
+    let groups: &[&[Fold]] = if dag[id].operands.is_empty() { &[&[RULES]] } else { FOLDS };
+    groups.iter().copied().flatten()
 }
 
-fn drop_unused_result(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
-    let plain = match cx.dag[id].op {
-        Op::Addc | Op::Uaddo | Op::Saddo => Op::Add,
-        Op::Subc | Op::Usubo | Op::Ssubo => Op::Sub,
-        Op::Umulo | Op::Smulo | Op::UmulLohi | Op::SmulLohi => Op::Mul,
-        _ => return None,
-    };
-    let (&[first, second], &[a, b]) = (&cx.dag.results(id)[..], &cx.dag[id].operands[..]) else {
-        return None;
-    };
-    if cx.dag.use_count(second) > 0 || !cx.may_emit(plain, cx.dag.ty(first)) {
-        return None;
-    }
-    let reason = format!("Nothing uses the second result, so a plain {} will do.", plain.name());
-    Some(Rewrite::new("drop-unused-result", reason, &[cx.dag.binary(plain, a, b)]))
+fn try_fold(cx: &mut Context<'_>, id: NodeId, (_, fold): &Fold) -> Folded {
+    let rewrite = fold(cx, id)?;
+    require!(cx, rewrite.changes(id), "it would give the same node again");
+    Ok(rewrite)
 }
 
 /// A stack that holds each node at most once.

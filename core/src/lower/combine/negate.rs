@@ -4,11 +4,20 @@
 //! One function estimates the cost and another rewrites. They must agree, though the rewrite
 //! changes the use counts that the estimate reads. The `negation` switch chooses how they do.
 
+use super::Fold;
+use super::miss::{Folded, Miss, require};
 use crate::isd::{Flags, Op};
 use crate::lower::context::{Context, Rewrite};
-use crate::lower::dag::{Dag, MAX_DEPTH};
+use crate::lower::dag::{MAX_DEPTH, caller_location};
 use crate::lower::switches::Negation;
 use crate::trace::{Failure, FailureKind, NodeId, Stage, Value};
+
+pub(super) const FOLDS: &[Fold] = &[
+    ("absorb-fneg", absorb),
+    ("fadd-to-fsub", add_to_subtract),
+    ("fsub-to-fadd", subtract_to_add),
+    ("negate-factors", negate_factors),
+];
 
 /// What negating an expression does to its cost, worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,50 +27,79 @@ enum Cost {
     Cheaper,
 }
 
-pub(super) fn simplify(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrite>, Failure> {
-    use Op::*;
-    let node = &cx.dag[id];
-    let (op, ty, flags) = (node.op, node.types[0], node.flags);
-    if !ty.is_float() || !matches!(op, Fneg | Fadd | Fsub | Fmul | Fdiv | Fma) {
-        return Ok(None);
+fn absorb(cx: &mut Context<'_>, id: NodeId) -> Folded {
+    let [x] = scalar_operands(cx, id, Op::Fneg)?;
+    require_free(cx, x)?;
+    let value = negate(cx, x, 0)?;
+    Ok(Rewrite::new("absorb-fneg", "The operand can be negated at no extra cost.", &[value]))
+}
+
+fn add_to_subtract(cx: &mut Context<'_>, id: NodeId) -> Folded {
+    let [a, b] = scalar_operands(cx, id, Op::Fadd)?;
+    let [kept, cheaper] = cheaper_last(cx, a, b)?;
+    let (ty, flags) = (cx.dag.ty(a), cx.dag[id].flags);
+    cx.require_emittable(Op::Fsub, ty)?;
+    let operands = [kept, negate(cx, cheaper, 0)?];
+    let reason = "One term is judged cheaper when negated, so subtract its negation.";
+    Ok(Rewrite::new("fadd-to-fsub", reason, &[cx.dag.get_flagged(Op::Fsub, ty, &operands, flags)]))
+}
+
+fn subtract_to_add(cx: &mut Context<'_>, id: NodeId) -> Folded {
+    let [a, b] = scalar_operands(cx, id, Op::Fsub)?;
+    require_free(cx, b)?;
+    let (ty, flags) = (cx.dag.ty(a), cx.dag[id].flags);
+    cx.require_emittable(Op::Fadd, ty)?;
+    let operands = [a, negate(cx, b, 0)?];
+    let reason = "The second operand is judged free to negate, so add its negation.";
+    Ok(Rewrite::new("fsub-to-fadd", reason, &[cx.dag.get_flagged(Op::Fadd, ty, &operands, flags)]))
+}
+
+fn negate_factors(cx: &mut Context<'_>, id: NodeId) -> Folded {
+    let op @ (Op::Fmul | Op::Fdiv | Op::Fma) = cx.dag[id].op else { return Err(Miss::Unrelated) };
+    let [a, b] = scalar_operands(cx, id, op)?;
+    let [other, _] = cheaper_last(cx, a, b)?;
+    require_free(cx, other)?;
+    let (ty, flags, mut operands) = (cx.dag.ty(a), cx.dag[id].flags, cx.dag[id].operands.clone());
+    for factor in &mut operands[..2] {
+        *factor = negate(cx, *factor, 0)?;
     }
-    let mut operands = node.operands.clone();
-    let [first, second] =
-        [0, 1].map(|at| operands.get(at).map_or(Cost::Dearer, |value| cost(cx, *value, true, 0)));
-    let (new_op, negated, reason): (Op, &[usize], _) = match op {
-        Fneg if first > Cost::Dearer => {
-            let value = negate(cx, operands[0], 0)?;
-            return Ok(Some(Rewrite::new(
-                "absorb-fneg",
-                "The operand can be negated at no extra cost.",
-                &[value],
-            )));
+    let reason = "Negating both factors keeps the result, and is judged cheaper.";
+    Ok(Rewrite::new("negate-factors", reason, &[cx.dag.get_flagged(op, ty, &operands, flags)]))
+}
+
+#[track_caller]
+fn scalar_operands<const N: usize>(cx: &Context<'_>, id: NodeId, op: Op) -> Folded<[Value; N]> {
+    let operands = cx.own_operands(id, op)?;
+    require!(cx, cx.dag[id].types[0].is_float(), "only for scalars");
+    Ok(operands)
+}
+
+#[track_caller]
+fn require_free(cx: &Context<'_>, value: Value) -> Folded<()> {
+    require!(
+        cx,
+        cost(cx, value, true, 0) > Cost::Dearer,
+        "{} is judged dearer when negated{}",
+        cx.name(value),
+        if cost(cx, value, false, 0) > Cost::Dearer {
+            ", as it or a part has other users"
+        } else {
+            ""
         }
-        Fadd if first.max(second) == Cost::Cheaper && cx.may_emit(Fsub, ty) => {
-            if second != Cost::Cheaper {
-                operands.swap(0, 1);
-            }
-            (Fsub, &[1], "One term is judged cheaper when negated, so subtract its negation.")
-        }
-        Fsub if second > Cost::Dearer && cx.may_emit(Fadd, ty) => {
-            (Fadd, &[1], "The second operand is judged free to negate, so add its negation.")
-        }
-        Fmul | Fdiv | Fma
-            if first.min(second) > Cost::Dearer && first.max(second) == Cost::Cheaper =>
-        {
-            (op, &[0, 1], "Negating both factors keeps the result, and is judged cheaper.")
-        }
-        _ => return Ok(None),
-    };
-    for at in negated {
-        operands[*at] = negate(cx, operands[*at], 0)?;
+    );
+    Ok(())
+}
+
+/// Two operands, with one that is cheaper when negated at the end.
+#[track_caller]
+fn cheaper_last(cx: &Context<'_>, a: Value, b: Value) -> Folded<[Value; 2]> {
+    let is_cheaper = |value| cost(cx, value, true, 0) == Cost::Cheaper;
+    if is_cheaper(b) {
+        return Ok([a, b]);
     }
-    let name = if new_op == op {
-        "negate-factors".to_owned()
-    } else {
-        format!("{}-to-{}", op.name(), new_op.name())
-    };
-    Ok(Some(Rewrite::new(&name, reason, &[cx.dag.get_flagged(new_op, ty, &operands, flags)])))
+    let (first, second) = (cx.name(a), cx.name(b));
+    require!(cx, is_cheaper(a), "neither {first} nor {second} is judged cheaper when negated");
+    Ok([b, a])
 }
 
 /// A value with several uses would have to be computed twice, if `heeds_uses`.
@@ -92,7 +130,7 @@ fn cost(cx: &Context<'_>, value: Value, heeds_uses: bool, depth: u32) -> Cost {
     }
 }
 
-fn negate(cx: &mut Context<'_>, value: Value, depth: u32) -> Result<Value, Failure> {
+fn negate(cx: &mut Context<'_>, value: Value, depth: u32) -> Folded<Value> {
     use Op::*;
     let (node, ty) = (&cx.dag[value], cx.dag.ty(value));
     let (mut op, flags, mut operands) = (node.op, node.flags, node.operands.clone());
@@ -134,18 +172,16 @@ fn choose(cx: &Context<'_>, op: Op, operands: [Value; 2], depth: u32) -> usize {
 }
 
 /// The estimate promised a way to negate `value`, and the rewrite finds none.
-fn give_up(cx: &mut Context<'_>, value: Value) -> Result<Value, Failure> {
+fn give_up(cx: &mut Context<'_>, value: Value) -> Folded<Value> {
     if cx.switches.negation == Negation::RespectUses {
         return Ok(cx.dag.unary(Op::Fneg, value));
     }
-    Err(Failure::new(FailureKind::Crash, stranded(cx.dag, value), Some(value.node)))
-}
-
-fn stranded(dag: &Dag, value: Value) -> String {
-    format!(
+    let message = format!(
         "a cost changed in mid-rewrite: the expression was judged free to negate, but rewriting it \
          added a use to one of its values, and the rewrite then chose {}, a {} that it cannot negate",
-        dag.recording().last_dag().operand_text(value),
-        dag.op_name(dag[value].op)
-    )
+        cx.name(value),
+        cx.dag.op_name(cx.dag[value].op)
+    );
+    let failure = Failure::new(FailureKind::Crash, message, Some(value.node));
+    Err(Miss::Aborted(Box::new((failure, caller_location()))))
 }

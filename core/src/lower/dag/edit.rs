@@ -10,7 +10,7 @@ use crate::isd::{Flags, Op, Vt};
 use crate::trace::{NodeId, Text, Value};
 
 /// What makes two nodes the same.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Key(Op, Types, Operands, Payload);
 
 impl Key {

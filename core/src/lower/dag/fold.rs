@@ -18,11 +18,26 @@ impl Dag {
     /// A simpler value for a node of one result, if its operands make it trivial.
     pub fn fold(&mut self, op: Op, ty: Vt, operands: &[Value]) -> Option<Value> {
         match self.evaluate(op, ty, operands) {
-            Ok([bits, _]) => return Some(self.constant(bits, ty)),
-            Err(NoValue::Poison | NoValue::Undefined) => return Some(self.undef(ty)),
-            Err(NoValue::NotComputable) => {}
+            Ok([bits, _]) => Some(self.constant(bits, ty)),
+            Err(NoValue::Poison | NoValue::Undefined) => Some(self.undef(ty)),
+            Err(NoValue::NotComputable) => self.simplify(op, ty, operands),
         }
+    }
+
+    /// The opcodes that [`Self::simplify`] looks at.
+    pub fn can_be_trivial(op: Op) -> bool {
+        use Op::*;
+        op.is_conversion()
+            || op.is_shift()
+            || matches!(op, Add | Sub | And | Or | Xor | SignExtendInreg | Fneg | Freeze)
+            || matches!(op, Select | Vselect | TokenFactor | BuildPair | ExtractElement)
+            || matches!(op, BuildVector | ConcatVectors | ExtractVectorElt)
+    }
+
+    /// [`Self::fold`], for operands that are not all constants.
+    pub fn simplify(&mut self, op: Op, ty: Vt, operands: &[Value]) -> Option<Value> {
         match (op, operands) {
+            _ if !Self::can_be_trivial(op) => None,
             (Op::TokenFactor, _) => self.fold_token_factor(operands),
             (Op::Select | Op::Vselect, &[_, yes, no]) if yes == no => Some(yes),
             (Op::Select, &[condition, yes, no]) => {
@@ -71,11 +86,7 @@ impl Dag {
         let inner = self[a].op;
         let source = self[a].operands.first().copied();
         match (op, inner) {
-            (SignExtend | ZeroExtend | AnyExtend | Truncate | Bitcast | FpExtend | FpRound, _)
-                if self.ty(a) == ty =>
-            {
-                Some(a)
-            }
+            _ if op.is_conversion() && self.ty(a) == ty => Some(a),
             (SignExtend | ZeroExtend | Freeze, Undef) => Some(self.constant(0, ty)),
             (AnyExtend | Truncate | Bitcast, Undef) => Some(self.undef(ty)),
             (AnyExtend, AnyExtend | SignExtend | ZeroExtend)

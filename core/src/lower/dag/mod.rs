@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use known::MAX_DEPTH;
+pub(crate) use known::{Known, MAX_DEPTH};
 pub(crate) use node::{
     Access, Extension, Indexing, Memory, Node, Operands, Payload, Register, Types, Use,
 };
@@ -58,8 +58,9 @@ pub(crate) struct Dag {
     stage: Stage,
     recorder: Recorder,
     printer: Printer,
-    /// The step after which the nodes are to be copied, and then that copy.
-    copy: (Option<usize>, Option<Box<Self>>),
+    /// The steps after which the nodes are to be copied.
+    copied_steps: Vec<usize>,
+    copies: Vec<Self>,
 }
 
 impl Dag {
@@ -76,7 +77,8 @@ impl Dag {
             stage: Stage::Build,
             recorder: Recorder::new(function, block),
             printer,
-            copy: (None, None),
+            copied_steps: Vec::new(),
+            copies: Vec::new(),
         };
         dag.recorder.begin_stage(Stage::Build);
         dag.node(Op::EntryToken, &[Vt::Chain, Vt::Glue], &[]);
@@ -150,21 +152,29 @@ impl Dag {
         let step = self.recorder.commit(cause, subject, detail);
         #[cfg(test)]
         super::tests::replay::observe(self);
-        if self.copy.0 == Some(step) {
-            let printer = Printer::new(self.vocabulary().clone());
-            let empty = Self::new(Text::default(), Text::default(), printer);
-            let (nodes, root, stage) = (self.nodes.clone(), self.root, self.stage);
-            self.copy.1 = Some(Box::new(Self { nodes, root, stage, ..empty }));
+        for _ in 0..self.copied_steps.iter().filter(|wanted| **wanted == step).count() {
+            self.copies.push(self.scratch_copy());
         }
     }
 
-    /// Asks for a copy of the nodes as they will be after a step, to be read but not edited.
-    pub fn keep_copy_after(&mut self, step: usize) {
-        self.copy.0 = Some(step);
+    /// Asks for a [`Self::scratch_copy`] after each of these steps, which are in rising order.
+    pub fn keep_copies_after(&mut self, steps: &[usize]) {
+        self.copied_steps = steps.to_vec();
     }
 
-    pub fn take_copy(&mut self) -> Option<Self> {
-        self.copy.1.take().map(|copy| *copy)
+    pub fn take_copies(&mut self) -> Vec<Self> {
+        std::mem::take(&mut self.copies)
+    }
+
+    /// The same nodes with no recording, to try things on between two steps.
+    pub fn scratch_copy(&self) -> Self {
+        let printer = Printer::new(self.vocabulary().clone());
+        let mut empty = Self::new(Text::default(), Text::default(), printer);
+        for _ in empty.nodes.len()..self.nodes.len() {
+            empty.recorder.new_id();
+        }
+        let (nodes, shared) = (self.nodes.clone(), self.shared.clone());
+        Self { nodes, shared, root: self.root, stage: self.stage, ..empty }
     }
 
     /// The nodes that the last step made, changed or removed, or whose uses it changed.
@@ -190,8 +200,13 @@ impl Dag {
 /// A cause located at the caller's line of Rust.
 #[track_caller]
 pub(crate) fn cause(name: &str, reason: impl Into<Text>) -> Cause {
+    Cause { location: Some(caller_location()), ..Cause::new(name, reason) }
+}
+
+#[track_caller]
+pub(crate) fn caller_location() -> Location {
     let site = CallSite::caller();
-    Cause { location: Some(Location::line(site.file(), site.line())), ..Cause::new(name, reason) }
+    Location::line(site.file(), site.line())
 }
 
 impl Index<NodeId> for Dag {

@@ -6,9 +6,6 @@ use super::{Access, Dag, Operands, Payload, Use, Vocabulary};
 use crate::isd::{CondCode, Op, Vt, sign_extend};
 use crate::trace::{NodeId, Value};
 
-/// A search for a predecessor gives up after so many nodes, as LLVM's does.
-const MAX_SEARCH: usize = 8192;
-
 impl Dag {
     pub fn root(&self) -> Value {
         self.root
@@ -139,27 +136,33 @@ impl Dag {
     }
 
     /// The node that takes this one's glue.
-    pub fn glued_user(&self, id: NodeId) -> Option<NodeId> {
+    fn glued_user(&self, id: NodeId) -> Option<NodeId> {
         let glue = self.result_of_type(id, Vt::Glue).filter(|glue| self.use_count(*glue) > 0)?;
         self.uses_of(glue).next().map(|slot| slot.user)
     }
 
-    /// Whether `earlier` is one of `later` or must run before one of them. Yes, if in doubt.
+    /// A search for a predecessor gives up after so many nodes, as LLVM's does.
+    pub const MAX_SEARCH: usize = 8192;
+
+    /// Whether `later` is `earlier` or must run after it; `None` if the search gave up.
     ///
     /// With `through_glue`, glue is also followed from its producer to its user, since the
     /// scheduler will make one unit of the two.
-    pub fn precedes(&self, earlier: NodeId, later: &[NodeId], through_glue: bool) -> bool {
-        let mut seen: FxHashSet<NodeId> = later.iter().copied().collect();
-        let mut pending = later.to_vec();
+    pub fn depends_on(&self, later: NodeId, earlier: NodeId, through_glue: bool) -> Option<bool> {
+        let mut seen = FxHashSet::from_iter([later]);
+        let mut pending = vec![later];
         while let Some(id) = pending.pop() {
-            if id == earlier || seen.len() > MAX_SEARCH {
-                return true;
+            if id == earlier {
+                return Some(true);
+            }
+            if seen.len() > Self::MAX_SEARCH {
+                return None;
             }
             let glued = if through_glue { self.glued_user(id) } else { None };
             let next = self[id].operands.iter().map(|value| value.node).chain(glued);
             pending.extend(next.filter(|next| seen.insert(*next)));
         }
-        false
+        Some(false)
     }
 
     /// Every node, each after its operands unless they lie on a cycle, and otherwise oldest first.

@@ -2,7 +2,7 @@
 //!
 //! Users go before their operands, so that a branch or select still sees the compare under it.
 
-use super::{abort, expand, has_legal_types, libcall, memory, promote};
+use super::{Verdict, abort, expand, has_legal_types, libcall, memory, promote};
 use crate::isd::{Op, Vt};
 use crate::lower::context::{Context, Rewrite};
 use crate::lower::dag::{Dag, Extension};
@@ -65,17 +65,28 @@ pub(in crate::lower) fn must_be_rewritten(dag: &Dag, target: &Target, id: NodeId
     })
 }
 
-/// The line of the target that keeps a node from being legal, if one does.
-pub(in crate::lower) fn pending_action<'a>(
-    dag: &Dag,
-    target: &'a Target,
-    id: NodeId,
-) -> Option<&'a ActionRule> {
-    match obstacle(dag, target, id)? {
-        Obstacle::Operation(rule, _) | Obstacle::Condition(rule) | Obstacle::Conversion(rule) => {
-            Some(rule)
+/// For a node whose types are legal.
+pub(super) fn verdict(dag: &Dag, target: &Target, id: NodeId) -> Verdict {
+    match obstacle(dag, target, id) {
+        None => Verdict::plain("legal"),
+        Some(Obstacle::ShiftAmount) => Verdict::plain(format!(
+            "its amount has to become an {}, the target's type for shifts",
+            dag.vocabulary().shift_amount
+        )),
+        Some(Obstacle::OddSize) => {
+            Verdict::plain("no access has its size, so it is split or rounded up")
         }
-        Obstacle::ShiftAmount | Obstacle::OddSize | Obstacle::Misaligned => None,
+        Some(Obstacle::Misaligned) => {
+            Verdict::plain("the target cannot access memory at its alignment, so it is split")
+        }
+        Some(Obstacle::Operation(rule, _)) if rule.action == Action::Expand => {
+            Verdict::by(rule, &[RuleKind::Expand])
+        }
+        Some(
+            Obstacle::Operation(rule, _) | Obstacle::Condition(rule) | Obstacle::Conversion(rule),
+        ) => {
+            Verdict::by(rule, if rule.action == Action::Custom { &[RuleKind::Custom] } else { &[] })
+        }
     }
 }
 

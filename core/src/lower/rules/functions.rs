@@ -155,17 +155,12 @@ pub(crate) static FUNCTIONS: &[Function] = &[
     })
     .denied("{0} is neither legal nor custom for the type of {1}"),
     on_dag("may_emit", &[Opcode, Typed], |dag, target, a| {
-        let allowed = |(op, ty)| match dag.stage() {
-            stage if stage <= Stage::LegalizeTypes => true,
-            stage if stage < Stage::CombineVectors => target.is_legal_type(ty),
-            _ => target.is_legal(op, ty),
-        };
-        asked(a).is_some_and(allowed).into()
+        asked(a).is_some_and(|(op, ty)| target.may_emit(op, ty, dag.stage())).into()
     })
     .denied("{0} is not legal for the type of {1}, and it is too late to legalize it"),
     on_dag("before_legal_types", &[], |dag, _, _| (dag.stage() < Stage::LegalizeTypes).into())
         .denied("types have been legalized"),
-    on_dag("before_legal_ops", &[], |dag, _, _| (dag.stage() < Stage::CombineVectors).into())
+    on_dag("before_legal_ops", &[], |dag, _, _| (dag.stage() < Stage::LegalizeOps).into())
         .denied("operations have been legalized"),
 ];
 

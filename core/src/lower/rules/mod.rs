@@ -65,18 +65,16 @@ impl Rules {
     }
 }
 
-/// What a rule has built for a node. Replacing the node and closing the step are left to do.
-#[derive(Debug)]
-pub(crate) struct Rewrite {
-    /// One for each result of the node.
-    pub values: Operands,
-    pub cause: Cause,
-}
-
-/// Builds the result of the first rule of this kind that matches a node.
-pub(crate) fn apply(dag: &mut Dag, target: &Target, kind: RuleKind, id: NodeId) -> Option<Rewrite> {
+/// Builds the result of the first rule of this kind that matches a node: a value for each of the
+/// node's. Replacing it and closing the step are left to do.
+pub(crate) fn apply(
+    dag: &mut Dag,
+    target: &Target,
+    kind: RuleKind,
+    id: NodeId,
+) -> Option<(Operands, Cause)> {
     let (plan, cause) = first_match(dag, target, kind, id, None)?;
-    Some(Rewrite { values: plan.build(dag, id), cause })
+    Some((plan.build(dag, id), cause))
 }
 
 /// Turns a node into the instructions of the first pattern that matches. The patterns that came

@@ -28,6 +28,10 @@ impl RuleKind {
         ("custom", Self::Custom),
         ("pattern", Self::Pattern),
     ];
+
+    pub fn keyword(self) -> &'static str {
+        Self::KEYWORDS[self as usize].0
+    }
 }
 
 #[derive(Debug)]

@@ -10,7 +10,7 @@ use super::settings::{number, scalar_type};
 use crate::isd::{CondCode, Op, Vt};
 use crate::lower::dag::{Extension, Indexing};
 use crate::lower::rules::{Operation, Parsed, Statement, Token};
-use crate::trace::{Location, Text};
+use crate::trace::{Location, Stage, Text};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Action {
@@ -131,6 +131,16 @@ impl Target {
     pub fn is_legal_or_custom(&self, op: Op, ty: Vt) -> bool {
         self.has_registers_for(ty)
             && matches!(self.action(op, ty).action, Action::Legal | Action::Custom)
+    }
+
+    /// Whether a value of this type, made in this stage, is legal or would still be legalized.
+    pub fn may_use(&self, ty: Vt, stage: Stage) -> bool {
+        stage <= Stage::LegalizeTypes || self.is_legal_type(ty)
+    }
+
+    /// Likewise for an operation.
+    pub fn may_emit(&self, op: Op, ty: Vt, stage: Stage) -> bool {
+        self.may_use(ty, stage) && (stage < Stage::LegalizeOps || self.is_legal(op, ty))
     }
 
     fn has_registers_for(&self, ty: Vt) -> bool {

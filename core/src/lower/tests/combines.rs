@@ -4,21 +4,31 @@ use rustc_hash::FxHashSet;
 
 use super::expression::check;
 use super::lower;
-use crate::BuiltinOptions;
 use crate::isd::Vt;
-use crate::lower::target;
-use crate::trace::Trace;
+use crate::lower::{target, why_not};
+use crate::trace::{Attempt, Trace};
+use crate::{BuiltinOptions, Monitor};
 
 /// A line that ends in a colon gives a type and a target. Each other line gives the name of a
 /// step, and an expression that takes it.
 const CASES: &str = include_str!("combines.txt");
 
+/// Whether a step has this name. If a fold in Rust made it, `why_not` must have foretold it.
 fn has_step(trace: &Trace, name: &str) -> bool {
-    trace
-        .recordings
-        .iter()
-        .flat_map(|recording| recording.steps())
-        .any(|step| &*step.cause.name == name)
+    let mut steps = trace.recordings[0].steps().enumerate();
+    let Some((index, step)) = steps.find(|(_, step)| &*step.cause.name == name) else {
+        return false;
+    };
+    if step.stage.is_combine() && step.cause.location.as_ref().unwrap().file.ends_with(".rs") {
+        let attempts = why_not(trace, 0, index - 1, step.subject.unwrap(), &Monitor::default());
+        let attempts = attempts.unwrap();
+        let foretells = |own: &Attempt| {
+            own.outcome.ends_with(&format!("it would apply, as `{name}`"))
+                || own.outcome.ends_with("it would apply") && *own.name == format!("combine {name}")
+        };
+        assert!(attempts.iter().any(foretells), "{name}: {attempts:#?}");
+    }
+    true
 }
 
 fn cases() -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -154,7 +164,17 @@ fn each_memory_combine_fires_and_keeps_the_value() {
         );
         let executable = lower(&text, target);
         assert!(has_step(&executable.trace, name), "{name} on {target}");
-        let result = executable.run("f", &["0x01020304"], &crate::Monitor::default());
+        let result = executable.run("f", &["0x01020304"], &Monitor::default());
         assert_eq!(result.as_deref(), Ok(expected), "{name} on {target}");
     }
+}
+
+#[test]
+fn a_sum_with_the_same_constant_does_not_step_a_constant_pointer() {
+    let text = "define i64 @f(i64 %x) {
+        %v = load volatile i64, ptr inttoptr (i64 8 to ptr)
+        %r = add i64 %x, 8
+        ret i64 %r
+    }";
+    assert!(!has_step(&lower(text, "aarch64").trace, "post-indexed"));
 }

@@ -83,19 +83,27 @@ pub(in crate::lower) fn has_legal_types(dag: &Dag, target: &Target, id: NodeId) 
     dag[id].op == Op::TargetConstant || dag[id].types.iter().all(is_legal)
 }
 
+/// The first type among a node's results and operands that fits no register.
+pub(super) fn illegal_type(dag: &Dag, target: &Target, id: NodeId) -> Option<Vt> {
+    value_types(dag, id).find(|ty| type_action(target, *ty) != TypeAction::Legal)
+}
+
+/// The types of a node's results and operands, less its immediates.
+fn value_types(dag: &Dag, id: NodeId) -> impl Iterator<Item = Vt> {
+    let results = (0..dag[id].types.len() as u32).map(move |result| Value::new(id, result));
+    let values = results.chain(dag[id].operands.iter().copied());
+    values.filter(|value| dag[*value].op != Op::TargetConstant).map(|value| dag.ty(value))
+}
+
 fn rewrite(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrite>, Failure> {
+    let Some(illegal) = illegal_type(cx.dag, cx.target, id) else { return Ok(None) };
     let node = &cx.dag[id];
-    let op = node.op;
-    let operands = node.operands.iter().filter(|value| cx.dag[**value].op != Op::TargetConstant);
-    let types =
-        || node.types.iter().copied().chain(operands.clone().map(|value| cx.dag.ty(*value)));
-    let action = |ty: Vt| type_action(cx.target, ty);
-    let Some(illegal) = types().find(|ty| action(*ty) != TypeAction::Legal) else {
-        return Ok(None);
-    };
     if node.is_leaf() || is_wrapper(cx, id) {
         return Ok(None);
     }
+    let op = node.op;
+    let types = || value_types(cx.dag, id);
+    let action = |ty: Vt| type_action(cx.target, ty);
     let has_vector = types().any(Vt::is_vector);
     let has_soft_float = types().any(|ty| action(ty) == TypeAction::Soften);
     let result = action(node.types[0]);
