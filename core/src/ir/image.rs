@@ -1,8 +1,6 @@
 //! The bytes that a global variable starts with.
 
-use super::{
-    BinaryOp, CastOp, GlobalId, Instruction, Module, Opcode, Operand, Type, Value, Variable,
-};
+use super::{BinaryOp, CastOp, GlobalId, Instruction, Module, Opcode, Operand, Value, Variable};
 
 impl Module {
     /// The bytes of `variable`, given where the globals are. Undefined bytes are zero, as are those
@@ -117,44 +115,5 @@ impl Image<'_> {
             }
             _ => None,
         }
-    }
-}
-
-/// What one index of a `getelementptr` adds to the address: `index * scale + offset`.
-pub(crate) struct AddressTerm<'a> {
-    pub index: &'a Operand,
-    pub scale: u64,
-    pub offset: u64,
-}
-
-impl super::Types {
-    /// The terms of a `getelementptr` over `source`.
-    pub fn address_terms<'a>(
-        &self,
-        source: super::TypeId,
-        indices: &'a [Operand],
-    ) -> impl Iterator<Item = AddressTerm<'a>> {
-        let mut outer = None;
-        indices.iter().map(move |index| {
-            let field = field_number(index).unwrap_or(0);
-            let inner = outer.and_then(|outer| self.member(outer, field)).unwrap_or(source);
-            match outer.replace(inner) {
-                Some(outer) if matches!(self.get(outer), Type::Struct { .. }) => {
-                    AddressTerm { index, scale: 0, offset: self.member_offset(outer, field) }
-                }
-                _ => AddressTerm { index, scale: self.size(inner), offset: 0 },
-            }
-        })
-    }
-}
-
-/// The field that a constant index into a struct names. A vector of indices has to be a splat.
-pub(super) fn field_number(index: &Operand) -> Option<u64> {
-    match &index.value {
-        Value::Bits(bits) => u64::try_from(*bits).ok(),
-        Value::Zero => Some(0),
-        Value::Splat(lane) => field_number(lane),
-        Value::Members(lanes) => field_number(lanes.first()?),
-        _ => None,
     }
 }

@@ -5,6 +5,7 @@
 //! not bear on lowering (linkage, most attributes, metadata) is skipped, and all pointers are one
 //! opaque type.
 
+mod address;
 mod flow;
 mod function;
 mod image;

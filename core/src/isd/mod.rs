@@ -5,6 +5,7 @@
 mod condition;
 mod flags;
 mod opcode;
+mod signature;
 mod types;
 
 pub(crate) use condition::CondCode;

@@ -45,16 +45,9 @@ impl<'a> Budget<'a> {
         self.monitor
     }
 
-    pub fn check_cancel(&self) -> Result<(), Failure> {
-        if self.monitor.is_cancelled() {
-            return Err(Failure::new(FailureKind::Cancelled, "the run was cancelled", None));
-        }
-        Ok(())
-    }
-
     /// Counts the step that was just recorded.
     pub fn spend(&mut self, dag: &Dag) -> Result<(), Failure> {
-        self.check_cancel()?;
+        check_cancel(self.monitor)?;
         self.spent += 1;
         if self.spent.is_multiple_of(STEPS_PER_OFFER) {
             (self.offer)(dag.recording());
@@ -72,4 +65,11 @@ impl<'a> Budget<'a> {
         }
         Ok(())
     }
+}
+
+pub(super) fn check_cancel(monitor: &Monitor) -> Result<(), Failure> {
+    if monitor.is_cancelled() {
+        return Err(Failure::new(FailureKind::Cancelled, "the run was cancelled", None));
+    }
+    Ok(())
 }

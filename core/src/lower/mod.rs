@@ -2,6 +2,9 @@
 //!
 //! Each block of each function becomes one DAG and goes through the stages of `phases`. A stage
 //! that fails ends its function, keeps every step so far, and lets the other functions go on.
+//!
+//! [`open`](crate::open()) and [`compile`](crate::compile) run it. This module lists what their
+//! [`BuiltinOptions`] can name, and answers questions about the result.
 
 mod budget;
 mod build;

@@ -1,6 +1,6 @@
 //! The stages that follow building, in LLVM's order. One loop runs, records and verifies each.
 
-use super::budget::Budget;
+use super::budget::{Budget, check_cancel};
 use super::combine::combine;
 use super::context::Context;
 use super::dag::Dag;
@@ -54,7 +54,7 @@ impl Pipeline<'_> {
         let budget = Budget::new(monitor, offer);
         let cx =
             &mut Context { dag, target, function, code, switches, budget, explains_misses: false };
-        cx.budget.check_cancel()?;
+        check_cancel(monitor)?;
         verify(cx.dag, target, Promise::WellFormed)?;
         cx.dag.end_stage();
         let mut has_changed = true;

@@ -3,7 +3,7 @@
 use crate::Error;
 use crate::trace::Diagnostic;
 
-/// One switch of the built-in pipeline.
+/// One switch of the built-in pipeline, for [`BuiltinOptions`](crate::BuiltinOptions).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Switch {

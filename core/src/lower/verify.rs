@@ -1,10 +1,12 @@
 //! Checks the DAG at the end of a stage, so that a faulty rule is caught near where it fired.
 
+use smallvec::SmallVec;
+
 use super::dag::Dag;
 use super::legalize;
 use super::target::Target;
 use crate::isd::{Op, Vt};
-use crate::trace::{Failure, FailureKind, NodeId, Value};
+use crate::trace::{Failure, FailureKind, NodeId};
 
 /// What a stage promises. Every promise includes a well-formed DAG.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,29 +67,7 @@ fn check_types(dag: &Dag, id: NodeId) -> Option<&'static str> {
     }
     let ty = *node.types.first()?;
     let of = |at: usize| dag.ty(node.operands[at]);
-    let all_like_result = |operands: &[Value]| operands.iter().all(|value| dag.ty(*value) == ty);
-    let is_integer = |ty: Vt| ty.element().is_int();
-    let widens = |from: Vt, to: Vt| from.lanes() == to.lanes() && from.bits() < to.bits();
     let fits = match node.op {
-        Add | Sub | Mul | Sdiv | Udiv | Srem | Urem | Mulhs | Mulhu | And | Or | Xor | Smin
-        | Smax | Umin | Umax | Abs | Fshl | Fshr | Addc | Subc => {
-            is_integer(ty) && all_like_result(&node.operands)
-        }
-        Fadd | Fsub | Fmul | Fdiv | Frem | Fma | Fneg | Fabs | Fcopysign | Fsqrt => {
-            ty.element().is_float() && all_like_result(&node.operands)
-        }
-        TokenFactor => all_like_result(&node.operands),
-        Adde | Sube => all_like_result(&node.operands[..2]) && of(2) == Vt::Glue,
-        Shl | Srl | Sra | Rotl | Rotr => is_integer(ty) && of(0) == ty && is_integer(of(1)),
-        SignExtend | ZeroExtend | AnyExtend => {
-            is_integer(ty) && is_integer(of(0)) && widens(of(0), ty)
-        }
-        Truncate => is_integer(ty) && is_integer(of(0)) && widens(ty, of(0)),
-        Bitcast => of(0).bits() == ty.bits(),
-        BuildPair => of(0) == of(1) && 2 * of(0).bits() == ty.bits(),
-        Setcc => is_integer(ty) && of(0) == of(1) && dag[node.operands[2]].op == Condition,
-        Select | Vselect => is_integer(of(0)) && all_like_result(&node.operands[1..]),
-        SelectCc => of(0) == of(1) && all_like_result(&node.operands[2..4]),
         Load => {
             of(0) == Vt::Chain && node.memory().is_some_and(|memory| memory.ty.bits() <= ty.bits())
         }
@@ -96,7 +76,10 @@ fn check_types(dag: &Dag, id: NodeId) -> Option<&'static str> {
                 && node.memory().is_some_and(|memory| memory.ty.bits() <= of(1).bits())
         }
         Br | Brcond | BrCc => of(0) == Vt::Chain,
-        _ => true,
+        op => {
+            let operands: SmallVec<[Vt; 5]> = (0..node.operands.len()).map(of).collect();
+            op.accepts(ty, &operands, node.operands.last().and_then(|last| dag.as_type(*last)))
+        }
     };
     (!fits).then_some("has operands of the wrong type")
 }
@@ -119,6 +102,7 @@ mod tests {
     use crate::BuiltinOptions;
     use crate::lower::dag::{Memory, Payload, Printer};
     use crate::lower::target;
+    use crate::trace::Value;
 
     /// What the verifier says of a DAG that stores the value which `make` builds on a loaded `i32`.
     fn verdict(promise: Promise, make: impl FnOnce(&mut Dag, Value) -> NodeId) -> String {

@@ -47,6 +47,22 @@ fn an_action_that_cannot_be_done_aborts_the_legalizer() {
 }
 
 #[test]
+fn only_what_a_wider_type_can_do_is_promoted() {
+    let outcome = |action: &str, body: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("promoting.target");
+        std::fs::write(&path, format!("extends aarch64\naction {action} promote \"r\"")).unwrap();
+        let text = format!("define void @f(i64 %x, i32 %y, ptr %p) {{\n{body}\nret void }}");
+        faults(&lower(&Input::text("test.ll", &text), &[path.to_str().unwrap()]))
+    };
+    let extend = "%n = trunc i64 %x to i8\n%r = sext i8 %n to i64\nstore i64 %r, ptr %p";
+    assert_eq!(outcome("sign_extend_inreg i8", extend), [""; 0]);
+    assert_eq!(outcome("ConstantFP f32", "store float 1.5, ptr %p"), ["legalizer-abort"]);
+    let cast = "%r = bitcast i32 %y to float\nstore float %r, ptr %p";
+    assert_eq!(outcome("bitcast f32", cast), ["legalizer-abort"]);
+}
+
+#[test]
 fn an_illegal_type_made_too_late_is_reported() {
     let trace = with_lines(
         "combine widen \"Too late.\" (mul:i32 x y) if !before_legal_ops()\n  \

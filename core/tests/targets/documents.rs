@@ -1,8 +1,8 @@
 //! The examples in the manual do what it says.
 
-use dagscope_core::lower::builtin_targets;
+use dagscope_core::lower::BuiltinTarget;
 
-use crate::{kinds, lower_for_text, machine_code, read, run, step_named};
+use crate::{kinds, lower_for_text, machine_code, machines, read, run, step_named};
 
 /// The code blocks of a page that are marked with `language`, joined.
 fn blocks(page: &str, language: &str) -> String {
@@ -73,12 +73,12 @@ fn the_extending_target_and_the_rules_take_effect() {
 #[test]
 fn starting_points_load_also_with_their_advice_taken() {
     let ir = "define i32 @f(i32 %x) { %y = mul i32 %x, 8\n ret i32 %y }";
-    for target in builtin_targets().iter().filter(|target| target.extends().is_none()) {
+    for target in machines().map(|name| BuiltinTarget::named(name).unwrap()) {
         for text in [&target.starting_point(), target.text()] {
             assert_eq!(run(&lower_for_text(ir, text).unwrap(), "f", "5"), "40");
         }
     }
-    let mut text = builtin_targets()[0].starting_point();
+    let mut text = BuiltinTarget::named("riscv32").unwrap().starting_point();
     for start in ["action", "combine", "remove", "instruction", "pattern", "  ("] {
         text = text.replace(&format!("\n# {start}"), &format!("\n{start}"));
     }

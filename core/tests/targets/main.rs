@@ -9,7 +9,7 @@ mod wrong_rules;
 
 use std::path::{Path, PathBuf};
 
-use dagscope_core::lower::{Executable, builtin_targets};
+use dagscope_core::lower::{BuiltinTarget, Executable, builtin_targets};
 use dagscope_core::trace::{Step, Trace};
 use dagscope_core::{Error, Input, Monitor, Options, compile};
 
@@ -23,7 +23,8 @@ fn read(from_root: &str) -> String {
 }
 
 fn machines() -> impl Iterator<Item = &'static str> {
-    builtin_targets().iter().filter(|target| target.extends().is_none()).map(|target| target.name())
+    let is_machine = |target: &&BuiltinTarget| !target.text().contains("\nextends ");
+    builtin_targets().iter().filter(is_machine).map(BuiltinTarget::name)
 }
 
 fn options(target: &str) -> Options {

@@ -51,6 +51,27 @@ fn a_rule_with_an_ill_typed_result_does_not_apply() {
 }
 
 #[test]
+fn no_generic_node_is_made_from_types_that_it_cannot_take() {
+    let ir = "define i32 @f(i32 %x) { %y = xor i32 %x, 5\n ret i32 %y }";
+    for (result, complaint) in [
+        ("(fadd x x)", "`fadd` cannot give i32 from i32, i32"),
+        ("(build_pair:i32 x x)", "`build_pair` cannot give i32 from i32, i32"),
+        ("(sign_extend_inreg x i64)", "`sign_extend_inreg` cannot give i32 from i32, i64"),
+        ("(zero_extend (bswap (truncate:i4 x)))", "`bswap` cannot give i4 from i4"),
+        ("(zero_extend (zero_extend:i64 x))", "`zero_extend` cannot give i32 from i64"),
+        ("(extract_vector_elt x 1)", "`extract_vector_elt` cannot give i32 from i32, i32"),
+        ("(vecreduce_fadd (bitcast:v1i32 x))", "`vecreduce_fadd` cannot give i32 from v1i32"),
+        ("(select (bitcast:f32 x) x x)", "operand 1 of `select` cannot have type f32"),
+    ] {
+        let target = format!("extends riscv32\ncombine it \"r\" (xor x 5) => {result}");
+        let executable = lower_for_text(ir, &target).unwrap();
+        assert_eq!(run(&executable, "f", "1"), "4", "{result}");
+        let told = told(&ask(executable.trace(), "xor"));
+        assert!(told.contains(&format!("combine it: it matches, but {complaint}")), "{told:?}");
+    }
+}
+
+#[test]
 fn an_immediate_that_overflows_its_field_is_a_miscompile() {
     let target = "extends riscv32\npattern addi \"r\" (add x c:const) => (ADDI x c)";
     let executable = lower_for_text(ADD, target).unwrap();

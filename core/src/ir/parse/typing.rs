@@ -1,7 +1,7 @@
 //! The type rules of instructions that do not spell out their result.
 
 use super::{Parsed, Parser, mistake};
-use crate::ir::image::field_number;
+use crate::ir::address::field_number;
 use crate::ir::{CastOp, Operand, Span, Type, TypeId, Value};
 
 /// What a scalar, or each lane of a vector, is.

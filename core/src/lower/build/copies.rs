@@ -76,8 +76,7 @@ impl Builder<'_> {
 
     fn fill(&mut self, to: &Region, byte: Value, length: Value) -> Option<usize> {
         let Some(pieces) = self.pieces(length, to.1.align) else {
-            let c_int = self.shared.target.pointer.min(Vt::I32);
-            let byte = self.dag.resize(byte, c_int, Extension::Zero);
+            let byte = self.dag.resize(byte, self.shared.target.c_int(), Extension::Zero);
             self.call_routine("memset", [to.0, byte, length]);
             return None;
         };
@@ -101,8 +100,7 @@ impl Builder<'_> {
     fn pieces(&self, length: Value, align: u32) -> Option<Vec<(Vt, u32)>> {
         let target = self.shared.target;
         let length = u32::try_from(self.dag.as_constant(length)?).ok()?;
-        let integers = target.legal_types().iter().filter(|ty| ty.is_int());
-        let register = integers.map(|ty| ty.bytes()).max()?;
+        let register = target.widest_integer().bytes();
         let widest = if target.misaligned { register } else { register.min(align) };
         let mut pieces = Vec::new();
         let mut offset = 0;

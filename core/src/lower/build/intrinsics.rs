@@ -5,6 +5,7 @@ use smallvec::smallvec;
 use super::arithmetic::flags;
 use super::intrinsic_table::Intrinsic;
 use super::{Builder, Built};
+use crate::eval::from_f64;
 use crate::ir::{Call, Instruction};
 use crate::isd::{CondCode, Flags, Op, Vt};
 use crate::lower::calls::libcall;
@@ -180,8 +181,7 @@ impl Builder<'_> {
                 square = self.dag.binary(Op::Fmul, square, square);
             }
         }
-        let one = if ty.element() == Vt::F32 { 1f32.to_bits().into() } else { 1f64.to_bits() };
-        let one = self.dag.constant(one.into(), ty);
+        let one = self.dag.constant(from_f64(1.0, ty.element()), ty);
         let power = product.unwrap_or(one);
         let value = if exponent < 0 { self.dag.binary(Op::Fdiv, one, power) } else { power };
         (value, "has a known exponent, so it becomes repeated squaring.")

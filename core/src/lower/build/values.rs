@@ -70,7 +70,7 @@ impl Builder<'_> {
     pub(super) fn global(&mut self, op: Op, id: GlobalId) -> Value {
         let id = self.shared.module.resolve(id);
         let name = self.shared.module.global(id).name.as_str().into();
-        let payload = Payload::Global { index: id.0, name, offset: 0 };
+        let payload = Payload::Global { index: id.0, name };
         self.dag.leaf(op, self.shared.target.pointer, payload)
     }
 

@@ -19,9 +19,7 @@ pub(crate) fn breakdown(target: &Target, ty: Vt) -> (Vt, u32) {
         let (part, count) = breakdown(target, ty.element());
         return (part, count * ty.lanes());
     }
-    let integers = || target.legal_types().iter().copied().filter(|legal| legal.is_int());
-    let wide_enough = integers().filter(|legal| legal.bits() >= ty.bits()).min();
-    let part = wide_enough.or_else(|| integers().max()).unwrap_or(target.pointer);
+    let part = target.integer_holding(ty.bits()).unwrap_or_else(|| target.widest_integer());
     (part, ty.bits().div_ceil(part.bits()))
 }
 

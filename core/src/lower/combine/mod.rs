@@ -19,6 +19,7 @@ mod trivial;
 pub(super) use explain::attempts;
 
 use self::miss::{Folded, Miss, require};
+use super::budget::check_cancel;
 use super::context::{Context, Rewrite};
 use super::dag::Dag;
 use super::legalize;
@@ -52,7 +53,7 @@ pub(super) fn combine(cx: &mut Context<'_>) -> Result<(), Failure> {
     let mut worklist = Worklist::default();
     cx.dag.topological_order().into_iter().for_each(|id| worklist.push(id));
     while let Some(id) = worklist.pop() {
-        cx.budget.check_cancel()?;
+        check_cancel(cx.budget.monitor())?;
         if !cx.dag.contains(id) {
             continue;
         }

@@ -117,7 +117,7 @@ impl Dag {
         twin
     }
 
-    pub fn set_flags(&mut self, id: NodeId, flags: Flags) {
+    fn set_flags(&mut self, id: NodeId, flags: Flags) {
         let node = &mut self.nodes[id.index()];
         if node.flags != flags {
             (node.flags, node.shape) = (flags, None);

@@ -70,7 +70,6 @@ pub(crate) enum Payload {
     Global {
         index: u32,
         name: Text,
-        offset: i64,
     },
     Symbol(Text),
     /// An index into the function's frame objects.

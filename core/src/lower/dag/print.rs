@@ -73,10 +73,7 @@ impl Printer {
             Payload::Register(Register::Physical(index)) => {
                 write!(out, " ${}", self.vocabulary.registers[usize::from(*index)])
             }
-            Payload::Global { name, offset, .. } => {
-                let plus = if *offset > 0 { "+ " } else { "" };
-                write!(out, "<ptr @{name}> {plus}{offset}")
-            }
+            Payload::Global { name, .. } => write!(out, "<ptr @{name}> 0"),
             Payload::Symbol(name) => write!(out, "'{name}'"),
             Payload::Frame(index) => write!(out, "<{index}>"),
             Payload::Pool { ty, bits } => {

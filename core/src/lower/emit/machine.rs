@@ -165,10 +165,7 @@ impl Listing<'_> {
 fn write_constant(out: &mut String, operand: &Payload) -> fmt::Result {
     match operand {
         Payload::Bits(bits) => write!(out, "{}", *bits as i128),
-        Payload::Global { name, offset: 0, .. } => write!(out, "@{name}"),
-        Payload::Global { name, offset, .. } => {
-            write!(out, "@{name} {} {}", if *offset < 0 { '-' } else { '+' }, offset.unsigned_abs())
-        }
+        Payload::Global { name, .. } => write!(out, "@{name}"),
         Payload::Symbol(name) => write!(out, "&{name}"),
         Payload::Frame(index) => write!(out, "%stack.{index}"),
         Payload::Pool { ty, bits } => write!(out, "%const.{ty}.{bits:#x}"),

@@ -74,7 +74,7 @@ enum Model {
 impl Routine {
     /// The routine that is usually called this.
     pub fn named(name: &str, target: &Target) -> Option<Self> {
-        let (pointer, c_int) = (target.pointer, target.pointer.min(Vt::I32));
+        let (pointer, c_int) = (target.pointer, target.c_int());
         let (model, parameters, result) = match name {
             "memcpy" | "memmove" => (Model::Move, vec![pointer; 3], pointer),
             "memset" => (Model::Fill, vec![pointer, c_int, pointer], pointer),
@@ -97,8 +97,7 @@ impl Routine {
 
     fn of_gcc(name: &str, target: &Target) -> Option<Self> {
         let (stem, ty) = without_mode(name.trim_end_matches(['2', '3']))?;
-        let widest = target.legal_types().iter().filter(|ty| ty.is_int()).max()?;
-        let ordering = Vt::I32.min(*widest);
+        let ordering = target.compare_routine_type();
         let (model, parameters, result) =
             if let Some(row) = ARITHMETIC.iter().find(|row| row.0 == stem) {
                 (Model::Node(if ty.is_float() { row.2 } else { row.1 }), vec![ty; 2], ty)

@@ -158,9 +158,7 @@ impl<'a> Processor<'a> {
                 self.physical[usize::from(number)].into()
             }
             Payload::Frame(index) => cell(self.frame.objects + index as usize),
-            Payload::Global { index, offset, .. } => {
-                self.memory.address_of(GlobalId(index)).wrapping_add_signed(offset).into()
-            }
+            Payload::Global { index, .. } => self.memory.address_of(GlobalId(index)).into(),
             Payload::Pool { ty, bits } => self.memory.pool_address(ty, bits).into(),
             Payload::Bits(bits) => bits,
             Payload::Block { number, .. } => number.into(),

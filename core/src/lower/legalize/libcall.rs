@@ -30,7 +30,7 @@ pub(super) fn replace(cx: &mut Context<'_>, id: NodeId, why: &str) -> Option<Rew
     let (from, to) = (rounded(cx.dag.ty(*node.operands.first()?)), rounded(ty));
     let name = routine(op, from, to).filter(|_| [from, to].iter().all(|ty| cx.may_use(*ty)))?;
     let extension =
-        if matches!(op, Sdiv | Srem | Sra | SintToFp) { Extension::Sign } else { Extension::Zero };
+        if matches!(op, Sdiv | Srem | SintToFp) { Extension::Sign } else { Extension::Zero };
     let mut arguments = Vec::new();
     for operand in &node.operands {
         let operand = if from.is_int() {
@@ -50,9 +50,7 @@ pub(super) fn replace(cx: &mut Context<'_>, id: NodeId, why: &str) -> Option<Rew
 /// Calls a compare routine such as `unord` or `lt`, and returns its name and its result.
 pub(super) fn compare(cx: &mut Context<'_>, routine: &str, a: Value, b: Value) -> (String, Value) {
     let name = format!("__{routine}{}2", mode(cx.dag.ty(a)).unwrap_or_default());
-    let integers = || cx.target.legal_types().iter().copied().filter(|ty| ty.is_int());
-    let widest = integers().max().unwrap_or(Vt::I32);
-    let ty = widest.min(Vt::I32);
+    let (widest, ty) = (cx.target.widest_integer(), cx.target.compare_routine_type());
     let arguments = [a, b].map(|value| (softened(cx, value), Extension::Any));
     let shown = cx.target.libcall_name(&name).to_owned();
     if cx.switches.compare_libcall == CompareLibcall::Legalized {

@@ -65,8 +65,8 @@ pub(super) fn split_odd_access(cx: &mut Context<'_>, id: NodeId) -> Option<Rewri
     }
     let bytes = Vt::Int(8 * size.bytes());
     // A predicate register is narrower than the byte that holds it.
-    let holders = cx.target.legal_types().iter().copied().filter(|ty| ty.is_int() && *ty >= bytes);
-    let holder = if access.ty >= bytes { access.ty } else { holders.min()? };
+    let holder =
+        if access.ty >= bytes { access.ty } else { cx.target.integer_holding(bytes.bits())? };
     let extension = access.memory.extension;
     let loaded = if extension == Extension::Zero { extension } else { Extension::Any };
     let memory = Memory { ty: bytes, extension: loaded, ..access.memory.clone() };
@@ -139,14 +139,11 @@ pub(super) fn separate_conversion(cx: &mut Context<'_>, id: NodeId, why: &str) -
     let (ty, size, extension) = (access.ty, access.memory.ty, access.memory.extension);
     let memory = access.memory.clone();
     if access.stored.is_some() {
-        let narrower = cx
-            .target
-            .legal_types()
-            .iter()
-            .copied()
-            .filter(|legal| legal.is_int() && (size..ty).contains(legal));
-        let (op, via) =
-            if size.is_float() { (Op::FpRound, size) } else { (Op::Truncate, narrower.min()?) };
+        let (op, via) = if size.is_float() {
+            (Op::FpRound, size)
+        } else {
+            (Op::Truncate, cx.target.integer_holding(size.bits()).filter(|via| *via < ty)?)
+        };
         let values = access.redo(cx, via, memory, |dag, value| dag.get(op, via, &[value]));
         return Some(Rewrite::new(
             "expand-truncating-store",

@@ -163,7 +163,7 @@ fn expand_operation(cx: &mut Context<'_>, id: NodeId, rule: &ActionRule) -> Opti
     })
 }
 
-fn resize_shift_amount(cx: &mut Context<'_>, id: NodeId) -> Rewrite {
+pub(super) fn resize_shift_amount(cx: &mut Context<'_>, id: NodeId) -> Rewrite {
     let ty = cx.dag.vocabulary().shift_amount;
     let amount = cx.dag.resize(cx.dag[id].operands[1], ty, Extension::Zero);
     let reason = format!("The target's shifts take their amount as an {ty}.");
@@ -181,7 +181,11 @@ fn promote_operation(cx: &mut Context<'_>, id: NodeId, ty: Vt, why: &str) -> Opt
         BrCc => 2..4,
         SintToFp | UintToFp => 0..1,
         Load | Store => return None,
-        _ if ty.is_float() => usize::from(op == Select)..node.operands.len(),
+        Select if ty.is_float() => 1..3,
+        _ if ty.is_float() => {
+            let is_arithmetic = node.operands.iter().all(|operand| cx.dag.ty(*operand) == ty);
+            (is_arithmetic && !node.is_leaf()).then_some(0..node.operands.len())?
+        }
         _ => {
             let Some(mut rewrite) = promote::promote(cx, id, wide, why) else {
                 return expand::expand(cx, id, why);

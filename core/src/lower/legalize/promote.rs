@@ -31,7 +31,7 @@ pub(super) fn promote(cx: &mut Context<'_>, id: NodeId, wide: Vt, why: &str) -> 
     use Op::*;
     let node = cx.dag[id].clone();
     let (op, narrow) = (node.op, node.types[0]);
-    if !narrow.is_int() || !wide.is_int() {
+    if !narrow.is_int() || !wide.is_int() || wide <= narrow {
         return None;
     }
     let spare = wide.bits() - narrow.bits();

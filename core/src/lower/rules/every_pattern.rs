@@ -12,7 +12,8 @@ use super::pattern::{Check, Leaf};
 use super::rule::{Rule, RuleKind};
 use crate::isd::{CondCode, Flags, Op, Vt};
 use crate::lower::dag::{Dag, Memory, Operands, Payload, Printer, Register, Types};
-use crate::lower::target::{self, Definition, Effect, Target, builtin_targets};
+use crate::lower::target::{self, Definition, Effect, Target};
+use crate::lower::tests::TARGETS;
 use crate::lower::{calls, select};
 use crate::trace::{Engine, NodeId, Source, Stage, Trace, Value};
 use crate::{BuiltinOptions, Monitor, Options, findings};
@@ -33,8 +34,8 @@ const FLOAT_CONDITIONS: [CondCode; 6] = {
 #[test]
 fn every_pattern_fires_and_keeps_the_meaning() {
     let mut faults = Vec::new();
-    for builtin in builtin_targets().iter().filter(|builtin| builtin.extends().is_none()) {
-        let options = BuiltinOptions { target: Some(builtin.name().into()), ..Default::default() };
+    for name in TARGETS {
+        let options = BuiltinOptions { target: Some(name.into()), ..Default::default() };
         let target = target::load(&options, None).unwrap();
         let patterns = target.rules.all.iter().filter(|rule| rule.kind == RuleKind::Pattern);
         let faulty = patterns.filter_map(|rule| Some((rule, try_out(&target, rule).err()?)));
@@ -149,7 +150,7 @@ impl Builder<'_> {
                 self.dag.get(Op::Add, pointer, &operands)
             }
             Some(Check::Leaf(Leaf::Symbol)) => {
-                let global = Payload::Global { index: 0, name: "g".into(), offset: 0 };
+                let global = Payload::Global { index: 0, name: "g".into() };
                 self.dag.leaf(Op::GlobalAddress, pointer, global)
             }
             Some(Check::Leaf(Leaf::Frame)) => self.dag.frame_index(0),

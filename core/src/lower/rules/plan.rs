@@ -259,6 +259,7 @@ impl Planner<'_> {
             let fits = match *role {
                 Role::Same => Some(found) == ty,
                 Role::Peer => peer.is_none_or(|peer| found == peer),
+                Role::Boolean => found.element().is_int(),
                 Role::Glue => found == Vt::Glue,
                 Role::Register(class) => {
                     found.bits() == target.registers.classes[usize::from(class)].bits()
@@ -273,9 +274,8 @@ impl Planner<'_> {
             }
             operands.push(source);
         }
-        if definition.is_none() && !converts(op, ty, operands.first().map(|first| self.ty(*first)))
-        {
-            return Err(format!("it matches, but `{name}` does not convert between these types"));
+        if let Some(ty) = ty {
+            self.check_signature(node, ty, &operands)?;
         }
 
         let root = &dag[self.root];
@@ -308,6 +308,20 @@ impl Planner<'_> {
         let result = if hint == Some(Vt::Glue) { types.len() - 1 } else { 0 };
         self.plan.nodes.push(Planned { op, types, operands, payload });
         Ok(Source::Planned { node: self.plan.nodes.len() - 1, result })
+    }
+
+    fn check_signature(&self, node: &NodeExpression, ty: Vt, operands: &[Source]) -> Typed<()> {
+        let op = node.operation.op;
+        let types: SmallVec<[Vt; 5]> = operands.iter().map(|source| self.ty(*source)).collect();
+        let type_operand = node.operands.iter().find(|(role, _)| *role == Role::Type);
+        let named = type_operand.and_then(|(_, operand)| self.matched.item(operand).ty);
+        // A conversion to the same type is folded away as it is made.
+        if op.accepts(ty, &types, named) || op.is_conversion() && types[..] == [ty] {
+            return Ok(());
+        }
+        let shown = types.iter().copied().filter(|ty| ty.is_data()).chain(named);
+        let shown: Vec<String> = shown.map(|ty| ty.to_string()).collect();
+        Err(format!("it matches, but `{}` cannot give {ty} from {}", op.name(), shown.join(", ")))
     }
 
     /// The type for an operand that has none of its own.
@@ -371,22 +385,4 @@ impl Planner<'_> {
         };
         definition.value_places().enumerate().map(ty).collect()
     }
-}
-
-/// Whether a generic node can give `to` from a first operand of type `from`.
-fn converts(op: Op, to: Option<Vt>, from: Option<Vt>) -> bool {
-    let (Some(to), Some(from)) = (to, from) else { return true };
-    let (to_float, from_float) = (to.element().is_float(), from.element().is_float());
-    let (floats, integers) = (to_float && from_float, !to_float && !from_float);
-    let fits = match op {
-        Op::Bitcast => return to.bits() == from.bits(),
-        Op::Truncate => integers && to.bits() <= from.bits(),
-        Op::FpRound => floats && to.bits() <= from.bits(),
-        Op::FpExtend => floats && to.bits() >= from.bits(),
-        Op::FpToSint | Op::FpToUint => from_float && !to_float,
-        Op::SintToFp | Op::UintToFp => to_float && !from_float,
-        _ if op.is_extension() => integers && to.bits() >= from.bits(),
-        _ => return true,
-    };
-    fits && to.lanes() == from.lanes()
 }

@@ -14,6 +14,7 @@ pub(crate) use split::Clobber;
 pub(crate) use units::is_passive;
 
 use self::split::named;
+use super::budget::check_cancel;
 use super::dag::{Dag, cause};
 use super::target::{Standard, Target};
 use crate::Monitor;
@@ -55,9 +56,8 @@ pub(crate) fn run(
         order.push(unit);
     }
     order.reverse();
-    let is_whole = order.len() == units.len();
     dag.recording_mut().schedule = Some(Schedule { units, order });
-    if is_whole { Ok(()) } else { Err(Failure::new(FailureKind::Cancelled, "cancelled", None)) }
+    check_cancel(monitor)
 }
 
 fn stuck(units: &[Unit], knot: &[usize], tried_splitting: bool) -> Failure {

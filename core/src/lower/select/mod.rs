@@ -4,6 +4,7 @@
 //! Users go first, so a pattern sees its operands unselected and may fold them in. Afterwards only
 //! instructions, register copies, token factors and leaves that go into instructions are left.
 
+use super::budget::check_cancel;
 use super::dag::{Dag, Operands, Payload, cause};
 use super::rules::{self, RuleKind};
 use super::target::{Standard, Target};
@@ -16,9 +17,7 @@ pub(crate) fn run(dag: &mut Dag, target: &Target, monitor: &Monitor) -> Result<(
         if !dag.contains(id) || !needs_selection(dag[id].op) {
             continue;
         }
-        if monitor.is_cancelled() {
-            return Err(Failure::new(FailureKind::Cancelled, "cancelled", None));
-        }
+        check_cancel(monitor)?;
         let mut attempts = Vec::new();
         let cause = rules::select(dag, target, id, &mut attempts)
             .or_else(|| select_standard(dag, id))

@@ -12,9 +12,10 @@ macro_rules! asset {
 }
 
 macro_rules! builtin {
-    ($name:literal $(in $folder:literal)?) => {
-        BuiltinTarget { name: $name, file: asset!("targets/", $($folder, "/",)? $name, ".target") }
-    };
+    ($name:literal $(in $folder:literal)?) => {{
+        let (path, text) = asset!("targets/", $($folder, "/",)? $name, ".target");
+        BuiltinTarget { name: $name, path, text }
+    }};
 }
 
 /// The target for a module whose triple names no other.
@@ -51,8 +52,8 @@ pub fn builtin_targets() -> &'static [BuiltinTarget] {
 #[derive(Debug)]
 pub struct BuiltinTarget {
     name: &'static str,
-    /// Its path and its text.
-    file: (&'static str, &'static str),
+    path: &'static str,
+    text: &'static str,
 }
 
 impl BuiltinTarget {
@@ -79,17 +80,13 @@ impl BuiltinTarget {
 
     /// What it is, in one line.
     pub fn description(&self) -> &'static str {
-        self.line("target ").and_then(|rest| rest.split('"').nth(1)).unwrap_or_default()
-    }
-
-    /// The target that it changes a few lines of, if it is no machine of its own.
-    pub fn extends(&self) -> Option<&'static str> {
-        self.line("extends ")
+        let heading = self.text.lines().find(|line| line.starts_with("target "));
+        heading.and_then(|line| line.split('"').nth(1)).unwrap_or_default()
     }
 
     /// The whole file. A copy of it is a target too.
     pub fn text(&self) -> &'static str {
-        self.file.1
+        self.text
     }
 
     /// A short target file that extends this one, with comments that show how to go on.
@@ -100,10 +97,6 @@ impl BuiltinTarget {
     }
 
     pub(super) fn source(&self) -> SourceFile {
-        SourceFile::new(self.file.0, FileRole::Target, self.file.1)
-    }
-
-    fn line(&self, keyword: &str) -> Option<&'static str> {
-        self.file.1.lines().find_map(|line| line.strip_prefix(keyword))
+        SourceFile::new(self.path, FileRole::Target, self.text)
     }
 }

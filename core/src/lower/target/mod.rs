@@ -90,8 +90,33 @@ impl Target {
     }
 
     /// The types that have a register class: integers by rising width, then floats.
+    #[cfg(test)]
     pub fn legal_types(&self) -> &[Vt] {
         &self.legal_types
+    }
+
+    /// The integer types that have a register class, narrowest first.
+    fn legal_integers(&self) -> impl Iterator<Item = Vt> {
+        self.legal_types.iter().copied().filter(|ty| ty.is_int())
+    }
+
+    /// The narrowest legal integer type with at least so many bits.
+    pub fn integer_holding(&self, bits: u32) -> Option<Vt> {
+        self.legal_integers().find(|ty| ty.bits() >= bits)
+    }
+
+    pub fn widest_integer(&self) -> Vt {
+        self.legal_integers().last().unwrap_or(self.pointer)
+    }
+
+    /// The type of C's `int`.
+    pub fn c_int(&self) -> Vt {
+        self.pointer.min(Vt::I32)
+    }
+
+    /// What the library's routines that compare floats return.
+    pub fn compare_routine_type(&self) -> Vt {
+        self.widest_integer().min(Vt::I32)
     }
 
     pub fn is_legal_type(&self, ty: Vt) -> bool {

@@ -10,7 +10,8 @@ use super::{Executable, compile};
 use crate::trace::{FileRole, SourceFile};
 use crate::{BuiltinOptions, Monitor};
 
-const TARGETS: [&str; 6] = ["avr", "riscv32", "xcore", "ppc-spe", "aarch64", "pred32"];
+/// The built-in machines, without the variants that samples use.
+pub(super) const TARGETS: [&str; 6] = ["avr", "riscv32", "xcore", "ppc-spe", "aarch64", "pred32"];
 
 /// A module that must lower to the end.
 fn lower(text: &str, target: &str) -> Executable {

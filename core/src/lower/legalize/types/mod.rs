@@ -34,15 +34,11 @@ enum TypeAction {
 fn type_action(target: &Target, ty: Vt) -> TypeAction {
     match ty {
         _ if !ty.is_data() || target.is_legal_type(ty) => TypeAction::Legal,
-        Vt::Int(bits) => {
-            let wider =
-                target.legal_types().iter().filter(|legal| legal.is_int() && legal.bits() > bits);
-            match wider.min() {
-                Some(wider) => TypeAction::Promote(*wider),
-                None if bits.is_power_of_two() => TypeAction::Expand(Vt::Int(bits / 2)),
-                None => TypeAction::Promote(Vt::Int(bits.next_power_of_two())),
-            }
-        }
+        Vt::Int(bits) => match target.integer_holding(bits) {
+            Some(wider) => TypeAction::Promote(wider),
+            None if bits.is_power_of_two() => TypeAction::Expand(Vt::Int(bits / 2)),
+            None => TypeAction::Promote(Vt::Int(bits.next_power_of_two())),
+        },
         Vt::F32 | Vt::F64 => TypeAction::Soften,
         _ => TypeAction::Vector,
     }

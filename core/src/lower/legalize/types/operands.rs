@@ -5,6 +5,7 @@ use crate::isd::{CondCode, Op, Vt};
 use crate::lower::context::{Context, Rewrite, make};
 use crate::lower::dag::{Extension, Operands};
 use crate::lower::legalize::memory;
+use crate::lower::legalize::ops::resize_shift_amount;
 use crate::lower::legalize::promote::widen;
 use crate::trace::{NodeId, Value};
 
@@ -20,10 +21,7 @@ pub(super) fn legalize(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let operand = node.operands[index];
     let ty = cx.dag.ty(operand);
     if op.is_shift() && index == 1 {
-        let amount = cx.dag.resize(operand, cx.dag.vocabulary().shift_amount, Extension::Zero);
-        let reason =
-            format!("{ty} is not a legal type, so give the amount the target's type for shifts.");
-        return Some(Rewrite::new("resize-shift-amount", reason, &cx.with_operand(id, 1, amount)));
+        return Some(resize_shift_amount(cx, id));
     }
     let name = op.name();
     match action(ty) {

@@ -6,7 +6,7 @@ use super::wrap;
 use crate::isd::{CondCode, Op};
 use crate::lower::context::{Context, Rewrite, make};
 use crate::lower::dag::{Extension, Memory};
-use crate::lower::legalize::{expand, libcall};
+use crate::lower::legalize::{expand, libcall, memory};
 use crate::trace::{NodeId, Value};
 
 pub(super) fn legalize(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
@@ -18,7 +18,7 @@ pub(super) fn legalize(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
     let integer = float.as_integer();
     let why = format!("No register holds an {float}.");
     if node.memory().is_some_and(|access| access.ty != float) {
-        return crate::lower::legalize::memory::separate_conversion(cx, id, &why);
+        return memory::separate_conversion(cx, id, &why);
     }
     let mut operands = node.operands.clone();
     for operand in &mut operands {
