@@ -7,10 +7,12 @@ use crate::lower::context::{Context, Rewrite};
 use crate::lower::dag::{Dag, Operands};
 use crate::trace::{NodeId, Value};
 
-pub(super) const FOLDS: &[Fold] = &[("merge-token-factors", merge), ("prune-token-factor", prune)];
+pub(super) const FOLDS: &[Fold] = &[
+    ("merge-token-factors", &[Op::TokenFactor], merge),
+    ("prune-token-factor", &[Op::TokenFactor], prune),
+];
 
 fn merge(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let [] = cx.own_operands(id, Op::TokenFactor)?;
     let own = &cx.dag[id].operands;
     let (mut chains, mut misses) = (Operands::new(), Miss::Unrelated);
     for (index, chain) in own.iter().enumerate() {
@@ -33,7 +35,9 @@ fn merge(cx: &mut Context<'_>, id: NodeId) -> Folded {
 
 /// The chains that can stand in for `chain` in a `TokenFactor` of `count` operands.
 fn inner_chains<'a>(cx: &'a Context<'_>, chain: Value, count: usize) -> Folded<&'a [Value]> {
-    let [] = cx.own_operands(chain.node, Op::TokenFactor)?;
+    if cx.dag[chain].op != Op::TokenFactor {
+        return Err(Miss::Unrelated);
+    }
     cx.require_one_use(chain)?;
     let (inner, most) = (&cx.dag[chain].operands, Dag::MAX_JOINED_CHAINS);
     let fits = count + inner.len() <= most;
@@ -42,7 +46,6 @@ fn inner_chains<'a>(cx: &'a Context<'_>, chain: Value, count: usize) -> Folded<&
 }
 
 fn prune(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let [] = cx.own_operands(id, Op::TokenFactor)?;
     let own = &cx.dag[id].operands;
     let is_implied =
         |chain: &Value| own.iter().any(|other| cx.dag[*other].operands.first() == Some(chain));

@@ -10,21 +10,21 @@ use crate::trace::{NodeId, Stage, Value};
 
 /// The folds of a `setcc`. A later one may count on the earlier ones having been tried.
 pub(super) const FOLDS: &[Fold] = &[
-    ("swap-setcc", swap),
-    ("decide-setcc", decide),
-    ("setcc-of-setcc", test_of_boolean),
-    ("setcc-of-difference", test_of_difference),
-    ("setcc-constant", simplify_constant),
-    ("narrow-setcc", strip_extensions),
-    ("setcc-to-xor", predicates_to_xor),
+    ("swap-setcc", &[Op::Setcc], swap),
+    ("decide-setcc", &[Op::Setcc], decide),
+    ("setcc-of-setcc", &[Op::Setcc], test_of_boolean),
+    ("setcc-of-difference", &[Op::Setcc], test_of_difference),
+    ("setcc-constant", &[Op::Setcc], simplify_constant),
+    ("narrow-setcc", &[Op::Setcc], strip_extensions),
+    ("setcc-to-xor", &[Op::Setcc], predicates_to_xor),
 ];
 
 pub(super) const FOLDS_OF_USERS: &[Fold] = &[
-    ("invert-setcc", invert),
-    ("branch-never", drop_branch),
-    ("rebuild-setcc", rebuild),
-    ("form-br_cc", fuse_branch),
-    ("form-select_cc", fuse_select),
+    ("invert-setcc", &[Op::Xor], invert),
+    ("branch-never", &[Op::Brcond], drop_branch),
+    ("rebuild-setcc", &[Op::Brcond], rebuild),
+    ("form-br_cc", &[Op::Brcond], fuse_branch),
+    ("form-select_cc", &[Op::Select], fuse_select),
 ];
 
 /// A scalar `setcc`.
@@ -45,16 +45,9 @@ impl Compare {
         Ok(Self { ty, a, b, condition: cx.dag.as_condition(condition).ok_or(Miss::Unrelated)? })
     }
 
-    /// The node that is visited.
-    #[track_caller]
-    fn at(cx: &Context<'_>, id: NodeId) -> Folded<Self> {
-        let [] = cx.own_operands(id, Op::Setcc)?;
-        Self::of(cx, Value::new(id, 0))
-    }
-
     #[track_caller]
     fn of_integers_at(cx: &Context<'_>, id: NodeId) -> Folded<Self> {
-        let compare = Self::at(cx, id)?;
+        let compare = Self::of(cx, Value::new(id, 0))?;
         require!(cx, cx.dag.ty(compare.a).is_int(), "it compares floats");
         Ok(compare)
     }
@@ -90,7 +83,7 @@ impl Compare {
 }
 
 fn swap(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let compare @ Compare { a, b, condition, .. } = Compare::at(cx, id)?;
+    let compare @ Compare { a, b, condition, .. } = Compare::of(cx, Value::new(id, 0))?;
     let is_constant = matches!(cx.dag[a].op, Op::Constant | Op::ConstantFp);
     require!(cx, is_constant, "its left side, {}, is not a constant", cx.name(a));
     let swapped = Compare { a: b, b: a, condition: condition.swapped(), ..compare }.make(cx)?;
@@ -236,7 +229,7 @@ fn predicates_to_xor(cx: &mut Context<'_>, id: NodeId) -> Folded {
 }
 
 fn invert(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let [flag, one] = cx.own_operands(id, Op::Xor)?;
+    let [flag, one] = cx.operands(id);
     let compare = Compare::of(cx, flag)?;
     require!(cx, cx.dag.as_constant(one) == Some(1), "{} is not 1", cx.name(one));
     cx.require_one_use(flag)?;
@@ -247,13 +240,13 @@ fn invert(cx: &mut Context<'_>, id: NodeId) -> Folded {
 }
 
 fn drop_branch(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let [chain, flag] = cx.own_operands(id, Op::Brcond)?;
+    let [chain, flag] = cx.operands(id);
     require!(cx, cx.dag.as_constant(flag) == Some(0), "{} is not 0", cx.name(flag));
     Ok(Rewrite::new("branch-never", "The condition is always false.", &[chain]))
 }
 
 fn rebuild(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let [_, flag] = cx.own_operands(id, Op::Brcond)?;
+    let [_, flag] = cx.operands(id);
     let [a, b] = cx.require_node(flag, Op::Xor)?;
     cx.require_one_use(flag)?;
     for side in [a, b] {
@@ -273,12 +266,12 @@ fn rebuild(cx: &mut Context<'_>, id: NodeId) -> Folded {
 }
 
 fn fuse_branch(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let [chain, flag, block] = cx.own_operands(id, Op::Brcond)?;
+    let [chain, flag, block] = cx.operands(id);
     fuse(cx, Op::BrCc, Vt::Chain, flag, |a, b, condition| [chain, condition, a, b, block])
 }
 
 fn fuse_select(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let [flag, yes, no] = cx.own_operands(id, Op::Select)?;
+    let [flag, yes, no] = cx.operands(id);
     let ty = cx.dag.ty(yes);
     require!(cx, cx.target.is_legal_type(ty), "no register holds its type, {ty}");
     fuse(cx, Op::SelectCc, ty, flag, |a, b, condition| [a, b, yes, no, condition])
@@ -299,7 +292,7 @@ fn fuse(
     cx.require_emittable(fused, of)?;
     compare.require_emittable(cx)?;
     // The folds of compares do not see one that is fused, so they go first.
-    if let Some(mut simpler) = FOLDS.iter().find_map(|(_, fold)| fold(cx, flag.node).ok()) {
+    if let Some(mut simpler) = FOLDS.iter().find_map(|(.., fold)| fold(cx, flag.node).ok()) {
         let value = simpler.values.remove(0);
         return Ok(simpler.replacing(flag, value));
     }

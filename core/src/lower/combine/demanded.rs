@@ -1,8 +1,8 @@
 //! Folds that follow from which bits are known and which are used, as in LLVM's
 //! `SimplifyDemandedBits`.
 
-use super::Fold;
 use super::miss::{Folded, Miss, first_of, refuse, require};
+use super::{ANY, Fold};
 use crate::isd::{Op, Vt, mask};
 use crate::lower::context::{Context, Rewrite};
 use crate::lower::dag::{Extension, Known, MAX_DEPTH};
@@ -10,12 +10,12 @@ use crate::lower::target::Action;
 use crate::trace::{NodeId, Value};
 
 pub(super) const FOLDS: &[Fold] = &[
-    ("known-bits", |cx, id| Demand::whole(cx, id)?.to_constant(cx)),
-    ("redundant-*", |cx, id| Demand::whole(cx, id)?.bypass(cx)),
-    ("demanded-bits", |cx, id| Demand::whole(cx, id)?.pass_on(cx)),
-    ("demanded-bits", simplify_stored),
-    ("redundant-shifts", drop_shifts),
-    ("shifts-to-sign_extend_inreg", shifts_to_extension),
+    ("known-bits", ANY, |cx, id| Demand::whole(cx, id)?.to_constant(cx)),
+    ("redundant-*", ANY, |cx, id| Demand::whole(cx, id)?.bypass(cx)),
+    ("demanded-bits", ANY, |cx, id| Demand::whole(cx, id)?.pass_on(cx)),
+    ("demanded-bits", &[Op::Store], simplify_stored),
+    ("redundant-shifts", &[Op::Sra], drop_shifts),
+    ("shifts-to-sign_extend_inreg", &[Op::Sra], shifts_to_extension),
 ];
 
 /// The bits of a scalar integer that are used. Its rewrites have one value, which is simpler and
@@ -180,7 +180,7 @@ fn up_to_highest(demanded: u128) -> u128 {
 }
 
 fn simplify_stored(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let [_, value] = cx.own_operands(id, Op::Store)?;
+    let [_, value] = cx.operands(id);
     let (ty, size) = (cx.dag.ty(value), cx.dag[id].memory().ok_or(Miss::Unrelated)?.ty);
     require!(cx, size.is_int() && size != ty, "every bit of {} is stored", cx.name(value));
     let mut rewrite = Demand { value, ty, bits: size.mask(), depth: 1 }.simplify(cx)?;
@@ -190,7 +190,7 @@ fn simplify_stored(cx: &mut Context<'_>, id: NodeId) -> Folded {
 
 /// The value that a node shifts up and back with its sign, and by how much.
 fn shifted_up_and_back(cx: &Context<'_>, id: NodeId) -> Folded<(Value, u32)> {
-    let [raised] = cx.own_operands(id, Op::Sra)?;
+    let [raised] = cx.operands(id);
     let [x] = cx.require_node(raised, Op::Shl)?;
     let up = cx.require_constant_shift(raised)?;
     let down = cx.require_constant_shift(Value::new(id, 0))?;

@@ -2,20 +2,18 @@
 //! "Division by Invariant Integers using Multiplication" (1994).
 
 use super::Fold;
-use super::miss::{Folded, Miss, refuse, require};
+use super::miss::{Folded, refuse, require};
 use crate::isd::{Op, Vt, sign_extend};
 use crate::lower::context::{Context, Rewrite, make};
 use crate::lower::legalize::multiply_high;
 use crate::trace::{NodeId, Stage, Value};
 
-pub(super) const FOLDS: &[Fold] = &[("*-by-constant", by_constant)];
+pub(super) const FOLDS: &[Fold] =
+    &[("*-by-constant", &[Op::Sdiv, Op::Udiv, Op::Srem, Op::Urem], by_constant)];
 
 fn by_constant(cx: &mut Context<'_>, id: NodeId) -> Folded {
     let node = &cx.dag[id];
     let (op, ty) = (node.op, node.types[0]);
-    if !matches!(op, Op::Sdiv | Op::Udiv | Op::Srem | Op::Urem) {
-        return Err(Miss::Unrelated);
-    }
     let (x, by) = (node.operands[0], node.operands[1]);
     let bits = cx.require_constant(by)?;
     require!(cx, cx.dag.stage() <= Stage::LegalizeOps, "only before operations are legalized");

@@ -7,7 +7,7 @@
 use std::fmt::{self, Display};
 
 use super::Fold;
-use super::miss::{Folded, Miss, first_of, refuse, require};
+use super::miss::{Folded, first_of, refuse, require};
 use crate::isd::{Flags, Op};
 use crate::lower::context::{Context, Rewrite};
 use crate::lower::dag::{Access, Dag, Indexing, Memory, Operands, Payload, Types};
@@ -18,7 +18,10 @@ use crate::trace::{NodeId, Stage, Value};
 /// Each candidate looks at the other uses of its pointer, so there must not be very many.
 const MAX_POINTER_USES: usize = 64;
 
-pub(super) const FOLDS: &[Fold] = &[("pre-indexed", pre_index), ("post-indexed", post_index)];
+pub(super) const FOLDS: &[Fold] = &[
+    ("pre-indexed", &[Op::Load, Op::Store], pre_index),
+    ("post-indexed", &[Op::Load, Op::Store], post_index),
+];
 
 fn pre_index(cx: &mut Context<'_>, id: NodeId) -> Folded {
     let access = candidate(cx, id)?;
@@ -89,9 +92,6 @@ fn post_index(cx: &mut Context<'_>, id: NodeId) -> Folded {
 
 #[track_caller]
 fn candidate(cx: &Context<'_>, id: NodeId) -> Folded<Access> {
-    if !matches!(cx.dag[id].op, Op::Load | Op::Store) {
-        return Err(Miss::Unrelated);
-    }
     require!(cx, cx.dag.stage() > Stage::LegalizeOps, "only after legalization");
     let Some(access) = cx.dag.access(id) else { refuse!(cx, "it is indexed already") };
     let has_few_uses = cx.dag[access.pointer].uses().len() <= MAX_POINTER_USES;

@@ -1,7 +1,7 @@
 //! Folds of loads and stores. Two accesses are compared only when they share a base pointer.
 
-use super::Fold;
 use super::miss::{Folded, Miss, refuse, require};
+use super::{ANY, Fold};
 use crate::isd::{Op, Vt, mask, sign_extend};
 use crate::lower::context::{Context, Rewrite};
 use crate::lower::dag::{Access, Extension};
@@ -14,15 +14,26 @@ use crate::trace::{NodeId, Value};
 const MAX_STORES_SKIPPED: usize = 8;
 
 pub(super) const FOLDS: &[Fold] = &[
-    ("dead-load", remove_dead_load),
-    ("forward-store", forward_store),
-    ("store-undef", remove_store_of_undef),
-    ("store-unchanged", remove_unchanged_store),
-    ("dead-store", remove_dead_store),
-    ("merge-stores", merge_stores),
-    ("extending-load", extend_load),
-    ("narrow-load", narrow_load),
-    ("truncating-store", truncate_store),
+    ("dead-load", &[Op::Load], remove_dead_load),
+    ("forward-store", &[Op::Load], forward_store),
+    ("store-undef", &[Op::Store], remove_store_of_undef),
+    ("store-unchanged", &[Op::Store], remove_unchanged_store),
+    ("dead-store", &[Op::Store], remove_dead_store),
+    ("merge-stores", &[Op::Store], merge_stores),
+    (
+        "extending-load",
+        &[
+            Op::AnyExtend,
+            Op::SignExtend,
+            Op::ZeroExtend,
+            Op::FpExtend,
+            Op::And,
+            Op::SignExtendInreg,
+        ],
+        extend_load,
+    ),
+    ("narrow-load", ANY, narrow_load),
+    ("truncating-store", &[Op::Store], truncate_store),
 ];
 
 /// A load or store that may be narrowed, merged or dropped.
@@ -33,13 +44,6 @@ fn simple(cx: &Context<'_>, id: NodeId, op: Op) -> Folded<Access> {
     let Some(access) = cx.dag.access(id) else { refuse!(cx, "{} is indexed", cx.name(value)) };
     require!(cx, !access.memory.volatile, "{} is volatile", cx.name(value));
     Ok(access)
-}
-
-/// [`simple`], for the node that is visited.
-#[track_caller]
-fn own(cx: &Context<'_>, id: NodeId, op: Op) -> Folded<Access> {
-    let [] = cx.own_operands(id, op)?;
-    simple(cx, id, op)
 }
 
 /// The store that a chain comes from.
@@ -106,7 +110,7 @@ fn require_load(cx: &Context<'_>, extension: Extension, ty: Vt, memory: Vt) -> F
 }
 
 fn remove_dead_load(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let (load, value) = (own(cx, id, Op::Load)?, Value::new(id, 0));
+    let (load, value) = (simple(cx, id, Op::Load)?, Value::new(id, 0));
     require!(cx, cx.dag.use_count(value) == 0, "the loaded value is used");
     let reason = "Nothing uses the loaded value, and the load is not volatile.";
     Ok(Rewrite::new("dead-load", reason, &[]).replacing(chain_of(value), load.chain))
@@ -127,7 +131,7 @@ fn overlapping_store(cx: &Context<'_>, load: &Access) -> Folded<(Access, i128)> 
 }
 
 fn forward_store(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let load = own(cx, id, Op::Load)?;
+    let load = simple(cx, id, Op::Load)?;
     let (store, before) = overlapping_store(cx, &load)?;
     let (size, written) = (load.memory.ty, store.memory.ty);
     let after = i128::from(written.bytes()) - before - i128::from(size.bytes());
@@ -156,7 +160,7 @@ fn forward_store(cx: &mut Context<'_>, id: NodeId) -> Folded {
 }
 
 fn remove_store_of_undef(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let [chain, value] = cx.own_operands(id, Op::Store)?;
+    let [chain, value] = cx.operands(id);
     require!(cx, cx.dag[value].op == Op::Undef, "{} is not undef", cx.name(value));
     simple(cx, id, Op::Store)?;
     let reason = "What is there already will do for an undefined value.";
@@ -164,7 +168,7 @@ fn remove_store_of_undef(cx: &mut Context<'_>, id: NodeId) -> Folded {
 }
 
 fn remove_unchanged_store(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let [chain, value] = cx.own_operands(id, Op::Store)?;
+    let [chain, value] = cx.operands(id);
     let (load, store) = (simple(cx, value.node, Op::Load)?, simple(cx, id, Op::Store)?);
     require_same_place(cx, &store, &load, value)?;
     let follows_it = chain == chain_of(value);
@@ -174,7 +178,7 @@ fn remove_unchanged_store(cx: &mut Context<'_>, id: NodeId) -> Folded {
 }
 
 fn remove_dead_store(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let store = own(cx, id, Op::Store)?;
+    let store = simple(cx, id, Op::Store)?;
     let earlier = store_before(cx, store.chain)?;
     require_same_place(cx, &store, &earlier, store.chain)?;
     cx.require_one_use(store.chain)?;
@@ -184,7 +188,7 @@ fn remove_dead_store(cx: &mut Context<'_>, id: NodeId) -> Folded {
 
 /// Two stores of constants, one right after the other, to neighbouring places.
 fn merge_stores(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let later = own(cx, id, Op::Store)?;
+    let later = simple(cx, id, Op::Store)?;
     let earlier = store_before(cx, later.chain)?;
     cx.require_one_use(later.chain)?;
     require_same_size(cx, &later, &earlier, later.chain)?;
@@ -213,9 +217,6 @@ fn extend_load(cx: &mut Context<'_>, id: NodeId) -> Folded {
     use Extension::{Any, Sign, Zero};
     let node = &cx.dag[id];
     let (op, ty, value) = (node.op, node.types[0], node.operands[0]);
-    if !(op.is_extension() || matches!(op, Op::FpExtend | Op::And | Op::SignExtendInreg)) {
-        return Err(Miss::Unrelated);
-    }
     let load = simple(cx, value.node, Op::Load)?;
     let (size, own) = (load.memory.ty, load.memory.extension);
     require!(cx, size != ty, "{} fills the whole {ty} from memory", cx.name(value));
@@ -285,7 +286,7 @@ fn narrow_load(cx: &mut Context<'_>, id: NodeId) -> Folded {
 }
 
 fn truncate_store(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let [_, value] = cx.own_operands(id, Op::Store)?;
+    let [_, value] = cx.operands(id);
     let [wide] = cx.require_node(value, Op::Truncate)?;
     let Some(store) = cx.dag.access(id) else { refuse!(cx, "it is indexed") };
     let (ty, size) = (cx.dag.ty(wide), store.memory.ty);

@@ -88,9 +88,9 @@ impl Context<'_> {
         Item::of(self.dag, value).display(self.dag)
     }
 
-    /// The first operands of the node that is visited, for a fold that is only for an `op`.
-    pub(super) fn own_operands<const N: usize>(&self, id: NodeId, op: Op) -> Folded<[Value; N]> {
-        self.dag.operands_if(Value::new(id, 0), op).ok_or(Miss::Unrelated)
+    /// The first operands of the node that is visited.
+    pub(super) fn operands<const N: usize>(&self, id: NodeId) -> [Value; N] {
+        std::array::from_fn(|index| self.dag[id].operands[index])
     }
 
     /// The first operands of a value that has to be an `op`.

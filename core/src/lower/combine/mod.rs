@@ -16,6 +16,10 @@ mod miss;
 mod negate;
 mod trivial;
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 pub(super) use explain::attempts;
 
 use self::miss::{Folded, Miss, require};
@@ -24,18 +28,23 @@ use super::context::{Context, Rewrite};
 use super::dag::Dag;
 use super::legalize;
 use super::rules::RuleKind;
+use crate::isd::Op;
 use crate::trace::{Failure, NodeId, Stage};
 
-/// A name, in which `*` stands for the node's opcode, and the code.
-type Fold = (&'static str, fn(&mut Context<'_>, NodeId) -> Folded);
+/// A name, in which `*` stands for the node's opcode; the opcodes it is for; and the code.
+type Fold = (&'static str, &'static [Op], fn(&mut Context<'_>, NodeId) -> Folded);
+
+/// For a fold that tells by itself which nodes it is for.
+const ANY: &[Op] = &[];
 
 /// The rules written as text, which have their own names and explain their own misses.
-const RULES: Fold = ("", |cx, id| cx.apply_rules(RuleKind::Combine, id).ok_or(Miss::Unrelated));
+const RULES: Fold =
+    ("", ANY, |cx, id| cx.apply_rules(RuleKind::Combine, id).ok_or(Miss::Unrelated));
 
 /// Tried in this order on each node.
 const FOLDS: &[&[Fold]] = &[
     trivial::FOLDS,
-    &[RULES, ("drop-unused-result", trivial::drop_unused_result)],
+    &[RULES, ("drop-unused-result", ANY, trivial::drop_unused_result)],
     chains::FOLDS,
     compare::FOLDS,
     compare::FOLDS_OF_USERS,
@@ -82,13 +91,20 @@ fn visit(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrite>, Failure> {
     Ok(None)
 }
 
-/// The folds in Rust may take it that a node has operands.
-fn folds_for(dag: &Dag, id: NodeId) -> impl Iterator<Item = &'static Fold> + use<> {
-    let groups: &[&[Fold]] = if dag[id].operands.is_empty() { &[&[RULES]] } else { FOLDS };
-    groups.iter().copied().flatten()
+fn folds_for(dag: &Dag, id: NodeId) -> &'static [Fold] {
+    static BY_OPCODE: LazyLock<FxHashMap<Op, Vec<Fold>>> = LazyLock::new(|| {
+        let all = || FOLDS.iter().copied().flatten().copied();
+        let listed = |op| all().filter(|(_, ops, _)| *ops == ANY || ops.contains(op)).collect();
+        Op::GENERIC.iter().map(|op| (*op, listed(op))).collect()
+    });
+    match BY_OPCODE.get(&dag[id].op) {
+        Some(folds) if !dag[id].operands.is_empty() => folds,
+        // The folds in Rust know nothing of leaves, or of the target's own nodes.
+        _ => &[RULES],
+    }
 }
 
-fn try_fold(cx: &mut Context<'_>, id: NodeId, (_, fold): &Fold) -> Folded {
+fn try_fold(cx: &mut Context<'_>, id: NodeId, (.., fold): &Fold) -> Folded {
     let rewrite = fold(cx, id)?;
     require!(cx, rewrite.changes(id), "it would give the same node again");
     Ok(rewrite)

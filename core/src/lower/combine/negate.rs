@@ -13,10 +13,10 @@ use crate::lower::switches::Negation;
 use crate::trace::{Failure, FailureKind, NodeId, Stage, Value};
 
 pub(super) const FOLDS: &[Fold] = &[
-    ("absorb-fneg", absorb),
-    ("fadd-to-fsub", add_to_subtract),
-    ("fsub-to-fadd", subtract_to_add),
-    ("negate-factors", negate_factors),
+    ("absorb-fneg", &[Op::Fneg], absorb),
+    ("fadd-to-fsub", &[Op::Fadd], add_to_subtract),
+    ("fsub-to-fadd", &[Op::Fsub], subtract_to_add),
+    ("negate-factors", &[Op::Fmul, Op::Fdiv, Op::Fma], negate_factors),
 ];
 
 /// What negating an expression does to its cost, worst first.
@@ -28,14 +28,14 @@ enum Cost {
 }
 
 fn absorb(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let [x] = scalar_operands(cx, id, Op::Fneg)?;
+    let [x] = scalar_operands(cx, id)?;
     require_free(cx, x)?;
     let value = negate(cx, x, 0)?;
     Ok(Rewrite::new("absorb-fneg", "The operand can be negated at no extra cost.", &[value]))
 }
 
 fn add_to_subtract(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let [a, b] = scalar_operands(cx, id, Op::Fadd)?;
+    let [a, b] = scalar_operands(cx, id)?;
     let [kept, cheaper] = cheaper_last(cx, a, b)?;
     let (ty, flags) = (cx.dag.ty(a), cx.dag[id].flags);
     cx.require_emittable(Op::Fsub, ty)?;
@@ -45,7 +45,7 @@ fn add_to_subtract(cx: &mut Context<'_>, id: NodeId) -> Folded {
 }
 
 fn subtract_to_add(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let [a, b] = scalar_operands(cx, id, Op::Fsub)?;
+    let [a, b] = scalar_operands(cx, id)?;
     require_free(cx, b)?;
     let (ty, flags) = (cx.dag.ty(a), cx.dag[id].flags);
     cx.require_emittable(Op::Fadd, ty)?;
@@ -55,8 +55,8 @@ fn subtract_to_add(cx: &mut Context<'_>, id: NodeId) -> Folded {
 }
 
 fn negate_factors(cx: &mut Context<'_>, id: NodeId) -> Folded {
-    let op @ (Op::Fmul | Op::Fdiv | Op::Fma) = cx.dag[id].op else { return Err(Miss::Unrelated) };
-    let [a, b] = scalar_operands(cx, id, op)?;
+    let op = cx.dag[id].op;
+    let [a, b] = scalar_operands(cx, id)?;
     let [other, _] = cheaper_last(cx, a, b)?;
     require_free(cx, other)?;
     let (ty, flags, mut operands) = (cx.dag.ty(a), cx.dag[id].flags, cx.dag[id].operands.clone());
@@ -68,10 +68,9 @@ fn negate_factors(cx: &mut Context<'_>, id: NodeId) -> Folded {
 }
 
 #[track_caller]
-fn scalar_operands<const N: usize>(cx: &Context<'_>, id: NodeId, op: Op) -> Folded<[Value; N]> {
-    let operands = cx.own_operands(id, op)?;
+fn scalar_operands<const N: usize>(cx: &Context<'_>, id: NodeId) -> Folded<[Value; N]> {
     require!(cx, cx.dag[id].types[0].is_float(), "only for scalars");
-    Ok(operands)
+    Ok(cx.operands(id))
 }
 
 #[track_caller]

@@ -1,7 +1,7 @@
 //! Folds of a node that has less to do than when it was made, as its operands or users have changed.
 
-use super::Fold;
 use super::miss::{Folded, Miss, refuse, require};
+use super::{ANY, Fold};
 use crate::eval::NoValue;
 use crate::isd::{Op, Vt};
 use crate::lower::context::{Context, Rewrite};
@@ -9,9 +9,9 @@ use crate::lower::dag::{Dag, Operands};
 use crate::trace::{NodeId, Value};
 
 pub(super) const FOLDS: &[Fold] = &[
-    ("constant-to-right", move_constant),
-    ("fold-constants", fold_constants),
-    ("simplify-*", simplify),
+    ("constant-to-right", ANY, move_constant),
+    ("fold-constants", ANY, fold_constants),
+    ("simplify-*", ANY, simplify),
 ];
 
 fn move_constant(cx: &mut Context<'_>, id: NodeId) -> Folded {
