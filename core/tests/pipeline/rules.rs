@@ -60,6 +60,11 @@ fn only_what_a_wider_type_can_do_is_promoted() {
     assert_eq!(outcome("ConstantFP f32", "store float 1.5, ptr %p"), ["legalizer-abort"]);
     let cast = "%r = bitcast i32 %y to float\nstore float %r, ptr %p";
     assert_eq!(outcome("bitcast f32", cast), ["legalizer-abort"]);
+    let narrow = "%n = trunc i64 %x to i32\n%r = mul i32 %n, %y\nstore i32 %r, ptr %p";
+    assert_eq!(outcome("truncate i32", narrow), ["legalizer-abort"]);
+    let sign = "%s = bitcast i32 %y to float\n%r = call float @llvm.copysign.f32(float 2.0, float %s)\n\
+                store float %r, ptr %p";
+    assert_eq!(outcome("fcopysign f32", sign), [""; 0]);
 }
 
 #[test]

@@ -82,6 +82,7 @@ const MISTAKES: &[(&str, &str, &str)] = &[
     ("class a i32 r0..x3", "r0..x3", "written like"),
     ("class a i64 d0", "", "`arguments i64 REGISTERS`"),
     ("set setcc-type i8", "i8", "has a class"),
+    ("class p i1 p0\nset shift-type i1", "i1", "at least 8 bits"),
     ("set layout \"e-q\"", "\"e-q\"", "not valid in a data layout"),
     ("extends avr", "extends", "one other at most"),
     ("for a b in 1 2, 3\n  flags f", "3", "a value for `b`"),

@@ -43,7 +43,8 @@ pub(in crate::lower) fn legalize_node(cx: &mut Context<'_>, id: NodeId) -> Resul
         }
         Obstacle::Operation(rule, ty) => match rule.action {
             Action::Promote => {
-                (located(promote_operation(cx, id, ty, &rule.reason), rule), "promote")
+                let promoted = promote_operation(cx, id, ty, &rule.reason);
+                (located(promoted.filter(|rewrite| rewrite.changes(id)), rule), "promote")
             }
             Action::LibCall => {
                 (located(libcall::replace(cx, id, &rule.reason), rule), "call a library for")
@@ -181,6 +182,8 @@ fn promote_operation(cx: &mut Context<'_>, id: NodeId, ty: Vt, why: &str) -> Opt
         BrCc => 2..4,
         SintToFp | UintToFp => 0..1,
         Load | Store => return None,
+        // Widening a NaN need not keep its sign.
+        Fcopysign => return expand::expand(cx, id, why),
         Select if ty.is_float() => 1..3,
         _ if ty.is_float() => {
             let is_arithmetic = node.operands.iter().all(|operand| cx.dag.ty(*operand) == ty);

@@ -12,8 +12,8 @@ type Setter = fn(&mut Target, &mut Statement) -> Parsed<()>;
 
 const SETTINGS: [(&str, Setter); 13] = [
     ("layout", read_layout),
-    ("setcc-type", |target, s| legal_integer(target, s).map(|ty| target.setcc_type = ty)),
-    ("shift-type", |target, s| legal_integer(target, s).map(|ty| target.shift_type = ty)),
+    ("setcc-type", |target, s| legal_integer(target, s, 1).map(|ty| target.setcc_type = ty)),
+    ("shift-type", |target, s| legal_integer(target, s, 8).map(|ty| target.shift_type = ty)),
     ("branch-types", |target, s| s.list(scalar_type).map(|types| target.branch_types = types)),
     ("zero-register", |target, s| {
         target.registers.read_list(s).map(|all| target.registers.zeros = all)
@@ -99,14 +99,22 @@ fn read_layout(target: &mut Target, statement: &mut Statement) -> Parsed<()> {
 }
 
 /// A legal integer type, or `pointer`, which gives `None`.
-fn legal_integer(target: &Target, statement: &mut Statement) -> Parsed<Option<Vt>> {
+fn legal_integer(
+    target: &Target,
+    statement: &mut Statement,
+    least_bits: u32,
+) -> Parsed<Option<Vt>> {
     if statement.eat("pointer") {
         return Ok(None);
     }
     let word = statement.word("an integer type or `pointer`")?;
-    let ty = Vt::parse(&word.text).filter(|ty| ty.is_int() && target.is_legal_type(*ty));
-    ty.map(Some)
-        .ok_or_else(|| word.mistake("expected `pointer`, or an integer type that has a class"))
+    match Vt::parse(&word.text).filter(|ty| ty.is_int() && target.is_legal_type(*ty)) {
+        None => Err(word.mistake("expected `pointer`, or an integer type that has a class")),
+        Some(ty) if ty.bits() < least_bits => {
+            Err(word.mistake(format!("this needs at least {least_bits} bits")))
+        }
+        ty => Ok(ty),
+    }
 }
 
 fn yes_or_no(statement: &mut Statement) -> Parsed<bool> {
