@@ -4,6 +4,8 @@ mod cycles;
 mod diff;
 mod loops;
 mod miscompile;
+mod pipeline;
+mod shares;
 
 use dagscope_core::trace::Trace;
 use dagscope_core::{Input, Monitor, Options, open};

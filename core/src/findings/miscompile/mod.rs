@@ -230,6 +230,10 @@ impl<'a> Judge<'a> {
         let tape = translate::translate(&self.recording.dag_before(applied), self.target)?;
         self.spent.set(self.spent.get() + TRANSLATION_COST * tape.operations.len());
         let worlds = self.hints.get_or_init(|| Hints::new(&tape)).worlds();
+        // A comparison is never broken off, so one that no budget could pay for is not begun.
+        if tape.work() * worlds as usize > WORK_PER_DAG {
+            return None;
+        }
         let big_endian = self.target.facts.big_endian.unwrap_or(false);
         Some(State { applied, tape, big_endian, outcomes: vec![OnceCell::new(); worlds as usize] })
     }

@@ -1,6 +1,7 @@
 //! Target nodes and instructions whose meaning the source has spelled out.
 
 use super::{Results, Site, Slots, Translator, scalar};
+use crate::eval::{self, Operand};
 use crate::findings::miscompile::tape::{Kind, Slot};
 use crate::isd::{CondCode, Flags, Op, Vt};
 use crate::trace::{Meaning, Term};
@@ -36,9 +37,7 @@ impl Translator<'_> {
         Some(match term {
             Term::Operand(position) => *site.operands.get(*position)?,
             Term::Glue(ty) => self.resized(site.glue?, scalar(ty)?, Op::ZeroExtend),
-            Term::Constant(bits, ty) => {
-                self.push(Kind::Constant(bits & scalar(ty)?.mask()), scalar(ty)?)
-            }
+            Term::Constant(bits, ty) => self.constant(*bits, scalar(ty)?),
             Term::Undefined(ty) => self.push(Kind::Undefined, scalar(ty)?),
             Term::Word(word) => {
                 let kind =
@@ -61,8 +60,22 @@ impl Translator<'_> {
                 let ty = if ty.is_empty() { (*site.types.first()?)? } else { scalar(ty)? };
                 let operands: Option<Slots> =
                     operands.iter().map(|term| self.term(site, term, depth + 1)).collect();
-                self.operation(Op::parse(opcode)?, ty, (*result).min(1), Flags::NONE, operands?)
+                let (op, operands) = (Op::parse(opcode)?, operands?);
+                match self.folded(op, ty, &operands).filter(|_| *result == 0) {
+                    Some(bits) => self.constant(bits, ty),
+                    None => self.operation(op, ty, (*result).min(1), Flags::NONE, operands),
+                }
             }
         })
+    }
+
+    /// A scaled offset must be a constant, or two accesses through one pointer seem unrelated.
+    fn folded(&self, op: Op, ty: Vt, operands: &[Slot]) -> Option<u128> {
+        let known = |slot: Slot| match self.tape.operations[slot].kind {
+            Kind::Constant(bits) => Some(Operand::Bits(bits, self.type_of(slot))),
+            _ => None,
+        };
+        let (Op::Add | Op::Sub | Op::Mul | Op::Shl, &[a, b]) = (op, operands) else { return None };
+        Some(eval::compute(op, ty, &[known(a)?, known(b)?]).ok()?[0])
     }
 }

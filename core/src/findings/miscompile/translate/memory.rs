@@ -1,6 +1,6 @@
 //! Loads and stores.
 
-use super::{MAX_ACCESSES, Results, Site, Translator, scalar};
+use super::{Results, Site, Translator, scalar};
 use crate::findings::miscompile::details::{self, Extension};
 use crate::findings::miscompile::tape::{Kind, MemoryAccess, Slot};
 use crate::isd::{Op, Vt};
@@ -16,7 +16,7 @@ impl Translator<'_> {
             epoch: self.past.calls,
             earlier: self.past.accesses.clone(),
         });
-        self.past.accesses.insert(index.min(MAX_ACCESSES));
+        self.past.accesses.insert(index);
         let slot = self.push(Kind::Access(index), ty);
         if self.past.has_opaque_store { self.doubtful(slot) } else { slot }
     }

@@ -1,14 +1,18 @@
 //! From the text of a DAG's nodes to a tape. A node that is not understood becomes opaque.
 
 mod explained;
+mod libcall;
 mod memory;
+mod operations;
+mod routine;
+mod vector;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::Target;
 use super::details::{self, key};
-use super::tape::{AccessSet, Kind, Operation, Output, Slot, Tape};
+use super::tape::{AccessSet, Kind, Output, Slot, Tape};
 use crate::eval;
 use crate::isd::{CondCode, Flags, Op, Vt};
 use crate::trace::{Dag, EdgeKind, Node, NodeClass, NodeId, Value};
@@ -20,9 +24,17 @@ const UNKNOWN_TYPE: Vt = Vt::I128;
 
 type Slots = SmallVec<[Slot; 5]>;
 
-/// `None` for a DAG that cannot be run: one with no root, a cycle or a missing node.
+/// `None` for a DAG that cannot be run: one with no root, a cycle, a missing node or too many
+/// memory accesses.
 pub(super) fn translate(dag: &Dag, target: &Target<'_>) -> Option<Tape> {
-    let mut translator = Translator { dag, target, tape: Tape::default(), past: Past::default() };
+    let mut translator = Translator {
+        dag,
+        target,
+        tape: Tape::default(),
+        past: Past::default(),
+        lanes: FxHashMap::default(),
+        libcall_arguments: FxHashSet::default(),
+    };
     // `None` marks a node whose operands are still being translated.
     let mut pasts: FxHashMap<NodeId, Option<Past>> = FxHashMap::default();
     let mut pending = vec![(dag.root()?.node, false)];
@@ -32,8 +44,13 @@ pub(super) fn translate(dag: &Dag, target: &Target<'_>) -> Option<Tape> {
             for operand in node.operands() {
                 let past = pasts.get(&operand.node)?.as_ref()?;
                 translator.past.join(past);
+                // A libcall hangs on no chain, and using its result puts nothing after it.
+                if !target.is_explained() || dag.edge_kind(*operand) != EdgeKind::Data {
+                    translator.past.calls = translator.past.calls.max(past.calls);
+                }
             }
             translator.node(id, node)?;
+            (translator.tape.accesses.len() <= MAX_ACCESSES).then_some(())?;
             pasts.insert(id, Some(std::mem::take(&mut translator.past)));
         } else if let std::collections::hash_map::Entry::Vacant(entry) = pasts.entry(id) {
             entry.insert(None);
@@ -41,8 +58,10 @@ pub(super) fn translate(dag: &Dag, target: &Target<'_>) -> Option<Tape> {
             pending.extend(node.operands().iter().rev().map(|operand| (operand.node, false)));
         }
     }
-    translator.tape.outputs.sort_by_key(|output| output.node);
-    (translator.tape.accesses.len() <= MAX_ACCESSES).then_some(translator.tape)
+    let Translator { mut tape, libcall_arguments, .. } = translator;
+    tape.outputs.retain(|output| !libcall_arguments.contains(&output.node));
+    tape.outputs.sort_by_key(|output| output.node);
+    Some(tape)
 }
 
 /// What must have happened before a node runs.
@@ -50,15 +69,16 @@ pub(super) fn translate(dag: &Dag, target: &Target<'_>) -> Option<Tape> {
 struct Past {
     accesses: AccessSet,
     calls: u32,
-    /// A library function's results are no free inputs: they stand for an operation.
+    /// The results of LLVM's libcalls are no free inputs: a later step may still put one in the
+    /// place of the operation that it stands for.
     has_libcall: bool,
     has_opaque_store: bool,
 }
 
 impl Past {
+    /// Takes in all but the count of calls.
     fn join(&mut self, other: &Self) {
         self.accesses.extend(&other.accesses);
-        self.calls = self.calls.max(other.calls);
         self.has_libcall |= other.has_libcall;
         self.has_opaque_store |= other.has_opaque_store;
     }
@@ -69,6 +89,10 @@ struct Translator<'a> {
     target: &'a Target<'a>,
     tape: Tape,
     past: Past,
+    /// The lanes of each vector that is understood.
+    lanes: FxHashMap<Slot, Slots>,
+    /// The copies that feed a routine whose result is computed. Nothing else sees their values.
+    libcall_arguments: FxHashSet<NodeId>,
 }
 
 /// A node with its operands sorted out.
@@ -91,22 +115,9 @@ fn scalar(ty: &str) -> Option<Vt> {
 }
 
 impl<'a> Translator<'a> {
-    fn push(&mut self, kind: Kind, ty: Vt) -> Slot {
-        self.tape.operations.push(Operation { kind, ty });
-        self.tape.operations.len() - 1
-    }
-
-    fn type_of(&self, slot: Slot) -> Vt {
-        self.tape.operations[slot].ty
-    }
-
-    fn compute(&mut self, op: Op, ty: Vt, operands: &[Slot]) -> Slot {
-        let operands = Slots::from_slice(operands);
-        self.push(Kind::Compute { op, first: ty, result: 0, flags: Flags::NONE, operands }, ty)
-    }
-
     fn node(&mut self, id: NodeId, node: &'a Node) -> Option<()> {
-        self.past.has_libcall |= node.opcode().ends_with("ExternalSymbol");
+        let is_explained = self.target.is_explained();
+        self.past.has_libcall |= !is_explained && node.opcode().ends_with("ExternalSymbol");
         let is_data = |ty: &&str| EdgeKind::of_type(ty) == EdgeKind::Data;
         let types = node.types().filter(is_data).map(scalar).collect();
         let mut site =
@@ -133,6 +144,9 @@ impl<'a> Translator<'a> {
         }
         let (results, glue) = match self.target.meanings.get(node.opcode()) {
             Some(meaning) => self.explained(&site, meaning),
+            None if is_explained => {
+                (self.libcall(&site).or_else(|| self.vector(&site))).or_else(|| self.generic(&site))
+            }
             None => self.generic(&site),
         }
         .filter(|(results, _)| results.len() == site.types.len())
@@ -148,6 +162,10 @@ impl<'a> Translator<'a> {
             self.tape.slots.extend(slot.map(|slot| (Value::new(id, result), slot)));
         }
         Some(())
+    }
+
+    fn slot_of(&self, value: Value) -> Option<Slot> {
+        self.tape.slots.get(&value).copied()
     }
 
     fn leaf(&mut self, node: &Node) -> Option<Slot> {
@@ -246,7 +264,7 @@ impl<'a> Translator<'a> {
             (Op::Load, &[base, offset]) => self.load(site, base, offset),
             (Op::Store, &[value, base, offset]) => self.store(site, value, base, offset),
             (Op::Br, &[block]) => {
-                let always = self.push(Kind::Constant(1), Vt::I1);
+                let always = self.constant(1, Vt::I1);
                 self.branch(always, block).and(none)
             }
             (Op::Brcond, &[condition, block]) => self.branch(condition, block).and(none),
@@ -266,6 +284,11 @@ impl<'a> Translator<'a> {
 
     fn register_read(&mut self, site: &Site<'_>) -> Option<Results> {
         let ty = (*site.types.first()?)?;
+        if self.target.is_explained()
+            && let Some(result) = self.libcall_result(site, ty)
+        {
+            return Some((smallvec![result], None));
+        }
         let register = self.dag.node(site.data.first()?.node)?.details();
         let is_virtual = register
             .trim_start_matches([' ', '%'])
@@ -292,7 +315,6 @@ impl<'a> Translator<'a> {
     }
 
     fn arithmetic(&mut self, site: &Site<'_>, op: Op) -> Option<Results> {
-        let first = (*site.types.first()?)?;
         let is_understood = |used: &Value| {
             self.dag.type_of(*used).is_some_and(|ty| ty == "ch" || scalar(ty).is_some())
         };
@@ -300,16 +322,29 @@ impl<'a> Translator<'a> {
         if !is_pure || !site.data.iter().all(is_understood) {
             return None;
         }
-        let named = site.node.flags().split(' ').filter_map(Flags::parse);
-        let flags = named.fold(Flags::NONE, |all, flag| all | flag);
         let mut operands = site.operands.clone();
-        match op {
-            Op::Adde | Op::Sube => operands.push(site.glue?),
-            Op::FpRound => operands.truncate(1),
-            _ => {}
+        if matches!(op, Op::Adde | Op::Sube) {
+            operands.push(site.glue?);
+        }
+        self.computed(site.node, op, &site.types, operands)
+    }
+
+    /// The results of `op` on scalars, with the flags of `node`.
+    fn computed(
+        &mut self,
+        node: &Node,
+        op: Op,
+        types: &[Option<Vt>],
+        mut operands: Slots,
+    ) -> Option<Results> {
+        let first = (*types.first()?)?;
+        let named = node.flags().split(' ').filter_map(Flags::parse);
+        let flags = named.fold(Flags::NONE, |all, flag| all | flag);
+        if op == Op::FpRound {
+            operands.truncate(1);
         }
         let mut results = Slots::new();
-        for (result, ty) in site.types.iter().enumerate() {
+        for (result, ty) in types.iter().enumerate() {
             let is_truth = (op == Op::Setcc) || (result == 1 && op.reports_overflow());
             let slot = self.operation(
                 op,
@@ -327,49 +362,5 @@ impl<'a> Translator<'a> {
         }
         let carries = matches!(op, Op::Addc | Op::Adde | Op::Subc | Op::Sube);
         Some((results, carries.then(|| self.operation(op, first, 1, flags, operands))))
-    }
-
-    fn operation(
-        &mut self,
-        op: Op,
-        first: Vt,
-        result: usize,
-        flags: Flags,
-        operands: Slots,
-    ) -> Slot {
-        let is_wide = result == 0 || matches!(op, Op::SmulLohi | Op::UmulLohi);
-        let on_floats =
-            first.is_float() || operands.iter().any(|slot| self.type_of(*slot).is_float());
-        let kind = Kind::Compute { op, first, result, flags, operands };
-        let slot = self.push(kind, if is_wide { first } else { Vt::I1 });
-        // Fast-math allows another result, and a real compiler may have it on without saying so.
-        let is_loose = flags & Flags::FAST != Flags::NONE || !self.target.is_explained();
-        if on_floats && is_loose && op != Op::Bitcast { self.doubtful(slot) } else { slot }
-    }
-
-    fn doubtful(&mut self, slot: Slot) -> Slot {
-        self.push(Kind::Doubtful(slot), self.type_of(slot))
-    }
-
-    fn resized(&mut self, slot: Slot, ty: Vt, extension: Op) -> Slot {
-        let from = self.type_of(slot);
-        let op = if from.bits() < ty.bits() { extension } else { Op::Truncate };
-        match self.tape.operations[slot].kind {
-            _ if from == ty => slot,
-            _ if from.bits() == ty.bits() => self.compute(Op::Bitcast, ty, &[slot]),
-            Kind::Constant(bits) if op == Op::SignExtend => self.push(
-                Kind::Constant(crate::isd::sign_extend(bits, from.bits()) as u128 & ty.mask()),
-                ty,
-            ),
-            Kind::Constant(bits) if matches!(op, Op::ZeroExtend | Op::Truncate) => {
-                self.push(Kind::Constant(bits & ty.mask()), ty)
-            }
-            _ if op != Op::FpExtend && (from.is_float() || ty.is_float()) => {
-                let integer = self.resized(slot, from.as_integer(), extension);
-                let integer = self.resized(integer, ty.as_integer(), extension);
-                self.resized(integer, ty, extension)
-            }
-            _ => self.compute(op, ty, &[slot]),
-        }
     }
 }
