@@ -19,6 +19,7 @@ pub mod query;
 mod reduce;
 pub mod render;
 mod report;
+mod shell;
 pub mod trace;
 
 pub use error::Error;

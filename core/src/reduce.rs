@@ -9,15 +9,17 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use crate::llc::{self, Reducer};
-use crate::trace::{Engine, FileRole, Finding, FindingKind, Trace};
-use crate::{EngineChoice, Error, Input, Monitor, Options, files, open};
+use crate::llc::{self, Llc, Reducer};
+use crate::trace::{Engine, FileRole, Finding, FindingKind, Source};
+use crate::{EngineChoice, Error, Input, Monitor, Options, files, open, shell};
 
 /// A candidate may hang where the input did not. It gets this long, and thrice the input's time.
 const LEAST_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The smallest IR found that has the same first finding as `input`, or the smallest so far if
 /// `monitor` is cancelled. A comment in its first line carries the settings that it needs.
+///
+/// Of a saved trace the IR and the flags are taken as a file's own, but `options` choose the llc.
 ///
 /// `checker` is a program and its arguments. It is run, with no shell, with two more arguments, and
 /// must exit with 0 exactly when [`keeps_finding`] holds for those.
@@ -29,6 +31,9 @@ pub fn reduce(
 ) -> Result<String, Error> {
     let (name, start) = (input.name(), Instant::now());
     let trace = open(input, options, monitor)?;
+    if monitor.is_cancelled() {
+        return Err(Error::new(format!("reducing {name} was cancelled before it began")));
+    }
     let ir = trace.file_with_role(FileRole::Ir).filter(|_| trace.source.engine != Engine::Log);
     let ir = ir.ok_or_else(|| Error::new(format!("{name} holds no IR to reduce")))?;
     let finding = trace.findings.first().ok_or_else(|| {
@@ -41,80 +46,96 @@ pub fn reduce(
         FindingKind::Limit => options.llc.timeout,
         _ => Some(LEAST_TIMEOUT + 3 * start.elapsed()),
     };
-    let goal = Goal::new(&trace, finding, options, timeout);
-    let encoded = serde_json::to_vec(&goal).map_err(|error| Error::new(error.to_string()))?;
-
-    let reducer = Reducer::find(&goal.options().llc, monitor)?;
-    let reduced = reducer.run(&ir.text, checker, &encoded, monitor)?;
-    let is_kept = |line: &&str| {
-        !line.starts_with("; ModuleID") && !line.starts_with("source_filename") && !is_setting(line)
-    };
-    let lines: Vec<&str> = reduced.lines().filter(is_kept).collect();
-    let reduced = format!("{}{}\n", goal.header, lines.join("\n").trim());
-    if !goal.is_met_by(&reduced) {
-        let kind = finding.kind.name();
-        return Err(Error::new(format!("the {kind} in {name} does not come back on every run")));
+    let mut goal = Goal::new(finding, options, timeout);
+    if trace.source.engine == Engine::Llc {
+        goal.aim_at_llc(&trace.source, options, monitor)?;
+    } else {
+        goal.aim_at_pipeline(&trace.source, Path::new(&*ir.name).parent().unwrap_or("".as_ref()));
     }
-    Ok(reduced)
+    let encoded = serde_json::to_vec(&goal).map_err(|error| Error::new(error.to_string()))?;
+    let lost = || {
+        let (kind, source) = (finding.kind.name(), &trace.source);
+        let message = format!("the {kind} that {source} gave for {name} does not come back");
+        Error::new(message)
+    };
+
+    let reducer = Reducer::find(&options.llc, &trace.source.command, monitor)?;
+    let whole = bare(&ir.text);
+    let reduced = reducer.run(&whole, checker, &encoded, monitor);
+    let reduced =
+        bare(&reduced.map_err(|error| if goal.is_met_by(&whole) { error } else { lost() })?);
+    if goal.is_met_by(&reduced) { Ok(goal.header + &reduced) } else { Err(lost()) }
+}
+
+/// IR without its file's name and its lines of comment, whose settings the header replaces.
+fn bare(ir: &str) -> String {
+    let is_kept =
+        |line: &&str| !line.trim_start().starts_with(';') && !line.starts_with("source_filename");
+    let lines: Vec<&str> = ir.lines().filter(is_kept).collect();
+    format!("{}\n", lines.join("\n").trim())
 }
 
 /// Whether the IR in `candidate` has the finding that [`reduce`] described in `goal`.
 pub fn keeps_finding(goal: &Path, candidate: &Path) -> bool {
     let goal =
         std::fs::read(goal).ok().and_then(|bytes| serde_json::from_slice::<Goal>(&bytes).ok());
-    goal.zip(files::read_text(candidate).ok())
-        .is_some_and(|(goal, ir)| goal.is_met_by(&format!("{}{ir}", goal.header)))
+    goal.zip(files::read_text(candidate).ok()).is_some_and(|(goal, ir)| goal.is_met_by(&ir))
 }
 
 /// The finding to keep, and how to look for it from another folder.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Goal {
     signature: String,
-    /// The comments that carry settings, which llvm-reduce drops.
+    /// A comment with the settings of the first run. Like any file's, they are vetted when read.
     header: String,
     llc: Option<PathBuf>,
+    /// The caller's own flags.
     flags: Vec<String>,
     timeout: Option<Duration>,
     memory_mib: Option<u64>,
     target: Option<String>,
     rules: Vec<PathBuf>,
-    switches: Vec<(String, String)>,
 }
 
 impl Goal {
-    fn new(trace: &Trace, finding: &Finding, options: &Options, timeout: Option<Duration>) -> Self {
-        let absolute = |name: &str| {
-            let file = Path::new(name).canonicalize().ok().filter(|path| path.is_file());
-            file.unwrap_or_else(|| name.into())
-        };
-        let (llc, flags) = match &trace.source.command[..] {
-            [llc, flags @ .., _] if trace.source.engine == Engine::Llc => (Some(llc.into()), flags),
-            _ => (None, &[][..]),
-        };
-        let header = if llc.is_some() {
-            let words = flags.iter().map(|flag| format!(" {}", quoted(flag)));
-            format!("; RUN: llc{} < %s\n", words.collect::<String>())
-        } else {
-            let lines = trace.files.iter().take(1).flat_map(|file| file.text.lines());
-            lines.filter(|line| is_directive(line)).flat_map(|line| [line, "\n"]).collect()
-        };
-        // The command holds the file's settings as well as the caller's.
-        let values = |name: &'static str| {
-            let pairs = trace.source.command.windows(2).filter(move |pair| pair[0] == name);
-            pairs.map(|pair| pair[1].as_str())
-        };
-        let switches = values("--option").filter_map(|switch| switch.split_once('='));
-        Self {
-            signature: signature(finding),
-            header,
-            llc,
-            flags: flags.iter().map(|flag| llc::anchored(flag)).collect(),
-            timeout,
-            memory_mib: options.llc.memory_mib,
-            target: values("--target").next().map(|name| absolute(name).display().to_string()),
-            rules: values("--rules").map(absolute).collect(),
-            switches: switches.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
+    fn new(finding: &Finding, options: &Options, timeout: Option<Duration>) -> Self {
+        let memory_mib = options.llc.memory_mib;
+        Self { signature: signature(finding), timeout, memory_mib, ..Self::default() }
+    }
+
+    /// The command of a saved trace may be a stranger's, so it gives only the header.
+    fn aim_at_llc(
+        &mut self,
+        source: &Source,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<(), Error> {
+        let flags = if let [_, flags @ .., _] = &source.command[..] { flags } else { &[] };
+        self.header = format!("; RUN: llc{} < %s\n", spelled(flags.iter().map(String::as_str)));
+        self.llc = Some(Llc::find(&options.llc, monitor)?.path);
+        self.flags = options.llc.flags.iter().map(|flag| llc::anchored(flag)).collect();
+        Ok(())
+    }
+
+    /// The command holds the file's settings as well as the caller's. `folder` holds the IR.
+    fn aim_at_pipeline(&mut self, source: &Source, folder: &Path) {
+        let mut carried = vec!["--engine", "builtin"];
+        for pair in source.command.windows(2) {
+            let (name, value) = (pair[0].as_str(), pair[1].as_str());
+            let file = Path::new(value).canonicalize().ok().filter(|path| path.is_file());
+            let beside = Path::new(value).strip_prefix(folder).ok().filter(|at| at.is_relative());
+            match (name, file) {
+                ("--target", Some(file)) => self.target = Some(file.display().to_string()),
+                ("--rules", Some(file)) => self.rules.push(file),
+                ("--target" | "--option", _) => {
+                    carried.extend([name, value]);
+                    continue;
+                }
+                _ => continue,
+            }
+            carried.extend(beside.and_then(Path::to_str).into_iter().flat_map(|at| [name, at]));
         }
+        self.header = format!("; dagscope:{}\n", spelled(carried.into_iter()));
     }
 
     fn options(&self) -> Options {
@@ -126,12 +147,12 @@ impl Goal {
         (options.llc.timeout, options.llc.memory_mib) = (self.timeout, self.memory_mib);
         options.builtin.target.clone_from(&self.target);
         options.builtin.rules.clone_from(&self.rules);
-        options.builtin.switches.clone_from(&self.switches);
         options
     }
 
     fn is_met_by(&self, ir: &str) -> bool {
-        let trace = open(&Input::text("reduced.ll", ir), &self.options(), &Monitor::default());
+        let input = Input::text("reduced.ll", &format!("{}{ir}", self.header));
+        let trace = open(&input, &self.options(), &Monitor::default());
         trace.is_ok_and(|trace| {
             trace.findings.iter().any(|found| signature(found) == self.signature)
         })
@@ -153,16 +174,7 @@ fn signature(finding: &Finding) -> String {
     format!("{}: {detail}", finding.kind.name())
 }
 
-fn is_directive(line: &str) -> bool {
-    line.trim_start().trim_start_matches([';', ' ', '\t']).starts_with("dagscope:")
-}
-
-fn is_setting(line: &str) -> bool {
-    is_directive(line) || (line.trim_start().starts_with(';') && line.contains("RUN:"))
-}
-
-/// A flag as a `RUN:` line takes it. Most need no quotes, although they hold `=` or `,`.
-fn quoted(flag: &str) -> String {
-    let is_plain = flag.chars().all(|c| c.is_ascii_alphanumeric() || "-_=+,.:/".contains(c));
-    if is_plain { flag.to_owned() } else { format!("'{}'", flag.replace(['\'', '\n'], "")) }
+/// Words for one line of comment, each after a space.
+fn spelled<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    words.map(|word| format!(" {}", shell::quoted(&word.replace(char::is_control, " ")))).collect()
 }

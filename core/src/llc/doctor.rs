@@ -93,8 +93,7 @@ fn examine(llc: &Llc, report: &mut Report, monitor: &Monitor) {
 fn try_out(llc: &Llc, probe: &Probe, monitor: &Monitor) -> Result<(), Error> {
     let file = SourceFile::new("empty.ll", FileRole::Ir, "");
     let job = Job::new(llc.clone(), Module::Text(&file), &LlcOptions::default(), monitor)?;
-    let judges = Judges { is_looping: |_| false, has_cycle: |_| false };
-    match run_with_probe(&job, probe, judges, monitor) {
+    match run_with_probe(&job, probe, Judges::NEVER, monitor) {
         Ok(Err(obstacle)) => Err(obstacle.into()),
         Ok(Ok(_)) | Err(_) => Ok(()),
     }

@@ -25,13 +25,10 @@ pub fn installed() -> Vec<PathBuf> {
     installed_in(search_path())
 }
 
-/// The llc that a run with these options would use, with links resolved. This may run it, to ask
-/// for its version.
-pub fn chosen(options: &LlcOptions) -> Option<PathBuf> {
-    match named(options) {
-        Some((name, _)) => locate(&name)?.canonicalize().ok(),
-        None => Llc::find(options, &Monitor::default()).ok().map(|llc| llc.file),
-    }
+/// Whether IR that asks for no engine goes to llc: the environment names one, or one can be traced.
+pub(crate) fn is_the_default(options: &LlcOptions, monitor: &Monitor) -> bool {
+    from_environment().is_some()
+        || Llc::find(options, monitor).is_ok_and(|llc| llc.can_be_traced(monitor))
 }
 
 /// An llc that answers.
@@ -40,7 +37,7 @@ pub(crate) struct Llc {
     /// What the user would type to run it.
     pub(super) name: String,
     /// The path to run. It may be a link, whose name a multi-call program needs.
-    pub(super) path: PathBuf,
+    pub(crate) path: PathBuf,
     /// The program itself.
     pub(super) file: PathBuf,
     pub(super) version: Version,
@@ -84,8 +81,8 @@ impl Llc {
     }
 
     /// Whether the probe has been built or looks buildable, or else there is a debug log.
-    pub fn can_be_traced(&self, monitor: &Monitor) -> bool {
-        self.has_debug_log() || Probe::looks_possible(self, monitor)
+    fn can_be_traced(&self, monitor: &Monitor) -> bool {
+        self.has_debug_log() || Probe::obstacle(self, monitor).is_none()
     }
 
     pub fn has_debug_log(&self) -> bool {
@@ -153,11 +150,14 @@ fn is_script(path: &Path) -> bool {
 
 /// The llc that was asked for, and what asked for it. A preferred one that is gone is passed over.
 pub(super) fn named(options: &LlcOptions) -> Option<(PathBuf, &'static str)> {
-    let variable = || std::env::var_os("DAGSCOPE_LLC").filter(|name| !name.is_empty());
     let preferred = || options.preferred.clone().filter(|name| locate(name).is_some());
     (options.path.clone().map(|name| (name, "--llc")))
-        .or_else(|| variable().map(|name| (name.into(), "DAGSCOPE_LLC")))
+        .or_else(|| from_environment().map(|name| (name, "DAGSCOPE_LLC")))
         .or_else(|| preferred().map(|name| (name, "the settings")))
+}
+
+fn from_environment() -> Option<PathBuf> {
+    std::env::var_os("DAGSCOPE_LLC").filter(|name| !name.is_empty()).map(PathBuf::from)
 }
 
 /// The absolute path of a program, found as a shell would find it.

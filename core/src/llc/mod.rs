@@ -18,8 +18,8 @@ mod reducer;
 mod run_line;
 
 pub use doctor::{Report, doctor};
-pub(crate) use find::Llc;
-pub use find::{chosen, installed};
+pub use find::installed;
+pub(crate) use find::{Llc, is_the_default};
 pub(crate) use job::{Job, Module, anchored};
 pub(crate) use log_run::LogRun;
 pub(crate) use probe::Probe;
@@ -33,9 +33,8 @@ pub use run_line::{RunLine, run_lines};
 #[doc(hidden)]
 pub fn replay_events(events: &[u8]) -> crate::trace::Trace {
     use crate::trace::{Engine, Source, Trace};
-    let judges = Judges { is_looping: |_| false, has_cycle: |_| false };
     let trace = Trace::new(Source::new(Engine::Llc, "llc"));
-    let mut session = record::Session::new(trace, "probe".as_ref(), judges);
+    let mut session = record::Session::new(trace, "probe".as_ref(), Judges::NEVER);
     session.read(events);
     session.finish(None)
 }

@@ -21,7 +21,12 @@ pub(crate) struct Reducer {
 
 impl Reducer {
     /// The one of this llc, which writes the IR that it reads. With no llc, any on `PATH`.
-    pub fn find(options: &LlcOptions, monitor: &Monitor) -> Result<Self, Error> {
+    /// `command` is the one that compiled the IR.
+    pub fn find(
+        options: &LlcOptions,
+        command: &[String],
+        monitor: &Monitor,
+    ) -> Result<Self, Error> {
         let own = Llc::find(options, monitor).ok().and_then(|llc| llc.sibling("llvm-reduce"));
         let others =
             || installed().into_iter().filter_map(|path| Llc::identify(&path, monitor).ok());
@@ -33,7 +38,7 @@ impl Reducer {
                     "build it (ninja llvm-reduce), or on Debian or Ubuntu: apt install llvm",
                 )
             })?;
-        let flags = options.flags.iter().filter(|flag| flag.ends_with("-opaque-pointers"));
+        let flags = command.iter().filter(|word| word.trim_start_matches('-') == "opaque-pointers");
         Ok(Self { path, flags: flags.cloned().collect() })
     }
 

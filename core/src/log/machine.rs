@@ -16,7 +16,6 @@ pub(super) const DEFINITION: &str = r"(?:(?:dead|undef|early-clobber) )*%(?:vreg
 pub(super) struct MachineCode {
     pub function: Text,
     pub text: String,
-    instructions: Vec<Instruction>,
     lines: std::ops::Range<u32>,
 }
 
@@ -36,13 +35,13 @@ impl MachineCode {
     }
 
     /// A recording with no nodes, and one step that emits the instructions.
-    pub fn into_recording(mut self) -> Recording {
-        for text in self.text.lines().filter_map(instruction) {
-            self.instructions.push(Instruction { text: text.into(), ..Instruction::default() });
-        }
+    pub fn into_recording(self) -> Recording {
+        let instructions: Vec<Instruction> = (self.text.lines().filter_map(instruction))
+            .map(|text| Instruction { text: text.into(), ..Instruction::default() })
+            .collect();
         let mut recorder = Recorder::new(self.function, "");
-        let emitted = 0..self.instructions.len();
-        recorder.recording_mut().instructions = self.instructions;
+        let emitted = 0..instructions.len();
+        recorder.recording_mut().instructions = instructions;
         recorder.begin_stage(Stage::Emit);
         recorder.set_evidence(Evidence::Logged);
         let detail = StepDetail { log_lines: Some(self.lines), emitted, ..StepDetail::default() };

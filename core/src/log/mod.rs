@@ -30,10 +30,16 @@ const HOW_TO_GET_A_LOG: &str = "run an llc built with assertions with -debug-onl
     it prints on standard error, or open the IR itself";
 
 /// `text` is already inflated and decoded, but may hold invalid UTF-8 and any line ends.
-pub(crate) fn read(text: &mut dyn BufRead, name: &str, monitor: &Monitor) -> Result<Trace, Error> {
+/// Reading stops once `is_looping` holds for a DAG.
+pub(crate) fn read(
+    text: &mut dyn BufRead,
+    name: &str,
+    is_looping: fn(&Recording) -> bool,
+    monitor: &Monitor,
+) -> Result<Trace, Error> {
     let mut chunks = Chunks::new(text);
     let mut repairer = Repairer::default();
-    let mut reader = Reader::new();
+    let mut reader = Reader::new(is_looping);
     let mut kept = String::new();
     let mut lines = 0_u32;
     for chunk in chunks.by_ref() {

@@ -9,7 +9,9 @@ use super::syntax::is_elision;
 use super::syntax::node::{self, starts_node};
 use super::syntax::record::{Record, Scheduler, Verb, classify};
 use super::syntax::stop::{CANNOT_SELECT, stop};
-use crate::trace::{Engine, Failure, FailureKind, Output, OutputKind, Source, Text, Trace};
+use crate::trace::{
+    Engine, Failure, FailureKind, Output, OutputKind, Recording, Source, Text, Trace,
+};
 
 /// Fewer bare nodes than this, beside a real DAG, are only mentioned.
 const MIN_BARE_NODES: usize = 3;
@@ -24,6 +26,7 @@ pub(super) struct Reader {
     replay: Option<Replay>,
     /// Lent to the replay while there is one.
     shared: Shared,
+    is_looping: fn(&Recording) -> bool,
     /// From `=== name`.
     function: Text,
     /// How many recordings there were when that function began.
@@ -55,11 +58,12 @@ struct MachineState {
 }
 
 impl Reader {
-    pub fn new() -> Self {
+    pub fn new(is_looping: fn(&Recording) -> bool) -> Self {
         Self {
             trace: Trace::new(Source::new(Engine::Log, "debug log")),
             replay: None,
             shared: Shared::default(),
+            is_looping,
             function: Text::default(),
             first_of_function: 0,
             header: None,
@@ -189,8 +193,8 @@ impl Reader {
         if self.replay.as_ref().is_some_and(|replay| !continues(replay)) {
             self.leave_dag();
         }
-        let Self { replay, function, shared, .. } = self;
-        replay.get_or_insert_with(|| Replay::new(function, std::mem::take(shared)))
+        let Self { replay, function, shared, is_looping, .. } = self;
+        replay.get_or_insert_with(|| Replay::new(function, std::mem::take(shared), *is_looping))
     }
 
     /// Ends a DAG that the compiler went on from.

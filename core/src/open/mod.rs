@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::content::Content;
+use crate::llc::{self, Module};
 use crate::lower::Executable;
 use crate::trace::{Diagnostic, FileRole, Severity, SourceFile, Trace, read_trace_file};
 use crate::{BuiltinOptions, EngineChoice, Error, Monitor, Options, findings, log, lower};
@@ -52,12 +53,6 @@ impl Input {
     }
 }
 
-/// A module to compile.
-enum Program {
-    Text(SourceFile),
-    Bitcode { name: String, bytes: Vec<u8> },
-}
-
 /// Lowers IR, or reads a log, pasted text or a `.dagtrace`, and analyses the result.
 ///
 /// A run that fails or is cancelled still gives a trace, with every step so far.
@@ -66,7 +61,7 @@ pub fn open(input: &Input, options: &Options, monitor: &Monitor) -> Result<Trace
     let asked = asked_engine(options)?;
     let mut trace = match content::identify(input, monitor)? {
         Content::Trace(mut text) => read_trace_file(&mut text, &name, monitor)?,
-        Content::Other(mut text) => log::read(&mut text, &name, monitor)?,
+        Content::Other(mut text) => log::read(&mut text, &name, findings::is_looping, monitor)?,
         Content::Bitcode(_) if asked == EngineChoice::Builtin => {
             let message =
                 format!("{name} is bitcode, and the built-in pipeline reads only IR text");
@@ -74,7 +69,7 @@ pub fn open(input: &Input, options: &Options, monitor: &Monitor) -> Result<Trace
             return Err(Diagnostic::error(message).with_help(help).into());
         }
         Content::Bitcode(bytes) => {
-            with_llc::trace(&Program::Bitcode { name, bytes }, &options.llc, monitor)?
+            with_llc::trace(Module::Bitcode { name: &name, bytes: &bytes }, &options.llc, monitor)?
         }
         Content::Ir(text) => {
             let file = SourceFile::new(name, FileRole::Ir, text);
@@ -133,10 +128,7 @@ fn trace_ir(
     let use_llc = match engine {
         EngineChoice::Builtin => false,
         EngineChoice::Llc => true,
-        EngineChoice::Auto => {
-            std::env::var_os("DAGSCOPE_LLC").is_some_and(|path| !path.is_empty())
-                || with_llc::is_available(&options.llc)
-        }
+        EngineChoice::Auto => llc::is_the_default(&options.llc, monitor),
     };
     let name = file.name.clone();
     let mut trace = if use_llc {
@@ -144,7 +136,7 @@ fn trace_ir(
             let message = "--target, --rules and --option have no effect on llc";
             remarks.push(Diagnostic::new(Severity::Warning, message));
         }
-        with_llc::trace(&Program::Text(file), &options.llc, monitor)?
+        with_llc::trace(Module::Text(&file), &options.llc, monitor)?
     } else {
         lower::compile(file, &merged(carried.builtin, &options.builtin), monitor)?.trace
     };

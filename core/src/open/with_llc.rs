@@ -2,26 +2,15 @@
 
 use std::io::BufReader;
 
-use super::Program;
 use crate::llc::{self, Job, Judges, Llc, LogRun, Module, Probe};
 use crate::trace::{Diagnostic, Failure, FailureKind, Severity, Trace};
 use crate::{Error, LlcOptions, Monitor, findings, log};
 
-/// Whether `--engine auto` should take llc.
-pub(super) fn is_available(options: &LlcOptions) -> bool {
-    let monitor = Monitor::default();
-    Llc::find(options, &monitor).is_ok_and(|llc| llc.can_be_traced(&monitor))
-}
-
 pub(super) fn trace(
-    program: &Program,
+    module: Module<'_>,
     options: &LlcOptions,
     monitor: &Monitor,
 ) -> Result<Trace, Error> {
-    let module = match program {
-        Program::Text(file) => Module::Text(file),
-        Program::Bitcode { name, bytes } => Module::Bitcode { name, bytes },
-    };
     let llc = Llc::find(options, monitor)?;
     let job = Job::new(llc.clone(), module, options, monitor)?;
     let judges = Judges { is_looping: findings::is_looping, has_cycle: findings::has_cycle };
@@ -43,7 +32,8 @@ pub(super) fn trace(
 
 fn trace_by_log(job: &Job, obstacle: Diagnostic, monitor: &Monitor) -> Result<Trace, Error> {
     let mut run = LogRun::start(job, monitor)?;
-    let from_log = log::read(&mut BufReader::new(&mut run), "llc's debug log", monitor);
+    let from_log =
+        log::read(&mut BufReader::new(&mut run), "llc's debug log", findings::is_looping, monitor);
     let mut trace = run.finish(from_log)?;
     let message = format!("the steps come from llc's debug log, since {}", obstacle.message);
     trace.diagnostics.push(Diagnostic { severity: Severity::Note, message, ..obstacle });

@@ -6,7 +6,7 @@ use std::hash::DefaultHasher;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::spelling;
-use crate::trace::{Dag, Fingerprints, Node, NodeId, Recording, Stage, Trace};
+use crate::trace::{Dag, Edit, Fingerprints, Node, NodeId, Recording, Stage, Step, Trace};
 
 /// The first place at which two runs differ.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -213,12 +213,9 @@ fn blame((dag, recording): (usize, &Recording), stage: Stage, nodes: &[NodeId]) 
     let then = recording.dag_after(step);
     let mut nodes: Vec<NodeId> =
         nodes.iter().copied().filter(|id| then.node(*id).is_some()).collect();
-    let is_edited = |id: NodeId| {
-        recording
-            .step(step)
-            .is_some_and(|step| step.edits.iter().any(|edit| edit.node_id() == Some(id)))
-    };
-    nodes.sort_by_cached_key(|id| !is_edited(*id));
+    let edits = recording.step(step).map_or(&[][..], Step::edits);
+    let edited: FxHashSet<NodeId> = edits.iter().filter_map(Edit::node_id).collect();
+    nodes.sort_by_key(|id| !edited.contains(id));
     Side { dag, step, acted: guilty.is_some(), nodes }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::short;
 use crate::trace::{Edit, Node, NodeId, Recording, Step};
 
 /// A node's whole life, with that of the nodes it replaced and the nodes that replaced it.
@@ -170,11 +171,13 @@ fn heirs(recording: &Recording, id: NodeId) -> FxHashMap<NodeId, usize> {
         for replacement in &step.replacements {
             let old = replacement.old.node;
             // A load whose chain users move to its own input chain does not live on in that input.
-            let is_bypass = edit_of(step, old).and_then(Edit::before).is_some_and(|node| {
-                node.result_type(replacement.old.result) == Some("ch")
-                    && node.operands().contains(&replacement.new)
-            });
-            if since.contains_key(&old) && !is_bypass {
+            let is_bypass = || {
+                edit_of(step, old).and_then(Edit::before).is_some_and(|node| {
+                    node.result_type(replacement.old.result) == Some("ch")
+                        && node.operands().contains(&replacement.new)
+                })
+            };
+            if since.contains_key(&old) && !is_bypass() {
                 since.entry(replacement.new.node).or_insert(index);
             }
             replaced.insert(old);
@@ -188,10 +191,6 @@ fn heirs(recording: &Recording, id: NodeId) -> FxHashMap<NodeId, usize> {
         }
     }
     since
-}
-
-fn short(node: &Node) -> String {
-    if node.is_leaf() { node.inline_text() } else { format!("{} {}", node.label(), node.opcode()) }
 }
 
 fn edit_events(

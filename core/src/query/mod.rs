@@ -28,3 +28,8 @@ fn with_subjects(recording: &Recording) -> impl Iterator<Item = (usize, &Step, O
         (index, step, found.or_else(|| latest.get(&step.subject?).copied()))
     })
 }
+
+/// A node in a sentence, such as `t22 store`.
+fn short(node: &Node) -> String {
+    if node.is_leaf() { node.inline_text() } else { format!("{} {}", node.label(), node.opcode()) }
+}

@@ -1,5 +1,6 @@
 //! What a step did, in LLVM's text.
 
+use super::short;
 use crate::trace::{Dag, Edit, Node, NodeId, Step};
 
 /// How many nodes a one-line summary names.
@@ -29,14 +30,7 @@ pub fn step_text(step: &Step, before: &Dag, after: &Dag) -> StepText {
 
 /// A few words, such as `t22 store -> t41 store`. Empty for a step that is about no node.
 pub fn step_summary(step: &Step, before: &Dag, after: &Dag) -> String {
-    let name = |dag: &Dag, id: NodeId| {
-        let node = dag.node(id)?;
-        Some(if node.is_leaf() {
-            node.inline_text()
-        } else {
-            format!("{} {}", node.label(), node.opcode())
-        })
-    };
+    let name = |dag: &Dag, id: NodeId| dag.node(id).map(short);
     let taken = step.subject.and_then(|id| name(before, id));
     let successors =
         step.replacements.iter().filter(|replaced| Some(replaced.old.node) == step.subject);

@@ -92,16 +92,6 @@ fn escaped(text: &str) -> String {
     out
 }
 
-/// A word that a POSIX shell reads back unchanged.
-pub(super) fn shell_word(word: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./=,+:@%".contains(c);
-    match word.strip_prefix("~/") {
-        Some(rest) => format!("~/{}", shell_word(rest)),
-        None if !word.is_empty() && word.chars().all(is_plain) => word.to_owned(),
-        None => shlex::try_quote(&word.replace('\0', "")).unwrap_or_default().into_owned(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -118,13 +108,5 @@ mod tests {
         let mut document = Document::default();
         document.code("text", "```\n<b>\nthird", 2);
         assert_eq!(document.into_text(), "````text\n```\n<b>\n````\n\nLines left out: 1.\n");
-    }
-
-    #[test]
-    fn shell_words_read_back() {
-        for word in ["-mtriple=avr", "a b.ll", "$(reboot)", "it's", ""] {
-            assert_eq!(shlex::split(&shell_word(word)).unwrap(), [word]);
-        }
-        assert_eq!(shell_word("-mattr=+m,+c"), "-mattr=+m,+c");
     }
 }

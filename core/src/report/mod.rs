@@ -8,7 +8,7 @@ use std::path::Path;
 use self::markdown::Document;
 use crate::render::{self, Format, Request, Theme};
 use crate::trace::{Engine, Evidence, FileRole, Finding, OutputKind, Recording, Step, Trace};
-use crate::{Error, query, write_file};
+use crate::{Error, query, shell, write_file};
 
 /// An issue holds some 65,000 characters, so long listings are cut.
 const IR_LINES: usize = 400;
@@ -106,7 +106,7 @@ fn reproduction(document: &mut Document, trace: &Trace) {
         Some(ir) if *word == *ir.name => short(word),
         _ => word.clone(),
     });
-    let words: Vec<String> = words.map(|word| markdown::shell_word(&word)).collect();
+    let words: Vec<String> = words.map(|word| shell::quoted(&word)).collect();
     if !words.is_empty() {
         document.code("sh", &words.join(" "), usize::MAX);
     }
@@ -175,11 +175,8 @@ fn picture(trace: &Trace, request: &Request, step: &Step, theme: Theme) -> Optio
     let dag = trace.recordings[request.dag].dag_before(request.steps.end);
     let mut request = request.clone();
     if dag.listed_nodes().len() > DAG_LINES / 2 && request.view.focus.is_none() {
-        let blamed = request
-            .finding
-            .iter()
-            .flat_map(|index| &trace.findings[*index].nodes)
-            .map(|node| node.id);
+        let finding = request.finding.and_then(|index| trace.findings.get(index));
+        let blamed = finding.iter().flat_map(|finding| &finding.nodes).map(|node| node.id);
         let nodes =
             blamed.chain(step.subject).chain(step.product()).filter(|id| dag.node(*id).is_some());
         request.view.focus = Some(render::Focus::new(nodes.collect()));

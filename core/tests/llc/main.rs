@@ -2,12 +2,14 @@
 
 mod accuracy;
 mod corpus;
+mod endings;
 mod reduce;
 mod reports;
 mod running;
 mod symbols;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use dagscope_core::trace::{OutputKind, Trace};
 use dagscope_core::{Error, Input, Monitor, Options, open};
@@ -23,6 +25,16 @@ fn options(llc: impl Into<PathBuf>, flags: &[&str]) -> Options {
     options.llc.path = Some(llc.into());
     options.llc.flags = flags.iter().map(|flag| (*flag).to_owned()).collect();
     options
+}
+
+/// A shell script named `llc` in this folder.
+fn script(folder: &Path, text: &str) -> PathBuf {
+    // Written by a child: a file that we held open for writing while another test forked could
+    // not be run.
+    let write = r#"printf '#!/bin/sh\n%s\n' "$1" > llc && chmod +x llc"#;
+    let status = Command::new("sh").args(["-c", write, "sh", text]).current_dir(folder).status();
+    assert!(status.unwrap().success());
+    folder.join("llc")
 }
 
 fn trace_file(path: &Path, options: &Options) -> Trace {

@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use dagscope_core::{Input, Monitor, keeps_finding, reduce};
+use dagscope_core::{Input, Monitor, Options, keeps_finding, open, reduce};
 
-use crate::{finding_kinds, options, shared, trace_text};
+use crate::{finding_kinds, options, script, shared, trace_text};
 
 const TEST: &str = "reduce::the_avr_cycle_is_dug_out_of_a_large_module";
 
@@ -51,4 +51,38 @@ fn a_healthy_module_and_a_log_are_refused() {
     };
     assert!(error("corpus/ir/riscv32/wide.ll").contains("has no finding"));
     assert!(error("reports/pasted/markdown-fence.txt").contains("holds no IR"));
+}
+
+#[test]
+#[ignore = "needs llvm-reduce"]
+fn the_result_carries_the_callers_settings_for_the_built_in_pipeline() {
+    let ir = "; dagscope: --target riscv32 --option compare-libcall=legalized\n\
+        define i1 @f(double %x, double %y) {\n  %s = fadd double %x, %y\n  \
+        %c = fcmp uno double %s, %y\n  ret i1 %c\n}\n";
+    let mut options = Options::default();
+    options.builtin.target = Some("xcore".to_owned());
+    options.builtin.switches.push(("compare-libcall".to_owned(), "unlegalized".to_owned()));
+    let reduced = reduce(&Input::text("f.ll", ir), &options, &checker(), &Monitor::default());
+    let reduced = reduced.unwrap();
+    assert!(!reduced.contains("fadd"), "{reduced}");
+    let again = trace_text(&reduced, &Options::default()).unwrap();
+    let first = trace_text(ir, &options).unwrap();
+    assert_eq!(&*again.source.target, "xcore");
+    assert_eq!(finding_kinds(&again)[0], finding_kinds(&first)[0]);
+}
+
+#[test]
+fn a_saved_trace_does_not_choose_the_program() {
+    let folder = tempfile::tempdir().unwrap();
+    let saved = |bytes: &[u8]| Input::Memory { name: "saved".to_owned(), bytes: bytes.into() };
+    let (options, monitor) = (options("/no/such/llc", &[]), Monitor::default());
+    let original = saved(include_bytes!("../traces/v1-llc.dagtrace"));
+    let mut trace = open(&original, &options, &monitor).unwrap();
+    trace.source.command[0] = script(folder.path(), "touch \"$0.ran\"").display().to_string();
+    let mut bytes = Vec::new();
+    trace.write_to(&mut bytes).unwrap();
+
+    let error = reduce(&saved(&bytes), &options, &checker(), &monitor).unwrap_err();
+    assert!(error.to_string().contains("cannot run /no/such/llc"), "{error}");
+    assert!(!folder.path().join("llc.ran").exists());
 }

@@ -114,7 +114,6 @@ fn the_suggested_flags_bring_the_dag_back() {
 #[ignore = "needs llc-22"]
 fn auto_takes_an_llc_that_can_be_traced() {
     assert_eq!(trace_text(ADD, &Options::default()).unwrap().source.engine, Engine::Llc);
-    assert!(llc::chosen(&Options::default().llc).is_some_and(|path| path.is_file()));
 }
 
 #[test]

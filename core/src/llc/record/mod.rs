@@ -44,6 +44,11 @@ pub(crate) struct Judges {
     pub has_cycle: fn(&Dag) -> bool,
 }
 
+impl Judges {
+    /// For a run that need not be watched.
+    pub const NEVER: Self = Self { is_looping: |_| false, has_cycle: |_| false };
+}
+
 /// The recording of one run of llc.
 pub(super) struct Session {
     trace: Trace,

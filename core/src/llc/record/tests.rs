@@ -37,14 +37,12 @@ fn session(judges: Judges) -> Session {
     Session::new(trace, Path::new("probe.so"), judges)
 }
 
-const NEVER: Judges = Judges { is_looping: |_| false, has_cycle: |_| false };
-
 fn bytes(parts: &[&str]) -> Vec<u8> {
     (parts.concat() + "\n").replace('|', "\t").replace('?', "4294967295").into_bytes()
 }
 
 fn record(parts: &[&str], failure: Option<FailureKind>) -> Trace {
-    let mut session = session(NEVER);
+    let mut session = session(Judges::NEVER);
     session.read(&bytes(parts));
     session.finish(failure.map(|kind| Failure::new(kind, "words", None)))
 }
@@ -159,12 +157,13 @@ fn a_failure_keeps_the_steps_and_names_a_node_only_when_it_is_about_one() {
 
 #[test]
 fn silence_is_a_loop_only_when_it_lasts_and_the_stage_rewrites() {
-    let verdict =
-        |stage: &str, ticks| session(NEVER).read(&bytes(&[BUILT, stage, &"\nidle".repeat(ticks)]));
+    let verdict = |stage: &str, ticks| {
+        session(Judges::NEVER).read(&bytes(&[BUILT, stage, &"\nidle".repeat(ticks)]))
+    };
     assert_eq!(verdict("stage|types", 5), None);
     assert_eq!(verdict("stage|types", 50), Some(Stop::Spins));
     assert_eq!(verdict("stage|schedule", 50), None);
-    let mut cyclic = session(Judges { has_cycle: |_| true, ..NEVER });
+    let mut cyclic = session(Judges { has_cycle: |_| true, ..Judges::NEVER });
     assert_eq!(cyclic.read(&bytes(&[BUILT, "stage|schedule\nidle"])), Some(Stop::Unschedulable));
 }
 
@@ -177,7 +176,7 @@ fn a_bypass_of_the_dag_comes_with_the_flags_that_end_it() {
 #[test]
 fn the_trace_does_not_depend_on_how_the_stream_is_cut() {
     let parts = [BUILT, FOLD, "stage|select\nend\nmachine-ir|a\\nb\\\\n"];
-    let mut session = session(NEVER);
+    let mut session = session(Judges::NEVER);
     for byte in bytes(&parts) {
         session.read(&[byte]);
     }

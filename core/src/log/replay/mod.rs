@@ -13,7 +13,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::graph::{Dump, DumpKind, Graph};
 use super::syntax::node;
 use super::syntax::record::{Header, Pass, Remark, Scheduler, Verb};
-use crate::findings;
 use crate::trace::{
     Evidence, Failure, FailureKind, Interner, Label, NodeId, Recorder, Recording, Stage, Text,
     Value,
@@ -24,8 +23,9 @@ use visit::{Stuck, Visit};
 /// Steps are written out after so many visits, which bounds memory and lets a loop be noticed
 /// before its labels wrap.
 const MAX_DRAFTS: usize = 20_000;
-/// A DAG's first node has a label below this, and labels wrap only above the other.
+/// A DAG's first node has a label below this.
 const FIRST_LABELS: u32 = 16;
+/// Labels wrap only once they are above this.
 const LAST_LABELS: u32 = 60_000;
 /// So many equal actions in a row, with no effect, are a loop.
 const STUCK_TIMES: usize = 3;
@@ -47,6 +47,7 @@ pub(super) struct Replay {
     graph: Graph,
     recorder: Recorder,
     pub shared: Shared,
+    is_looping: fn(&Recording) -> bool,
     visit: Option<Visit>,
     schedule: Option<ScheduleReader>,
     /// The last stage that a dump ended.
@@ -64,11 +65,12 @@ pub(super) struct Replay {
 }
 
 impl Replay {
-    pub fn new(function: &str, mut shared: Shared) -> Self {
+    pub fn new(function: &str, mut shared: Shared, is_looping: fn(&Recording) -> bool) -> Self {
         Self {
             graph: Graph::with_interner(std::mem::take(&mut shared.interner)),
             recorder: Recorder::new(function, ""),
             shared,
+            is_looping,
             visit: None,
             schedule: None,
             dumped: None,
@@ -244,7 +246,7 @@ impl Replay {
         self.graph.write(&mut self.recorder);
         self.graph.resume(line);
         self.notice_spinning();
-        if self.failure().is_none() && findings::is_looping(self.recording()) {
+        if self.failure().is_none() && (self.is_looping)(self.recording()) {
             self.fail(FailureKind::Loop, "The log repeats the same rewrites", None);
         }
     }

@@ -15,7 +15,20 @@ use super::{Llc, headers};
 use crate::trace::Diagnostic;
 use crate::{Monitor, write_file};
 
-const SOURCE: &str = include_str!("probe.cpp");
+const SOURCES: &[(&str, &str)] = &[
+    ("probe.cpp", include_str!("probe.cpp")),
+    ("hash.h", include_str!("hash.h")),
+    ("hooks.h", include_str!("hooks.h")),
+    ("mirror.h", include_str!("mirror.h")),
+    ("observer.h", include_str!("observer.h")),
+    ("output.h", include_str!("output.h")),
+    ("print.h", include_str!("print.h")),
+    ("schedule.h", include_str!("schedule.h")),
+    ("signals.h", include_str!("signals.h")),
+    ("stack.h", include_str!("stack.h")),
+    ("state.h", include_str!("state.h")),
+    ("vtable.h", include_str!("vtable.h")),
+];
 const OLDEST_LLVM: u32 = 14;
 const BUILD_TIMEOUT: Duration = Duration::from_secs(600);
 const FLAGS: &str = "-std=c++17 -O1 -w -fPIC -shared -fno-rtti -fno-exceptions -fno-access-control \
@@ -52,12 +65,7 @@ impl Probe {
         })
     }
 
-    /// Whether it is built already, or all that a build needs is there.
-    pub(super) fn looks_possible(llc: &Llc, monitor: &Monitor) -> bool {
-        Self::obstacle(llc, monitor).is_none()
-    }
-
-    /// What is missing for a build, without trying one.
+    /// What is missing for a build that is still needed, without trying one.
     pub(super) fn obstacle(llc: &Llc, monitor: &Monitor) -> Option<Box<Diagnostic>> {
         Shelf::of(llc).take().map_or_else(|| Recipe::find(llc, monitor).err(), |_| None)
     }
@@ -71,7 +79,7 @@ struct Shelf {
 
 impl Shelf {
     fn of(llc: &Llc) -> Self {
-        let key = FxBuildHasher.hash_one((SOURCE, FLAGS, &llc.version.number));
+        let key = FxBuildHasher.hash_one((SOURCES, FLAGS, &llc.version.number));
         Self { cache: Cache::of(&llc.file), stem: format!("probe-{key:016x}") }
     }
 
@@ -141,7 +149,9 @@ impl Recipe {
         let mut command = Command::new(&self.compiler);
         command.args(&self.flags).args(FLAGS.split_whitespace());
         let attempt = Scratch::new().and_then(|scratch| {
-            std::fs::write(scratch.path().join("probe.cpp"), SOURCE)?;
+            for (name, text) in SOURCES {
+                std::fs::write(scratch.path().join(name), text)?;
+            }
             Ok((scratch.output(&mut command, BUILD_TIMEOUT, monitor)?, scratch))
         });
         let help = "set CXX to the compiler that built llc; the probe is known to fit LLVM 14 to 22, \

@@ -1,0 +1,25 @@
+// Hashes that tell one stack, or one state of a node, from another.
+
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+namespace {
+
+uint64_t mix(uint64_t Hash, uint64_t Word) {
+  Hash = (Hash ^ Word) * 0x9e3779b97f4a7c15;
+  return Hash ^ Hash >> 32;
+}
+
+template <class T> uint64_t mixBytes(uint64_t Hash, const T &Object) {
+  for (size_t At = 0; At < sizeof Object; At += 8) {
+    uint64_t Word = 0;
+    memcpy(&Word, (const char *)&Object + At, std::min<size_t>(8, sizeof Object - At));
+    Hash = mix(Hash, Word);
+  }
+  return Hash;
+}
+
+} // namespace
