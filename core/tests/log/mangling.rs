@@ -169,6 +169,14 @@ fn lines_broken_at_a_terminal_s_margin_are_joined() {
 }
 
 #[test]
+fn quoted_printable_is_known_by_its_broken_lines_when_every_equals_sign_is_gone() {
+    for clean in dumps().iter().step_by(5) {
+        let text = quoted_printable(&clean.replace(" = ", " "), &mut Rng::with_seed(0));
+        assert_eq!(difference(text.as_bytes(), clean), None, "{text}");
+    }
+}
+
+#[test]
 fn utf_16_reads_in_both_byte_orders() {
     let clean = &dumps()[0];
     for order in [u16::to_le_bytes, u16::to_be_bytes] {

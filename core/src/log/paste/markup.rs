@@ -1,6 +1,7 @@
 //! Characters that are not what they seem: quoted-printable, HTML, colours and odd spaces.
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -26,7 +27,7 @@ pub(super) fn decode(chunk: &str, first: u32) -> Vec<Line> {
     let numbered = chunk.lines().zip(first..=u32::MAX);
     let mut lines: Vec<Line> =
         numbered.map(|(text, number)| Line { text: text.to_owned(), number, depth: 0 }).collect();
-    if chunk.replace("=\n", "").contains(" =3D") {
+    if is_quoted_printable(chunk) {
         lines = unquote(lines);
     }
     if lines.iter().any(|line| HTML.is_match(&line.text)) {
@@ -58,6 +59,17 @@ fn plain_character(character: char) -> Option<char> {
         _ if character.is_whitespace() && !character.is_ascii() => Some(' '),
         _ => Some(character),
     }
+}
+
+/// Where an archive ate every `=` before the text was encoded, only the broken lines tell.
+fn is_quoted_printable(chunk: &str) -> bool {
+    /// An encoder breaks a line at 76 characters, or a little before so as to keep a byte whole.
+    const BROKEN_AT: RangeInclusive<usize> = 72..=77;
+    let is_broken = |line: &str| line.ends_with('=') && BROKEN_AT.contains(&line.len());
+    let is_encoded =
+        |rest: &str| rest.starts_with(|next: char| next == '\n' || next.is_ascii_hexdigit());
+    chunk.replace("=\n", "").contains(" =3D")
+        || (chunk.split('=').skip(1).all(is_encoded) && chunk.lines().any(is_broken))
 }
 
 /// Quoted-printable: a final `=` joins two lines, and `=3D` is a byte.
