@@ -1,7 +1,7 @@
 //! What the fuzz targets share. Any input may be refused, but none may panic or hang.
 
 use dagscope_core::trace::Trace;
-use dagscope_core::{EngineChoice, Input, Monitor, Options, open, query, render};
+use dagscope_core::{EngineChoice, Input, Monitor, Options, lower, open, query, render};
 
 /// Options that never start an llc.
 pub fn builtin() -> Options {
@@ -33,4 +33,9 @@ fn view(trace: &Trace) {
     if let Some((id, _)) = state.nodes().next_back() {
         drop(query::history(recording, id));
     }
+    let subject = recording.step(step + 1).and_then(|next| next.subject);
+    if let Some(id) = subject.filter(|id| state.node(*id).is_some()) {
+        drop(lower::why_not(trace, dag, step, id, &Monitor::default()));
+    }
+    drop(query::first_divergence(trace, trace));
 }

@@ -359,11 +359,13 @@ impl App {
         self.exports.iter().for_each(|export| export.monitor().cancel());
     }
 
-    /// A file that the trace holds is shown as the run read it; any other goes to the editor.
+    /// A file whose text is known is shown as the run read it; any other goes to the editor.
     fn show_location(&mut self, ctx: &Context, location: &Location) {
-        let role =
-            self.inspected().and_then(|cursor| Some(cursor.trace().file(&location.file)?.role));
-        let action = match role.map(Pane::for_role) {
+        let pane = self.inspected().and_then(|cursor| {
+            let stored = cursor.trace().file(&location.file).map(|file| Pane::for_role(file.role));
+            stored.or(cursor.text_of(&location.file).map(|_| Pane::Source))
+        });
+        let action = match pane {
             Some(pane) => Action::ShowLine(pane, location.line),
             None => Action::Edit((*location.file).into(), location.line),
         };

@@ -16,6 +16,7 @@ mod emit;
 mod execute;
 mod function;
 mod legalize;
+mod own_code;
 mod phases;
 mod rules;
 mod schedule;
@@ -30,6 +31,7 @@ mod why_not;
 use std::sync::Arc;
 
 pub use execute::Executable;
+pub use own_code::own_code;
 pub use switches::{Switch, SwitchValue, switches};
 pub use target::{BuiltinTarget, builtin_targets};
 pub use why_not::why_not;
@@ -126,10 +128,7 @@ fn lower_function(
 }
 
 fn source(file: &SourceFile, target: &Target, options: &BuiltinOptions) -> Source {
-    let mut source = Source::new(
-        Engine::Builtin,
-        concat!("dagscope ", env!("CARGO_PKG_VERSION"), " built-in pipeline"),
-    );
+    let mut source = Source::new(Engine::Builtin, own_code::TITLE);
     let target_argument = options.target.as_deref().unwrap_or(&target.name);
     source.command =
         ["dagscope", "check", &file.name, "--target", target_argument].map(String::from).into();

@@ -4,9 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use dagscope_core::lower;
 use dagscope_core::query::{self, StepText};
 use dagscope_core::render::{Focus, Reach, Request, View};
-use dagscope_core::trace::{Dag, Finding, Node, NodeId, Recording, StageSpan, Step, Trace, Users};
+use dagscope_core::trace::{
+    Dag, Finding, Node, NodeId, Recording, StageSpan, Step, Text, Trace, Users,
+};
 
 use super::followed::Followed;
 
@@ -117,6 +120,12 @@ impl Cursor {
         let ended = self.stage().filter(|span| span.complete && span.steps.end == self.step + 1);
         let header = ended.and_then(|span| self.recording.dump_header(span.stage));
         header.map(|header| header + "\n").unwrap_or_default() + &self.after.to_text()
+    }
+
+    /// The text that a location's file had for this run, if that is known.
+    pub fn text_of(&self, file: &str) -> Option<Text> {
+        let stored = self.trace.file(file).map(|file| file.text.clone());
+        stored.or_else(|| lower::own_code(&self.trace, file).map(Text::from))
     }
 
     /// Whether there is a DAG at all. Pasted machine IR has none, nor has a run that failed early.

@@ -1,7 +1,5 @@
 //! Messages about the input, each at its line and with its way out.
 
-use std::path::Path;
-
 use dagscope_core::trace::{Diagnostic, Location};
 use dagscope_core::{Error, Input};
 use egui::text::LayoutJob;
@@ -16,10 +14,13 @@ use crate::window::ui::widgets;
 /// How much of a long line is shown on either side of the place.
 const CONTEXT_CHARS: usize = 120;
 
-/// `file:line`, without the folder.
+/// `file:line`, without the folder if the name says enough.
 pub fn location_link(ui: &mut Ui, location: &Location, actions: &mut Actions) {
-    let path = Path::new(&*location.file);
-    let name = path.file_name().map_or(path, Path::new).display();
+    let parts: Vec<&str> = location.file.rsplit(['/', '\\']).take(2).collect();
+    let name = match parts[..] {
+        ["mod.rs", folder] => format!("{folder}/mod.rs"),
+        _ => parts[0].to_owned(),
+    };
     let link =
         widgets::link(ui, &format!("{name}:{}", location.line)).on_hover_text(location.to_string());
     actions.on_click(&link, || Action::ShowLocation(location.clone()));

@@ -28,9 +28,7 @@ impl Content {
         match pane {
             Pane::Ir => stored(FileRole::Ir).unwrap_or_default(),
             Pane::Log => stored(FileRole::Log).unwrap_or_default(),
-            Pane::Source => {
-                trace.file(file).map(|file| Self::new(file.text.clone())).unwrap_or_default()
-            }
+            Pane::Source => cursor.text_of(file).map(Self::new).unwrap_or_default(),
             Pane::DagText => {
                 Self::linked(cursor.dag().dump_order().into_iter().map(|(id, depth)| {
                     let line = cursor.dag().line(id).unwrap_or_default();
@@ -94,7 +92,7 @@ pub fn exists(pane: Pane, cursor: &Cursor, file: &str) -> bool {
     match pane {
         Pane::Ir => trace.file_with_role(FileRole::Ir).is_some(),
         Pane::Log => trace.file_with_role(FileRole::Log).is_some(),
-        Pane::Source => trace.file(file).is_some(),
+        Pane::Source => cursor.text_of(file).is_some(),
         Pane::DagText => cursor.has_graph(),
         Pane::Schedule => cursor.recording().schedule.is_some(),
         Pane::MachineCode => !cursor.recording().instructions.is_empty(),

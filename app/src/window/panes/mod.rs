@@ -117,7 +117,7 @@ impl Panes {
                 .on_hover_text("Copy this text");
             actions.on_click(&copy, || Action::Copy(self.content.text.to_string()));
             let file = match pane {
-                Pane::Source => Some(&self.file),
+                Pane::Source => cursor.trace().file(&self.file).map(|file| &file.name),
                 Pane::Ir => cursor.trace().files.first().map(|file| &file.name),
                 _ => None,
             };

@@ -176,3 +176,10 @@ fn a_label_from_another_step_leads_there() {
     window.press(Key::Enter);
     assert_eq!((window.selected_opcode(), window.stage()), (Some("mul"), Stage::Build));
 }
+
+#[test]
+fn the_code_of_the_guilty_combine_opens_in_the_pane() {
+    let mut window = Window::on(GLUE_CYCLE);
+    window.click("indexed.rs:");
+    window.wait_for("Rewrite::new(\"post-indexed\"");
+}

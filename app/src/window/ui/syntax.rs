@@ -1,4 +1,4 @@
-//! Colours for one line of IR, DAG text, machine code or rules, which share most of their tokens.
+//! Colours for one line of IR, DAG text, machine code, rules or Rust, which share most of their tokens.
 
 use egui::text::LayoutJob;
 use egui::{Color32, TextFormat};
@@ -14,7 +14,8 @@ pub fn highlight(line: &str, colors: &Colors) -> LayoutJob {
     let mut rest = shown;
     let mut after_equals = false;
     while let Some(first) = rest.chars().next() {
-        let is_comment = first == ';' || rest.starts_with("# ");
+        let is_comment =
+            first == ';' || rest.starts_with("# ") || rest.trim_start().starts_with("//");
         let end = rest.find(|next| is_word(next) != is_word(first) || next == ';' && first != ';');
         let (token, tail) = rest.split_at(end.filter(|_| !is_comment).unwrap_or(rest.len()));
         let color = match token {

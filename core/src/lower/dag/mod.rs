@@ -206,7 +206,7 @@ pub(crate) fn cause(name: &str, reason: impl Into<Text>) -> Cause {
 #[track_caller]
 pub(crate) fn caller_location() -> Location {
     let site = CallSite::caller();
-    Location::line(site.file(), site.line())
+    super::own_code::location(site.file(), site.line())
 }
 
 impl Index<NodeId> for Dag {

@@ -99,7 +99,8 @@ pub(crate) static FUNCTIONS: &[Function] = &[
     pure("bits", &[Typed], |a| Item::plain(a[0].width().into())),
     pure("sign_bit", &[Typed], |a| Item::wrapped(1 << (a[0].width().max(1) - 1), None)),
     pure("eq", TWO, |a| a[0].equals(a[1]).into()).denied("{0} is not {1}"),
-    pure("ne", TWO, |a| (!a[0].equals(a[1])).into()).denied("{0} equals {1}"),
+    pure("ne", TWO, |a| (!a[0].equals(a[1])).into())
+        .denied("it needs anything but {1}, and has {0}"),
     pure("lt", TWO, |a| a[0].order(a[1]).is_lt().into()).denied("{0} is not below {1}, unsigned"),
     pure("le", TWO, |a| a[0].order(a[1]).is_le().into()).denied("{0} is above {1}, unsigned"),
     pure("pow2", ONE, |a| a[0].bits.is_power_of_two().into()).denied("{0} is not a power of two"),
