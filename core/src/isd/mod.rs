@@ -1,10 +1,11 @@
-//! LLVM's generic opcodes, value types, condition codes and node flags.
+//! LLVM's generic opcodes, value types, condition codes, node flags and library routines.
 //!
 //! Each is a small `Copy` value that prints and parses under the name LLVM's dumps use.
 
 mod condition;
 mod flags;
 mod opcode;
+pub(crate) mod routine;
 mod signature;
 mod types;
 

@@ -5,10 +5,10 @@
 
 use smallvec::smallvec;
 
-use super::routine::{Model, Routine};
 use super::{Results, Site, Slots, Translator, scalar};
 use crate::findings::miscompile::details::key;
 use crate::findings::miscompile::tape::{Kind, Slot};
+use crate::isd::routine::{Model, Routine};
 use crate::isd::{CondCode, Flags, Op, Vt};
 use crate::trace::{Dag, EdgeKind, Node, NodeId, Value};
 

@@ -4,7 +4,6 @@ mod explained;
 mod libcall;
 mod memory;
 mod operations;
-mod routine;
 mod vector;
 
 use rustc_hash::{FxHashMap, FxHashSet};

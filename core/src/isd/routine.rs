@@ -1,6 +1,6 @@
 //! What the routines of the runtime library compute, going by their names.
 
-use crate::isd::{Op, Vt};
+use super::{Op, Vt};
 
 /// GCC's names for types, which end the names of its routines.
 const MODES: [(&str, Vt); 7] = [
@@ -13,16 +13,26 @@ const MODES: [(&str, Vt); 7] = [
     ("df", Vt::F64),
 ];
 
+#[rustfmt::skip]
+const MATHEMATICS: [(&str, Op); 24] = [
+    ("fmod", Op::Frem), ("fma", Op::Fma), ("sqrt", Op::Fsqrt), ("fabs", Op::Fabs),
+    ("fmin", Op::Fminnum), ("fmax", Op::Fmaxnum), ("fminimum", Op::Fminimum), ("fmaximum", Op::Fmaximum),
+    ("floor", Op::Ffloor), ("ceil", Op::Fceil), ("trunc", Op::Ftrunc), ("round", Op::Fround),
+    ("roundeven", Op::Froundeven), ("rint", Op::Frint), ("nearbyint", Op::Fnearbyint),
+    ("sin", Op::Fsin), ("cos", Op::Fcos), ("exp", Op::Fexp), ("exp2", Op::Fexp2), ("log", Op::Flog),
+    ("log2", Op::Flog2), ("log10", Op::Flog10), ("pow", Op::Fpow), ("copysign", Op::Fcopysign),
+];
+
 /// A function of `arity` values of one type, with no side effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Routine {
+pub(crate) struct Routine {
     pub parameter: Vt,
     pub arity: usize,
     pub model: Model,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Model {
+pub(crate) enum Model {
     /// A generic node, and the type of its result.
     Node(Op, Vt),
     /// An integer that relates to zero as two floats do to each other.
@@ -43,7 +53,7 @@ fn of_gcc(name: &str) -> Option<(Vt, Model)> {
     let (stem, ty) = without_mode(name.trim_end_matches(['2', '3']))?;
     let node = |op| Model::Node(op, ty);
     let model = match (stem, ty.is_float()) {
-        ("mul", false) => node(Op::Mul),
+        ("add" | "sub" | "mul", false) => node(Op::parse(stem)?),
         ("div", false) => node(Op::Sdiv),
         ("udiv", false) => node(Op::Udiv),
         ("mod", false) => node(Op::Srem),
@@ -73,17 +83,9 @@ fn conversion(stem: &str) -> Option<Op> {
 }
 
 fn of_libm(name: &str) -> Option<(Vt, Model)> {
-    let of_type = |name: &str, ty: Vt| {
-        let op = match name {
-            "fmod" => Op::Frem,
-            "fmin" => Op::Fminnum,
-            "fmax" => Op::Fmaxnum,
-            "fma" | "fminimum" | "fmaximum" => Op::parse(name)?,
-            _ => Op::parse(&format!("f{name}"))?,
-        };
-        Some((ty, Model::Node(op, ty)))
-    };
-    of_type(name, Vt::F64).or_else(|| of_type(name.strip_suffix('f')?, Vt::F32))
+    let find = |name: &str, ty| Some((MATHEMATICS.iter().find(|row| row.0 == name)?.1, ty));
+    let (op, ty) = find(name, Vt::F64).or_else(|| find(name.strip_suffix('f')?, Vt::F32))?;
+    Some((ty, Model::Node(op, ty)))
 }
 
 fn without_mode(name: &str) -> Option<(&str, Vt)> {
