@@ -36,7 +36,11 @@ pub(super) fn find(trace: &Trace, dag: usize) -> Vec<Finding> {
     let lines: Vec<&str> =
         recording.instructions.iter().map(|instruction| &*instruction.text).collect();
     let copies = faulty_copies(&lines, &trace.source.facts).into_iter();
-    copies.map(|(index, finding)| place(finding, recording, index)).collect()
+    let mut findings: Vec<Finding> =
+        copies.map(|(index, finding)| place(finding, recording, index)).collect();
+    // Selection goes from the last instruction to the first.
+    findings.sort_by_key(|finding| finding.step);
+    findings
 }
 
 /// The copies in the machine IR that was printed for whole functions.

@@ -43,7 +43,12 @@ pub(super) fn find(trace: &Trace, dag: usize) -> Vec<Finding> {
     let exact = (0..=2.min(rewrites.len()))
         .find_map(|cut| exact_period(recording, &rewrites[..rewrites.len() - cut], rounds));
     let finding = match exact {
-        Some(period) => Some(explain(recording, span, period, "leaves the DAG as it was")),
+        Some(period) => Some(explain(
+            recording,
+            span,
+            earliest(recording, span, period),
+            "leaves the DAG as it was",
+        )),
         None if was_stopped => endless_period(recording, span, &rewrites)
             .map(|period| explain(recording, span, period, "makes more work of the same kind")),
         None => None,
@@ -129,6 +134,28 @@ fn exact_period(
         let end = last - round.unwrap_or(rounds.min(whole) - 1) * length;
         Some(rewrites[end + 1 - length].step..rewrites[end].step + 1)
     })
+}
+
+/// The first round that is like `period`, which may be a million steps before the ones looked at.
+fn earliest(recording: &Recording, span: &StageSpan, period: Range<usize>) -> Range<usize> {
+    let mut later = period.end..span.steps.end;
+    let Some(next) = later.find(|index| recording.step(*index).is_some_and(is_rewrite)) else {
+        return period;
+    };
+    let stride = next - period.start;
+    let back = |rounds: usize| period.start - rounds * stride..period.end - rounds * stride;
+    let look = |round: Range<usize>| {
+        let names: Vec<_> =
+            round.clone().filter_map(|index| Some(&recording.step(index)?.cause.name)).collect();
+        (names, state_after(recording, round.start), state_after(recording, round.end - 1))
+    };
+    let expected = look(back(0));
+    let (mut alike, mut unlike) = (0, (period.start - span.steps.start) / stride + 1);
+    while unlike - alike > 1 {
+        let middle = alike.midpoint(unlike);
+        if look(back(middle)) == expected { alike = middle } else { unlike = middle }
+    }
+    back(alike)
 }
 
 /// A hash of what the root computes and of what the step made, ids aside. The latter matters as

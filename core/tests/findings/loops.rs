@@ -26,6 +26,18 @@ fn rewrites_that_undo_each_other_are_a_loop_with_one_period() {
 }
 
 #[test]
+fn a_long_loop_opens_where_it_began() {
+    let after_a_countdown = |at: usize| match at {
+        ..30 => format!("add t2, Constant:i32<{}>", 500 - at),
+        _ => to_and_fro(at),
+    };
+    let trace = read(&rewrites(6000, after_a_countdown));
+    assert_eq!(kinds(&trace), ["combiner-loop"]);
+    let step = trace.findings[0].step.unwrap();
+    assert!((30..=33).contains(&step), "{step}");
+}
+
+#[test]
 fn one_round_trip_is_no_loop() {
     assert_eq!(kinds(&read(&rewrites(3, to_and_fro))), [""; 0]);
 }

@@ -138,3 +138,17 @@ fn a_chain_a_hundred_thousand_deep_goes_through_everything() {
         assert_eq!(query::first_divergence(&trace, &read(&saved).unwrap()), None);
     });
 }
+
+#[test]
+#[ignore = "needs an optimised build"]
+fn too_many_boxes_or_steps_for_one_picture_are_refused() {
+    capped(|| {
+        let line = |at: usize| format!("  t{}: i32 = xor t{at}, t{at}\n", at + 1);
+        let dump: String = (0..150_001).map(line).collect();
+        let trace = read(format!("SelectionDAG has 150001 nodes:\n{dump}").as_bytes()).unwrap();
+        assert_refused(render::scene(&trace, &Request::new(0, 1..1)), "--focus");
+
+        let trace = read(chain(3000).as_bytes()).unwrap();
+        assert_refused(render::stepper(&trace, &Request::new(0, 0..5001), Theme::Light), "fewer");
+    });
+}

@@ -95,6 +95,11 @@ fn negation_that_recounts_uses_fails_in_mid_rewrite() {
     let trace = lower(&sample("aarch64-fneg-loop.ll"), &["negation=recount"]);
     assert_eq!(faults(&trace), ["crash"]);
     assert!(trace.findings[0].message.contains("changed in mid-rewrite"));
+    assert!(
+        trace.findings[0].message.contains("the combine absorb-fneg gave up on t7"),
+        "{}",
+        trace.findings[0].message
+    );
     assert!(is_emitted(&trace.recordings[0]) && !is_emitted(&trace.recordings[1]));
 }
 

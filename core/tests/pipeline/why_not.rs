@@ -170,7 +170,8 @@ fn a_fold_that_crashes_says_so() {
             .into_iter()
             .map(|own| own.outcome)
     });
-    let expected = format!("it would fail: {}", recording.failure.as_ref().unwrap().message);
+    let (_, cause) = recording.failure.as_ref().unwrap().message.split_once(": ").unwrap();
+    let expected = format!("it would fail: {cause}");
     assert!(said.into_iter().any(|outcome| *outcome == expected));
 }
 

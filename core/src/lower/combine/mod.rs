@@ -29,7 +29,7 @@ use super::dag::Dag;
 use super::legalize;
 use super::rules::RuleKind;
 use crate::isd::Op;
-use crate::trace::{Failure, NodeId, Stage};
+use crate::trace::{Failure, NodeId, Stage, Value};
 
 /// A name, in which `*` stands for the node's opcode; the opcodes it is for; and the code.
 type Fold = (&'static str, &'static [Op], fn(&mut Context<'_>, NodeId) -> Folded);
@@ -82,7 +82,12 @@ fn visit(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrite>, Failure> {
     for fold in folds_for(cx.dag, id) {
         match try_fold(cx, id, fold) {
             Ok(rewrite) => return Ok(Some(rewrite)),
-            Err(Miss::Aborted(abort)) => return Err(abort.0),
+            Err(Miss::Aborted(abort)) => {
+                let (mut failure, node) = (abort.0, cx.name(Value::new(id, 0)));
+                failure.message =
+                    format!("the combine {} gave up on {node}: {}", fold.0, failure.message);
+                return Err(failure);
+            }
             Err(Miss::Unrelated) => {}
             // What a fold made before it gave up must not count as a use.
             Err(Miss::Refused(_)) => drop(cx.dag.remove_dead_nodes()),
