@@ -12,6 +12,8 @@ mod million;
 mod position;
 #[path = "../src/reduce.rs"]
 mod reduce;
+#[path = "../src/samples.rs"]
+mod samples;
 #[path = "../src/why_not.rs"]
 mod why_not;
 #[path = "../src/window/mod.rs"]

@@ -4,6 +4,7 @@ mod cli;
 mod launch;
 mod position;
 mod reduce;
+mod samples;
 mod why_not;
 mod window;
 mod wording;

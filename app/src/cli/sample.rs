@@ -5,7 +5,7 @@ use std::io::Write;
 use dagscope_core::Error;
 
 use super::{Outcome, Verdict};
-use crate::window::Sample as Embedded;
+use crate::samples::Sample as Embedded;
 
 #[derive(Debug, clap::Args)]
 pub struct Sample {

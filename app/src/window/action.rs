@@ -9,10 +9,10 @@ use egui::{Button, Response, Ui};
 
 use super::command::{Command, Menu};
 use super::model::export::ExportKind;
-use super::model::samples::Sample;
 use super::model::settings::Pane;
 use super::ui::icons::Icon;
 use super::ui::widgets;
+use crate::samples::Sample;
 
 #[derive(Clone, Debug)]
 pub enum Action {

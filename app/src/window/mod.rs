@@ -22,7 +22,6 @@ use dagscope_core::Error;
 use egui::ViewportBuilder;
 
 pub use self::app::App;
-pub use self::model::samples::Sample;
 use self::model::settings::{self, Settings};
 use crate::launch::Launch;
 

@@ -3,10 +3,10 @@
 use dagscope_core::query::demangled;
 use egui::{Key, Modifiers, Ui, vec2};
 
+use crate::samples::Sample;
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
 use crate::window::model::cursor::Cursor;
-use crate::window::model::samples::Sample;
 use crate::window::ui::list::{self, List};
 use crate::window::ui::theme::{self, Colors};
 use crate::window::ui::widgets::{self, INSET};

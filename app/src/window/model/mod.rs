@@ -10,7 +10,6 @@ mod followed;
 pub mod memo;
 pub mod navigation;
 pub mod place;
-pub mod samples;
 pub mod settings;
 pub mod walk;
 mod watch;

@@ -118,6 +118,25 @@ mod tests {
         assert!(settings.to_json().unwrap().contains(r#""future":[1]"#));
     }
 
+    /// The file is as release 0.1.0 stored it, and is never to be edited.
+    #[test]
+    fn settings_of_version_1_are_read_whole() {
+        let expected = Settings {
+            dark: Some(true),
+            recent: vec!["/src/bug.ll".into()],
+            llc: Some("/opt/llvm/bin/llc".into()),
+            editor: "code --goto {file}:{line}".to_owned(),
+            show_navigator: false,
+            show_inspector: false,
+            show_legend: false,
+            show_minimap: false,
+            animate: false,
+            pane: Some(Pane::MachineCode),
+            ..Settings::default()
+        };
+        assert_eq!(Settings::from_json(include_str!("settings-v1.json")), expected);
+    }
+
     #[test]
     fn rubbish_gives_the_defaults() {
         assert_eq!(Settings::from_json("(dark: "), Settings::default());

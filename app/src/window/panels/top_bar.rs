@@ -5,10 +5,10 @@ use dagscope_core::{Input, Progress};
 use egui::{Align, Label, Layout, MenuBar, Popup, PopupCloseBehavior, ProgressBar, RichText, Ui};
 
 use super::diagnostics;
+use crate::samples::Sample;
 use crate::window::action::{Action, Actions};
 use crate::window::command::{Command, Menu};
 use crate::window::model::document::Document;
-use crate::window::model::samples::Sample;
 use crate::window::model::settings::Settings;
 use crate::window::ui::icons::Icon;
 use crate::window::ui::theme::{self, Colors};

@@ -7,10 +7,10 @@ use dagscope_core::Input;
 use egui::{Rect, Response, RichText, Role, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo, vec2};
 
 use super::{diagnostics, top_bar};
+use crate::samples::Sample;
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
 use crate::window::model::document::Document;
-use crate::window::model::samples::Sample;
 use crate::window::model::settings::Settings;
 use crate::window::ui::theme::{self, Colors};
 use crate::window::ui::{logo, widgets};

@@ -2,7 +2,7 @@ use dagscope_core::trace::{Engine, FindingKind};
 
 use super::*;
 use crate::position::At;
-use crate::window::model::samples::Sample;
+use crate::samples::Sample;
 
 const DUMP: &str = "\
 > SelectionDAG has 3 nodes:

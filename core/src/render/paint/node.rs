@@ -179,8 +179,10 @@ pub(super) fn paint_badges(pen: &mut Pen, shown: &ShownNode) {
     let (node, rect) = (shown.node, shown.rect);
     pen.set_strength(shown.opacity, node.is_dimmed);
     if let Some(mark) = node.mark {
-        let doubt = if node.evidence >= Evidence::Inferred { "?" } else { "" };
-        let (at, color) = (Point::new(rect.right() + 2.0, rect.center().y), pen.palette.mark(mark));
+        let (doubt, offset) =
+            if node.evidence >= Evidence::Inferred { ("?", 6.0) } else { ("", 2.0) };
+        let (at, color) =
+            (Point::new(rect.right() + offset, rect.center().y), pen.palette.mark(mark));
         pen.pill(at, &format!("{}{doubt}", sign(mark)), BADGE_FONT, color);
     }
     let text = match node.blame {
