@@ -3,6 +3,8 @@
 //! It runs the whole application on an egui context with no display, so the GPU's time is not in
 //! the figures. The application is a binary, hence its modules are included by path.
 
+#[path = "../src/allocator.rs"]
+mod allocator;
 #[path = "../src/launch.rs"]
 mod launch;
 #[path = "../../core/benches/seek/million.rs"]
@@ -13,6 +15,7 @@ mod position;
 #[path = "../src/reduce.rs"]
 mod reduce;
 #[path = "../src/samples.rs"]
+#[allow(unused_imports, reason = "its tests are not used here")]
 mod samples;
 #[path = "../src/why_not.rs"]
 mod why_not;
@@ -30,7 +33,7 @@ use std::time::{Duration, Instant};
 use dagscope_core::{EngineChoice, Input};
 use egui::{Event, Key, RawInput, Rect, vec2};
 
-const RUNS: usize = 15;
+const RUNS: usize = 51;
 
 struct Window {
     ctx: egui::Context,
@@ -148,12 +151,11 @@ fn million_steps(path: &Path) {
     measure("A million steps, from end to end", |run| ends(&mut window, run));
     window.press(Key::End);
     window.press(Key::ArrowUp);
-    window.press(Key::ArrowUp);
     let cursor = window.app.cursor().unwrap();
     let selected = cursor.node(cursor.selection().unwrap()).unwrap().opcode().to_owned();
     // Its history is traced meanwhile, on the other core.
     std::thread::sleep(Duration::from_secs(10));
-    measure(&format!("The same, following a {selected}"), |run| ends(&mut window, run));
+    measure(&format!("The same, following the {selected}"), |run| ends(&mut window, run));
     measure("One step there, still following", |_| window.press(Key::ArrowRight));
 }
 

@@ -1,5 +1,6 @@
 //! dagscope: the command line and the window.
 
+mod allocator;
 mod cli;
 mod launch;
 mod position;
