@@ -98,8 +98,8 @@ fn badges(ui: &mut Ui, cursor: &Cursor, step: &Step) {
 }
 
 fn is_blamed(cursor: &Cursor) -> bool {
-    let findings = &cursor.trace().findings;
-    cursor.finding_here().is_some_and(|index| findings[index].kind == FindingKind::Miscompile)
+    let mut findings = cursor.trace().findings.iter();
+    findings.any(|finding| finding.kind == FindingKind::Miscompile && cursor.is_at(finding))
 }
 
 /// A word and a sentence for evidence that is weaker than seeing it happen.

@@ -138,3 +138,10 @@ fn the_editor_gets_the_file_and_the_line_of_the_selection() {
     window.run(Command::Edit);
     window.until("the editor", |window| window.path("input.ll.9").exists());
 }
+
+#[test]
+fn a_miscompiling_step_is_not_called_unchecked_under_another_finding() {
+    let window = Window::on(include_str!("../../../sample_inputs/spe-extload-copy.ll"));
+    assert!(window.shows(&format!("Miscompile at step {}", window.step())));
+    assert!(!window.shows("not checked"));
+}
