@@ -131,6 +131,7 @@ impl PositionRequest {
             let dag = finding.dag.filter(|dag| dags.binary_search(dag).is_ok())?;
             Some((dag, finding.step))
         });
+        let first_finding = first_finding.or_else(|| Some((failed_dag(trace, &dags)?, None)));
         let dag = first_finding.map_or(dags[0], |(dag, _)| dag);
         let recording = &trace.recordings[dag];
         let last = recording.step_count().saturating_sub(1);
@@ -153,6 +154,13 @@ impl PositionRequest {
         let finding = trace.findings.iter().position(|finding| is_here(finding.dag, finding.step));
         Ok(Position { dag, step, finding })
     }
+}
+
+/// For a failure outside any DAG: the last of these DAGs that is of the function it names.
+pub fn failed_dag(trace: &Trace, dags: &[usize]) -> Option<usize> {
+    let mut outside = trace.findings.iter().filter(|finding| finding.dag.is_none());
+    let function = outside.find_map(|finding| finding.function.as_ref())?;
+    dags.iter().copied().rfind(|dag| trace.recordings[*dag].function == *function)
 }
 
 fn end_of_stage(recording: &Recording, stage: Stage) -> Result<usize, Error> {

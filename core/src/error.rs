@@ -11,6 +11,7 @@ use crate::trace::Diagnostic;
 pub struct Error {
     diagnostics: Vec<Diagnostic>,
     embedded_ir: Option<String>,
+    lacks_target: bool,
 }
 
 impl Error {
@@ -20,12 +21,26 @@ impl Error {
     }
 
     pub(crate) fn from_diagnostics(diagnostics: Vec<Diagnostic>) -> Self {
-        Self { diagnostics, embedded_ir: None }
+        Self { diagnostics, embedded_ir: None, lacks_target: false }
     }
 
     pub(crate) fn with_embedded_ir(mut self, ir: String) -> Self {
         self.embedded_ir = Some(ir);
         self
+    }
+
+    pub(crate) fn no_function(name: &str) -> Self {
+        Self::new(format!("{name} defines no function, so there is no DAG"))
+    }
+
+    pub(crate) fn for_lack_of_target(diagnostic: Diagnostic) -> Self {
+        Self { lacks_target: true, ..diagnostic.into() }
+    }
+
+    /// Whether the IR is for a target that nothing here has. It could still be lowered as one of
+    /// the built-in targets.
+    pub fn lacks_target(&self) -> bool {
+        self.lacks_target
     }
 
     /// IR found in a text that held no DAG, which could be opened instead.

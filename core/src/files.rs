@@ -2,14 +2,20 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use tempfile::NamedTempFile;
 
 use crate::Error;
 
 /// The most IR, target or rule text that is read. Logs are streamed and have no such limit.
 pub(crate) const MAX_TEXT_BYTES: u64 = 256 << 20;
+
+/// Whether these bytes begin bare bitcode, or bitcode in Apple's wrapper.
+pub(crate) fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
+}
 
 /// Turns UTF-8 or UTF-16 with a byte order mark into plain UTF-8; other bytes pass unchanged.
 pub(crate) fn decoded(reader: impl Read) -> impl Read {
@@ -39,6 +45,12 @@ pub(crate) fn read_bytes(reader: impl Read, name: &str) -> Result<Vec<u8>, Error
     Ok(bytes)
 }
 
+/// Whether a file is in this folder or below, once all links are followed.
+pub(crate) fn lies_within(file: &Path, folder: &Path) -> bool {
+    let real = |path: &Path| Path::new(".").join(path).canonicalize();
+    real(file).is_ok_and(|file| real(folder).is_ok_and(|folder| file.starts_with(folder)))
+}
+
 pub(crate) fn cannot_read(name: &str, error: &io::Error) -> Error {
     Error::new(format!("cannot read {name}: {error}"))
 }
@@ -48,16 +60,44 @@ pub fn write_file(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), Error> {
-    replace(path, write)
-        .map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))
+    StagedFile::new(path, write)?.commit()
 }
 
-fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+/// A file that is written whole, and not yet in its place. Dropped, it leaves nothing behind.
+pub(crate) struct StagedFile {
+    path: PathBuf,
+    /// With the path that it is to take; `None` for a pipe or a device, which is written at once.
+    temporary: Option<(NamedTempFile, PathBuf)>,
+}
+
+impl StagedFile {
+    pub fn new(
+        path: &Path,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<Self, Error> {
+        let temporary = stage(path, write).map_err(|error| cannot_write(path, &error))?;
+        Ok(Self { path: path.to_owned(), temporary })
+    }
+
+    pub fn commit(self) -> Result<(), Error> {
+        let Some((temporary, place)) = self.temporary else { return Ok(()) };
+        temporary.persist(place).map(drop).map_err(|failed| cannot_write(&self.path, &failed.error))
+    }
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> Error {
+    Error::new(format!("cannot write {}: {error}", path.display()))
+}
+
+fn stage(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
     // A link keeps pointing at the file, and a pipe or a device is not replaced by a file.
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let existing = path.metadata().ok();
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return write_buffered(&File::options().write(true).open(&path)?, write);
+        return write_buffered(&File::options().write(true).open(&path)?, write).map(|()| None);
     }
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     // Made by `File`, unlike tempfile's own, it gets the permissions of any new file.
@@ -68,7 +108,7 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
         temporary.as_file().set_permissions(metadata.permissions())?;
     }
     temporary.as_file().sync_all()?;
-    temporary.persist(&path).map(drop).map_err(|failed| failed.error)
+    Ok(Some((temporary, path)))
 }
 
 fn write_buffered(

@@ -4,6 +4,7 @@
 
 mod error;
 mod eval;
+mod fatal;
 mod files;
 mod findings;
 mod ir;
@@ -15,6 +16,9 @@ pub mod lower;
 mod monitor;
 mod open;
 mod options;
+#[doc(hidden)]
+pub mod parallel;
+mod privacy;
 pub mod query;
 mod reduce;
 pub mod render;
@@ -25,7 +29,7 @@ pub mod trace;
 pub use error::Error;
 pub use files::write_file;
 pub use monitor::{Monitor, Progress};
-pub use open::{Input, compile, open};
+pub use open::{Checked, Input, LineOutcome, check, compile, open};
 pub use options::{BuiltinOptions, EngineChoice, LlcOptions, Options};
-pub use reduce::{keeps_finding, reduce};
+pub use reduce::{Reduction, keeps_finding, reduce};
 pub use report::write_report;

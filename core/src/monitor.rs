@@ -68,6 +68,13 @@ impl Monitor {
         *self.0.progress.lock().unwrap_or_else(PoisonError::into_inner) = progress;
     }
 
+    /// Publishes the trace so far, due or not.
+    pub(crate) fn publish(&self, snapshot: impl FnOnce() -> Trace) {
+        if let Some(stream) = &self.0.stream {
+            stream.lock().unwrap_or_else(PoisonError::into_inner).latest = Some(snapshot());
+        }
+    }
+
     /// Publishes the trace so far. `snapshot` is called only when one is wanted and due.
     pub(crate) fn offer(&self, snapshot: impl FnOnce() -> Trace) {
         let Some(stream) = &self.0.stream else { return };

@@ -41,6 +41,8 @@ pub struct BuiltinOptions {
     pub rules: Vec<PathBuf>,
     /// `NAME=VALUE` switches; of two with one name the later wins.
     pub switches: Vec<(String, String)>,
+    /// The folder that the target's files must lie in, if an IR file chose the target.
+    pub(crate) confined_to: Option<PathBuf>,
 }
 
 /// Settings of the llc engine.
@@ -55,6 +57,8 @@ pub struct LlcOptions {
     pub flags: Vec<String>,
     /// Which of the file's `RUN:` lines gives the flags, from 0. By default the first.
     pub run_line: Option<usize>,
+    /// Compiles the file as it is, with `flags` alone.
+    pub ignore_run_lines: bool,
     /// How long llc may run.
     pub timeout: Option<Duration>,
     /// How much memory llc may take, in MiB.

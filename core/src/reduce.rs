@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use crate::llc::{self, Llc, Reducer};
-use crate::trace::{Engine, FileRole, Finding, FindingKind, Source};
+use crate::trace::{Engine, FileRole, Finding, FindingKind, Source, Trace};
 use crate::{EngineChoice, Error, Input, Monitor, Options, files, open, shell};
 
 /// A candidate may hang where the input did not. It gets this long, and thrice the input's time.
@@ -29,42 +29,71 @@ pub fn reduce(
     checker: &[OsString],
     monitor: &Monitor,
 ) -> Result<String, Error> {
-    let (name, start) = (input.name(), Instant::now());
-    let trace = open(input, options, monitor)?;
-    if monitor.is_cancelled() {
-        return Err(Error::new(format!("reducing {name} was cancelled before it began")));
-    }
-    let ir = trace.file_with_role(FileRole::Ir).filter(|_| trace.source.engine != Engine::Log);
-    let ir = ir.ok_or_else(|| Error::new(format!("{name} holds no IR to reduce")))?;
-    let finding = trace.findings.first().ok_or_else(|| {
-        Error::new(format!(
-            "{name} has no finding with {}, so there is nothing to keep",
-            trace.source
-        ))
-    })?;
-    let timeout = match finding.kind {
-        FindingKind::Limit => options.llc.timeout,
-        _ => Some(LEAST_TIMEOUT + 3 * start.elapsed()),
-    };
-    let mut goal = Goal::new(finding, options, timeout);
-    if trace.source.engine == Engine::Llc {
-        goal.aim_at_llc(&trace.source, options, monitor)?;
-    } else {
-        goal.aim_at_pipeline(&trace.source, Path::new(&*ir.name).parent().unwrap_or("".as_ref()));
-    }
-    let encoded = serde_json::to_vec(&goal).map_err(|error| Error::new(error.to_string()))?;
-    let lost = || {
-        let (kind, source) = (finding.kind.name(), &trace.source);
-        let message = format!("the {kind} that {source} gave for {name} does not come back");
-        Error::new(message)
-    };
+    Reduction::new(input, options, monitor)?.run(checker, monitor)
+}
 
-    let reducer = Reducer::find(&options.llc, &trace.source.command, monitor)?;
-    let whole = bare(&ir.text);
-    let reduced = reducer.run(&whole, checker, &encoded, monitor);
-    let reduced =
-        bare(&reduced.map_err(|error| if goal.is_met_by(&whole) { error } else { lost() })?);
-    if goal.is_met_by(&reduced) { Ok(goal.header + &reduced) } else { Err(lost()) }
+/// [`reduce`] in two parts, for a caller that wants to see the first run.
+pub struct Reduction<'a> {
+    name: String,
+    options: &'a Options,
+    trace: Trace,
+    first_run: Duration,
+}
+
+impl<'a> Reduction<'a> {
+    /// Opens the input.
+    pub fn new(input: &Input, options: &'a Options, monitor: &Monitor) -> Result<Self, Error> {
+        let (name, start) = (input.name(), Instant::now());
+        let trace = open(input, options, monitor)?;
+        if monitor.is_cancelled() {
+            return Err(Error::new(format!("reducing {name} was cancelled before it began")));
+        }
+        Ok(Self { name, options, trace, first_run: start.elapsed() })
+    }
+
+    /// The trace of the whole input.
+    pub fn trace(&self) -> &Trace {
+        &self.trace
+    }
+
+    /// Does the cutting.
+    pub fn run(&self, checker: &[OsString], monitor: &Monitor) -> Result<String, Error> {
+        let Self { name, options, trace, first_run } = self;
+        let ir = trace.file_with_role(FileRole::Ir).filter(|_| trace.source.engine != Engine::Log);
+        let ir = ir.ok_or_else(|| Error::new(format!("{name} holds no IR to reduce")))?;
+        let finding = trace.findings.first().ok_or_else(|| {
+            Error::new(format!(
+                "{name} has no finding with {}, so there is nothing to keep",
+                trace.source
+            ))
+        })?;
+        let timeout = match finding.kind {
+            FindingKind::Limit => options.llc.timeout,
+            _ => Some(LEAST_TIMEOUT + 3 * *first_run),
+        };
+        let mut goal = Goal::new(finding, options, timeout);
+        if trace.source.engine == Engine::Llc {
+            goal.aim_at_llc(&trace.source, options, monitor)?;
+        } else {
+            goal.aim_at_pipeline(
+                &trace.source,
+                Path::new(&*ir.name).parent().unwrap_or("".as_ref()),
+            );
+        }
+        let encoded = serde_json::to_vec(&goal).map_err(|error| Error::new(error.to_string()))?;
+        let lost = || {
+            let (kind, source) = (finding.kind.name(), &trace.source);
+            let message = format!("the {kind} that {source} gave for {name} does not come back");
+            Error::new(message)
+        };
+
+        let reducer = Reducer::find(&options.llc, &trace.source.command, monitor)?;
+        let whole = bare(&ir.text);
+        let reduced = reducer.run(&whole, checker, &encoded, monitor);
+        let reduced =
+            bare(&reduced.map_err(|error| if goal.is_met_by(&whole) { error } else { lost() })?);
+        if goal.is_met_by(&reduced) { Ok(goal.header + &reduced) } else { Err(lost()) }
+    }
 }
 
 /// IR without its file's name and its lines of comment, whose settings the header replaces.
@@ -111,8 +140,10 @@ impl Goal {
         monitor: &Monitor,
     ) -> Result<(), Error> {
         let flags = if let [_, flags @ .., _] = &source.command[..] { flags } else { &[] };
+        let llc = Llc::find(&options.llc, monitor)?;
+        let flags = llc::merge_flags(llc.harmless_flags(flags, monitor), &options.llc.flags);
         self.header = format!("; RUN: llc{} < %s\n", spelled(flags.iter().map(String::as_str)));
-        self.llc = Some(Llc::find(&options.llc, monitor)?.path);
+        self.llc = Some(llc.path);
         self.flags = options.llc.flags.iter().map(|flag| llc::anchored(flag)).collect();
         Ok(())
     }

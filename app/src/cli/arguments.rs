@@ -20,7 +20,7 @@ use crate::position::PositionRequest;
     version,
     args_conflicts_with_subcommands = true,
     after_help = "Exit status: 0 done, 1 `check` found an error or `diff` a difference, \
-                  2 unusable input or arguments."
+                  2 unusable input or arguments, 3 `check` found nothing but did not see the whole compile."
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -31,7 +31,7 @@ pub struct Arguments {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Print the findings, compiler style
+    /// Judge files or folders, and print the findings, compiler style
     Check(check::Check),
     /// Print the steps, a line each
     Steps(steps::Steps),
@@ -114,16 +114,19 @@ pub struct EngineArguments {
     /// The llc to trace; implies that engine [env: DAGSCOPE_LLC]
     #[arg(long, value_name = "PATH")]
     pub llc: Option<PathBuf>,
-    /// Which of the file's `RUN: llc` lines gives the flags, from 0
+    /// Which of the file's `RUN: llc` lines gives the flags, from 0 [default: the first; for `check`, all]
     #[arg(long, value_name = "N")]
     run_line: Option<usize>,
+    /// Compile the file as it is, whatever its `RUN:` lines say
+    #[arg(long, conflicts_with = "run_line")]
+    no_run_line: bool,
     /// Stop llc after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// Stop llc when it takes this much memory
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u64).range(1..1 << 40))]
     memory: Option<u64>,
-    /// A built-in target or a target file; implies the built-in engine [default: by the triple, else riscv32]
+    /// A built-in target or a target file; implies the built-in engine [default: by the triple]
     #[arg(long, value_name = "NAME|FILE")]
     target: Option<String>,
     /// More combine rules for the built-in engine
@@ -151,6 +154,7 @@ impl EngineArguments {
         options.llc.path = self.llc.clone();
         options.llc.flags = self.flags.clone();
         options.llc.run_line = self.run_line;
+        options.llc.ignore_run_lines = self.no_run_line;
         options.llc.timeout = self.timeout;
         options.llc.memory_mib = self.memory;
         options

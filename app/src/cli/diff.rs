@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::arguments::{EngineArguments, input};
 use super::load::load;
 use super::messages::printable;
-use super::{Outcome, Verdict, check};
+use super::{Outcome, Status, check};
 
 #[derive(Debug, clap::Args)]
 pub struct Diff {
@@ -47,6 +47,10 @@ impl Diff {
         let b = load(&input(&self.b), &options)?;
 
         let divergence = query::first_divergence(&a, &b);
+        let missing_from = |name: &'static str, trace: &Trace| {
+            trace.missing().into_iter().map(move |what| format!("from {name}: {what}"))
+        };
+        let missing: Vec<String> = missing_from("A", &a).chain(missing_from("B", &b)).collect();
         match &divergence {
             _ if self.json => {
                 let found = divergence.as_ref().map(|found| {
@@ -57,9 +61,15 @@ impl Diff {
                         "b": found.b.as_ref().map(|side| side_json(&b, side)),
                     })
                 });
-                writeln!(out, "{:#}", json!({ "divergence": found }))?;
+                writeln!(out, "{:#}", json!({ "divergence": found, "missing": missing }))?;
             }
-            None => writeln!(out, "The runs agree at the end of every stage.")?,
+            None if missing.is_empty() => {
+                writeln!(out, "The runs agree at the end of every stage.")?;
+            }
+            None => {
+                writeln!(out, "The runs agree as far as they were seen.")?;
+                missing.iter().try_for_each(|what| writeln!(out, "missing {}", printable(what)))?;
+            }
             Some(found) => {
                 writeln!(out, "{}", printable(&found.message))?;
                 for (name, trace, side) in [("A", &a, &found.a), ("B", &b, &found.b)] {
@@ -67,7 +77,7 @@ impl Diff {
                 }
             }
         }
-        Ok(if divergence.is_some() { Verdict::Found } else { Verdict::Done })
+        Ok(if divergence.is_some() { Status::Found } else { Status::Done })
     }
 }
 

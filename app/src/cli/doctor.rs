@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use dagscope_core::{LlcOptions, llc};
 
-use super::{Outcome, Stop, Verdict, load};
+use super::{Outcome, Status, Stop, load};
 
 #[derive(Debug, clap::Args)]
 pub struct Doctor {
@@ -24,6 +24,6 @@ impl Doctor {
             return Err(Stop::Interrupted);
         }
         writeln!(out, "{}", report.to_string().trim_end())?;
-        Ok(Verdict::Done)
+        Ok(Status::Done)
     }
 }

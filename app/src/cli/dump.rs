@@ -6,7 +6,7 @@ use dagscope_core::trace::{Dag, Recording, Stage};
 
 use super::arguments::InputArguments;
 use super::messages::printable;
-use super::{Outcome, Verdict, steps};
+use super::{Outcome, Status, steps};
 use crate::position::{At, PositionRequest};
 
 #[derive(Debug, clap::Args)]
@@ -43,7 +43,7 @@ impl Dump {
             let header = header.unwrap_or_else(|| header_after(recording, step));
             print(&header, &recording.dag_after(step), out)?;
         }
-        Ok(Verdict::Done)
+        Ok(Status::Done)
     }
 }
 

@@ -7,8 +7,8 @@ use dagscope_core::render::{self, Focus, Format, Layout, Reach, Request, Theme, 
 use dagscope_core::trace::Trace;
 
 use super::arguments::{InputArguments, LayoutName, PictureArguments, ThemeName};
-use super::output::{refuse_to_overwrite, save};
-use super::{Outcome, Verdict, interrupt};
+use super::output::save;
+use super::{Outcome, Status, interrupt};
 use crate::position::{At, PositionRequest};
 
 #[derive(Debug, clap::Args)]
@@ -57,8 +57,9 @@ enum Kind {
 impl Export {
     pub(super) fn run(self) -> Outcome {
         let kind = self.kind()?;
-        refuse_to_overwrite(&self.input.file, &self.output)?;
+        self.input.protect_from(&self.output, None)?;
         let trace = self.input.load()?;
+        self.input.protect_from(&self.output, Some(&trace))?;
         let theme =
             if self.picture.theme == Some(ThemeName::Dark) { Theme::Dark } else { Theme::Light };
         let bytes = match kind {
@@ -75,11 +76,11 @@ impl Export {
                 interrupt::uninterrupted(|| {
                     dagscope_core::write_report(&trace, &request, theme, &self.output)
                 })?;
-                return Ok(Verdict::Done);
+                return Ok(Status::Done);
             }
         };
         save(&self.output, |out| out.write_all(&bytes))?;
-        Ok(Verdict::Done)
+        Ok(Status::Done)
     }
 
     fn kind(&self) -> Result<Kind, Error> {

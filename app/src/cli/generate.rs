@@ -6,7 +6,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::arguments::Arguments;
-use super::{Outcome, Verdict};
+use super::{Outcome, Status};
 
 #[derive(Debug, clap::Args)]
 pub struct Generate {
@@ -49,7 +49,7 @@ impl Generate {
             File::Icon => bytes.extend(include_bytes!("../../icon/dagscope.svg")),
         }
         out.write_all(&bytes)?;
-        Ok(Verdict::Done)
+        Ok(Status::Done)
     }
 }
 

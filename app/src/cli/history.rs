@@ -7,7 +7,7 @@ use dagscope_core::trace::FileRole;
 
 use super::arguments::InputArguments;
 use super::messages::printable;
-use super::{Outcome, Verdict};
+use super::{Outcome, Status};
 use crate::position::PositionRequest;
 
 #[derive(Debug, clap::Args)]
@@ -40,6 +40,6 @@ impl History {
             );
             writeln!(out, "{}", printable(&line))?;
         }
-        Ok(Verdict::Done)
+        Ok(Status::Done)
     }
 }

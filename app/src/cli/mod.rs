@@ -30,10 +30,14 @@ use self::arguments::{Arguments, Command};
 
 /// How a command that ran to its end turned out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Verdict {
+enum Status {
     Done,
     /// `check` found an error, or `diff` a difference.
     Found,
+    /// `check` found nothing, but did not see the whole compile.
+    Incomplete,
+    /// `check` could not open one of its files, and has said why.
+    Unusable,
 }
 
 /// Why a command did not run to its end.
@@ -56,18 +60,23 @@ impl From<io::Error> for Stop {
     }
 }
 
-type Outcome = Result<Verdict, Stop>;
+type Outcome = Result<Status, Stop>;
 
 const EXIT_UNUSABLE: u8 = 2;
+const EXIT_INCOMPLETE: u8 = 3;
 const EXIT_INTERRUPTED: u8 = 130;
 
 pub fn main() -> ExitCode {
+    // With a handler, a write past `ulimit -f` fails like any other and is tidied up after.
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     let mut out = BufWriter::new(Pipe(io::stdout()));
     let outcome =
-        run(Arguments::parse(), &mut out).and_then(|verdict| Ok(out.flush().map(|()| verdict)?));
+        run(Arguments::parse(), &mut out).and_then(|status| Ok(out.flush().map(|()| status)?));
     let error = match outcome {
-        Ok(Verdict::Done) => return ExitCode::SUCCESS,
-        Ok(Verdict::Found) => return ExitCode::FAILURE,
+        Ok(Status::Done) => return ExitCode::SUCCESS,
+        Ok(Status::Found) => return ExitCode::FAILURE,
+        Ok(Status::Incomplete) => return ExitCode::from(EXIT_INCOMPLETE),
+        Ok(Status::Unusable) => return ExitCode::from(EXIT_UNUSABLE),
         Err(Stop::Interrupted) => return ExitCode::from(EXIT_INTERRUPTED),
         Err(Stop::Unusable(error)) => error,
         Err(Stop::Output(error)) => Error::new(format!("cannot write the output: {error}")),
@@ -79,7 +88,7 @@ pub fn main() -> ExitCode {
 fn run(arguments: Arguments, out: &mut dyn Write) -> Outcome {
     let Some(command) = arguments.command else {
         crate::window::run(arguments.window.into_launch())?;
-        return Ok(Verdict::Done);
+        return Ok(Status::Done);
     };
     match command {
         Command::Check(command) => command.run(out),
@@ -96,7 +105,7 @@ fn run(arguments: Arguments, out: &mut dyn Write) -> Outcome {
         Command::KeepsFinding(command) => Ok(command.run()),
         Command::Sample(command) => command.run(out),
         Command::Generate(command) => command.run(out),
-        Command::Record(command) => command.run(),
+        Command::Record(command) => command.run(out),
     }
 }
 

@@ -4,7 +4,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use dagscope_core::Error;
+use dagscope_core::trace::Trace;
 
+use super::arguments::{InputArguments, input};
 use super::interrupt;
 
 /// Writes a file whole, even if Ctrl+C comes meanwhile.
@@ -15,12 +17,10 @@ pub(super) fn save(
     interrupt::uninterrupted(|| dagscope_core::write_file(path, write))
 }
 
-pub(super) fn refuse_to_overwrite(input: &Path, output: &Path) -> Result<(), Error> {
-    match (input.canonicalize(), output.canonicalize()) {
-        (Ok(read), Ok(written)) if read == written => Err(Error::new(format!(
-            "{} is the input; choose another file to write",
-            output.display()
-        ))),
-        _ => Ok(()),
+impl InputArguments {
+    /// Fails if writing `output` would replace an input. A trace tells of more inputs than the
+    /// arguments do.
+    pub(super) fn protect_from(&self, output: &Path, trace: Option<&Trace>) -> Result<(), Error> {
+        input(&self.file).protect_from(output, &self.engine.options(), trace)
     }
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::arguments::{InputArguments, input};
-use super::output::{refuse_to_overwrite, save};
-use super::{Outcome, Stop, Verdict, load, messages};
+use super::output::save;
+use super::{Outcome, Status, Stop, load, messages};
 use crate::wording::counted;
 
 #[derive(Debug, clap::Args)]
@@ -18,10 +18,11 @@ pub struct Reduce {
 
 impl Reduce {
     pub(super) fn run(self) -> Outcome {
-        refuse_to_overwrite(&self.input.file, &self.output)?;
+        self.input.protect_from(&self.output, None)?;
         let (input, options) = (input(&self.input.file), self.input.engine.options());
-        let (ir, interrupted) =
-            load::with_progress(|monitor| crate::reduce::reduce(&input, &options, monitor))?;
+        let (ir, interrupted) = load::with_progress(|monitor| {
+            crate::reduce::reduce(&input, &options, &self.output, monitor)
+        })?;
         let name = self.output.display();
         if interrupted && self.output.exists() {
             messages::note(&format!("interrupted; {name} is left as it was"));
@@ -30,7 +31,7 @@ impl Reduce {
         save(&self.output, |out| out.write_all(ir.as_bytes()))?;
         let so_far = if interrupted { ", the smallest before the interruption" } else { "" };
         messages::note(&format!("{name} has {}{so_far}", counted(ir.lines().count(), "line")));
-        if interrupted { Err(Stop::Interrupted) } else { Ok(Verdict::Done) }
+        if interrupted { Err(Stop::Interrupted) } else { Ok(Status::Done) }
     }
 }
 
@@ -42,11 +43,11 @@ pub struct KeepsFinding {
 
 impl KeepsFinding {
     /// llvm-reduce keeps a candidate when its test exits with 0.
-    pub(super) fn run(self) -> Verdict {
+    pub(super) fn run(self) -> Status {
         if dagscope_core::keeps_finding(&self.goal, &self.candidate) {
-            Verdict::Done
+            Status::Done
         } else {
-            Verdict::Found
+            Status::Found
         }
     }
 }

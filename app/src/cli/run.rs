@@ -5,7 +5,7 @@ use std::io::Write;
 use dagscope_core::trace::Severity;
 
 use super::arguments::{InputArguments, input};
-use super::{Outcome, Stop, Verdict, load, messages};
+use super::{Outcome, Status, Stop, load, messages};
 
 #[derive(Debug, clap::Args)]
 pub struct Run {
@@ -41,6 +41,6 @@ impl Run {
         if !result.is_empty() {
             writeln!(out, "{result}")?;
         }
-        Ok(Verdict::Done)
+        Ok(Status::Done)
     }
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use dagscope_core::Error;
 
-use super::{Outcome, Verdict};
+use super::{Outcome, Status};
 use crate::samples::Sample as Embedded;
 
 #[derive(Debug, clap::Args)]
@@ -28,6 +28,6 @@ impl Sample {
                 out.write_all(Embedded::all().find(is_meant).ok_or_else(unknown)?.text.as_bytes())?;
             }
         }
-        Ok(Verdict::Done)
+        Ok(Status::Done)
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::arguments::InputArguments;
 use super::messages::{self, printable};
-use super::{Outcome, Verdict};
+use super::{Outcome, Status};
 use crate::position::{At, PositionRequest};
 
 #[derive(Debug, clap::Args)]
@@ -66,7 +66,7 @@ impl Steps {
             None if self.json => print_json(&trace, &chosen, out)?,
             None => print_lines(&trace, &chosen, out)?,
         }
-        Ok(Verdict::Done)
+        Ok(Status::Done)
     }
 }
 

@@ -7,7 +7,7 @@ use dagscope_core::Error;
 use dagscope_core::lower::{self, BuiltinTarget};
 
 use super::output::save;
-use super::{Outcome, Verdict};
+use super::{Outcome, Status};
 
 #[derive(Debug, clap::Args)]
 pub struct Target {
@@ -25,7 +25,7 @@ impl Target {
     pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
         let Some(name) = self.name else {
             list(out)?;
-            return Ok(Verdict::Done);
+            return Ok(Status::Done);
         };
         let target = BuiltinTarget::named(&name).ok_or_else(|| {
             let names: Vec<&str> =
@@ -45,7 +45,7 @@ impl Target {
             Some(path) => save(&path, |file| file.write_all(text.as_bytes()))?,
             None => out.write_all(text.as_bytes())?,
         }
-        Ok(Verdict::Done)
+        Ok(Status::Done)
     }
 }
 

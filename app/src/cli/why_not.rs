@@ -7,7 +7,7 @@ use dagscope_core::trace::{Attempt, NodeId, Recording, Stage};
 
 use super::arguments::InputArguments;
 use super::messages::printable;
-use super::{Outcome, Stop, Verdict, load};
+use super::{Outcome, Status, Stop, load};
 use crate::position::PositionRequest;
 use crate::why_not;
 
@@ -70,7 +70,7 @@ impl WhyNot {
         }
         lines.extend(attempts.iter().map(attempt_line));
         lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
-        Ok(Verdict::Done)
+        Ok(Status::Done)
     }
 }
 

@@ -29,6 +29,10 @@ pub enum Action {
     SetOptions(Box<Options>),
     /// Runs llc again with these flags added.
     AddFlags(Vec<String>),
+    /// Follows this `RUN:` line, or none.
+    ChooseRunLine(Option<usize>),
+    /// Lowers the IR as this built-in target.
+    LowerAs(&'static str),
     Export(ExportKind, PathBuf),
     StopExports,
     Copy(String),

@@ -42,7 +42,7 @@ fn unusable_input_is_refused_with_place_and_cause() {
     folder.write("code.bc", b"BC\xc0\xde....");
     assert_has(&folder.refusal("check code.bc --engine builtin"), "llvm-dis");
     assert_has(&folder.refusal("check missing.ll"), "missing.ll");
-    assert_has(&folder.refusal("check ."), "cannot read");
+    assert_has(&folder.refusal("steps ."), "cannot read");
 }
 
 #[cfg(unix)]
@@ -77,5 +77,23 @@ fn a_file_cannot_choose_a_program_or_reach_outside_its_folder() {
         assert_eq!(run.status, 0, "{}", run.err);
         assert_has(&run.err, "ignored");
         assert_has(&run.out, "built-in pipeline");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_does_not_lead_a_file_out_of_its_folder() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("bug")).unwrap();
+    folder.write("private.target", "a secret\n");
+    let link = |name: &str, to: &str| std::os::unix::fs::symlink(to, folder.path(name)).unwrap();
+    link("bug/linked.rules", "../private.target");
+    link("bug/up", "..");
+    folder.write("bug/own.target", "extends \"up/private.target\"\n");
+    for setting in ["--rules linked.rules", "--target up/private.target", "--target own.target"] {
+        folder.write("bug/sly.ll", format!("; dagscope: {setting}\n{HEALTHY}"));
+        let run = folder.run("check bug/sly.ll");
+        assert_has(&run.err, "leads out of");
+        assert!(!run.err.contains("secret") && !run.out.contains("secret"), "{setting}");
     }
 }

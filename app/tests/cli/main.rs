@@ -4,6 +4,7 @@ mod contract;
 mod inputs;
 mod outputs;
 mod questions;
+mod verdicts;
 
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};

@@ -94,7 +94,8 @@ fn a_write_that_fails_half_way_keeps_the_old_file() {
 #[test]
 fn a_full_disk_and_a_read_only_folder_are_errors() {
     let folder = Folder::new();
-    assert_has(&folder.refusal("record cycle.ll -o /dev/full"), "No space left");
+    std::os::unix::fs::symlink("/dev/full", folder.path("full.dagtrace")).unwrap();
+    assert_has(&folder.refusal("record cycle.ll -o full.dagtrace"), "No space left");
     assert_has(&folder.refusal("record cycle.ll -o /proc/out.dagtrace"), "cannot write");
     let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
     let run = Run::from(folder.command("steps cycle.ll").stdout(full).output().unwrap());
@@ -124,4 +125,80 @@ fn no_color_wins() {
     };
     assert!(check(&[("CLICOLOR_FORCE", "1")]).contains('\x1b'));
     assert!(!check(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]).contains('\x1b'));
+}
+
+#[test]
+fn no_output_replaces_any_input() {
+    let folder = Folder::new();
+    let target = "target mine \"mine\"\nextends avr\n";
+    for name in ["mine.json", "mine.dagtrace", "mine.ll"] {
+        folder.write(name, target);
+    }
+    folder.write("piped.md", CYCLE);
+    for line in [
+        "export cycle.ll --target mine.json -o mine.json",
+        "record cycle.ll --target mine.dagtrace -o ./mine.dagtrace",
+        "reduce cycle.ll --target mine.ll -o mine.ll",
+    ] {
+        assert_has(&folder.refusal(line), "one of the inputs");
+    }
+    folder.write("mine.target", target);
+    folder.write("own.ll", format!("; dagscope: --target mine.target\n{HEALTHY}"));
+    assert_has(&folder.refusal("reduce own.ll -o mine.target"), "one of the inputs");
+
+    let stdin = std::fs::File::open(folder.path("piped.md")).unwrap();
+    let run = Run::from(folder.command("export - -o piped.md").stdin(stdin).output().unwrap());
+    assert_has(&run.err, "is the input");
+    assert_eq!((folder.text("piped.md"), folder.text("mine.json")), (CYCLE.into(), target.into()));
+}
+
+#[test]
+fn record_writes_only_traces() {
+    let folder = Folder::new();
+    assert_has(&folder.refusal("record cycle.ll -o healthy.ll"), ".dagtrace");
+    assert_eq!(folder.text("healthy.ll"), HEALTHY);
+    folder.expect(0, "record cycle.ll -o run.dagtrace");
+    let piped = folder.command("record cycle.ll -o -").output().unwrap();
+    assert!(piped.stdout == folder.read("run.dagtrace") && !folder.path("-").exists());
+}
+
+#[test]
+fn a_reports_pictures_replace_only_pictures_of_ours() {
+    let folder = Folder::new();
+    folder.write("bug-before.png", "a screenshot");
+    for _ in 0..2 {
+        folder.expect(0, "export cycle.ll -o bug.md");
+        assert_has(&folder.text("bug.md"), "(bug-before-2.png)");
+        assert_has(&folder.text("bug.md"), "(bug-after.png)");
+    }
+    assert_eq!(folder.text("bug-before.png"), "a screenshot");
+}
+
+#[test]
+fn a_saved_trace_has_no_home_folder() {
+    let folder = Folder::new();
+    let string = "@at = constant [13 x i8] c\"/home/kim/a.c\"\n";
+    folder.write("cycle.ll", format!("source_filename = \"/Users/kim/a.c\"\n{string}{CYCLE}"));
+    folder.write("mine.target", "target mine \"mine\"\nextends avr\n");
+    let [input, target] = ["cycle.ll", "mine.target"].map(|name| folder.path(name));
+    let [input, target] = [input.display(), target.display()];
+    folder.expect(0, &format!("record '{input}' --target '{target}' -o run.dagtrace"));
+    let file = std::fs::File::open(folder.path("run.dagtrace")).unwrap();
+    let text = std::io::read_to_string(flate2::read::GzDecoder::new(file)).unwrap();
+    assert!(!text.contains("kim") && !text.contains(folder.0.path().to_str().unwrap()));
+    // It lowers the stored IR again, with the stored target.
+    assert_has(&folder.expect(0, "why-not run.dagtrace --at build --node t2"), "action");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_limit_on_the_size_of_files_leaves_no_temporary_file() {
+    let folder = Folder::new();
+    for output in ["out.svg", "out.md"] {
+        let mut limited = std::process::Command::new("/bin/sh");
+        limited.args(["-c", r#"ulimit -f 1 && exec "$@""#, "sh", env!("CARGO_BIN_EXE_dagscope")]);
+        limited.args(["export", "cycle.ll", "-o", output]).current_dir(&folder.0);
+        assert_eq!(Run::from(limited.output().unwrap()).status, 2);
+        assert_eq!(std::fs::read_dir(folder.0.path()).unwrap().count(), 2);
+    }
 }

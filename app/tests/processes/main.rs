@@ -6,19 +6,21 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-/// On this, llc 22 spins for a good second before dagscope stops it.
 const SPINS: &str = "reports/ir/loop-wasm-half-compare-legalizer.ll";
+const SLOW: &str = include_str!("../verdicts/cases/healthy/x86-slow-multiply.ll");
 const INTERRUPTED: Option<i32> = Some(130);
 
-/// A folder for dagscope's scratch files, and one for its results.
+/// A folder for dagscope's scratch files, one for its inputs and one for its results.
 struct Sandbox {
     scratch: TempDir,
+    inputs: TempDir,
     results: TempDir,
 }
 
 impl Sandbox {
     fn new() -> Self {
-        Self { scratch: TempDir::new().unwrap(), results: TempDir::new().unwrap() }
+        let [scratch, inputs, results] = [(); 3].map(|()| TempDir::new().unwrap());
+        Self { scratch, inputs, results }
     }
 
     fn start(&self, arguments: &[&str], input: &Path) -> Child {
@@ -26,6 +28,13 @@ impl Sandbox {
         command.args(arguments).arg(input).args(["--llc", "llc-22"]);
         command.env("TMPDIR", self.scratch.path()).current_dir(&self.results);
         command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    /// Starts on an input that keeps llc busy for minutes.
+    fn start_slow(&self, arguments: &[&str]) -> Child {
+        let input = self.inputs.path().join("slow.ll");
+        std::fs::write(&input, SLOW.replace("i1048576", "i8388607")).unwrap();
+        self.start(arguments, &input)
     }
 
     /// The id and the command line of each process that runs in the scratch folder or names it.
@@ -90,7 +99,7 @@ fn a_loop_that_is_found_leaves_nothing() {
 fn a_signal_to_dagscope_leaves_nothing() {
     for (signal, code) in [("INT", INTERRUPTED), ("TERM", INTERRUPTED), ("KILL", None)] {
         let sandbox = Sandbox::new();
-        let dagscope = sandbox.start(&["check"], &shared(SPINS));
+        let dagscope = sandbox.start_slow(&["check"]);
         sandbox.wait_for_llc();
         send(signal, dagscope.id());
         assert_eq!(sandbox.finish(dagscope).status.code(), code, "{signal}");
@@ -99,22 +108,23 @@ fn a_signal_to_dagscope_leaves_nothing() {
 
 #[test]
 #[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
-fn an_interrupted_recording_is_saved_whole() {
+fn an_interrupted_recording_is_saved_and_is_incomplete() {
     let sandbox = Sandbox::new();
-    let dagscope = sandbox.start(&["record", "-o", "run.dagtrace"], &shared(SPINS));
+    let dagscope = sandbox.start_slow(&["record", "-o", "run.dagtrace"]);
     sandbox.wait_for_llc();
     send("INT", dagscope.id());
     assert_eq!(sandbox.finish(dagscope).status.code(), INTERRUPTED);
     assert_eq!(sandbox.results.path().read_dir().unwrap().count(), 1);
     let reopened = sandbox.finish(sandbox.start(&["check"], Path::new("run.dagtrace")));
-    assert_eq!(reopened.status.code(), Some(0));
+    assert_eq!(reopened.status.code(), Some(3));
+    assert!(String::from_utf8_lossy(&reopened.stdout).contains("missing: the run was stopped"));
 }
 
 #[test]
 #[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
 fn a_killed_llc_is_a_finding() {
     let sandbox = Sandbox::new();
-    let dagscope = sandbox.start(&["check"], &shared(SPINS));
+    let dagscope = sandbox.start_slow(&["check"]);
     send("KILL", sandbox.wait_for_llc());
     let output = sandbox.finish(dagscope);
     assert_eq!(output.status.code(), Some(1));

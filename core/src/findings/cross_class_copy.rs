@@ -65,6 +65,7 @@ pub(super) fn find_in_outputs(trace: &Trace) -> Vec<Finding> {
                 || trace.recordings.iter().enumerate().filter(|(_, recording)| is_there(recording));
             let dag =
                 dags().find(|(_, recording)| recording.block_number == block).or(dags().next());
+            finding.function.clone_from(&output.function);
             finding.dag = dag.map(|(index, _)| index);
             finding.step = dag.and_then(|(_, recording)| recording.step_count().checked_sub(1));
             finding.stage = dag.and_then(|(_, recording)| Some(recording.stages().last()?.stage));

@@ -1,4 +1,4 @@
-//! Findings for a run that stopped: `cannot-select`, `legalizer-abort`, and, when nothing better
+//! Findings for a run that stopped: `cannot-select`, `legalizer-abort`, `rejected`, and, when nothing better
 //! explains it, `crash` and `limit`.
 
 use super::loops::kind_of_loop;
@@ -23,12 +23,17 @@ pub(super) fn account_for(
         FailureKind::IllegalCopy => FindingKind::CrossClassCopy,
         FailureKind::Loop => running.and_then(kind_of_loop).unwrap_or(FindingKind::Limit),
         FailureKind::Limit => FindingKind::Limit,
+        FailureKind::Rejected => FindingKind::Rejected,
         FailureKind::Crash => FindingKind::Crash,
     };
     let headline = failure.message.lines().next().unwrap_or_default().trim();
-    if let Some(cause) =
-        found.iter_mut().find(|finding| explains(finding, kind, recording.is_some()))
-    {
+    let is_cause = |finding: &&mut Finding| {
+        let is_elsewhere = failure.function.is_some()
+            && finding.function.is_some()
+            && failure.function != finding.function;
+        !is_elsewhere && explains(finding, kind, recording.is_some())
+    };
+    if let Some(cause) = found.iter_mut().find(is_cause) {
         cause.severity = Severity::Error;
         cause.notes.push(format!("the run ended: {headline}"));
         return;
@@ -37,10 +42,13 @@ pub(super) fn account_for(
     let mut finding = Finding::new(kind, Severity::Error, sentence(headline));
     let rest = failure.message.lines().skip(1).map(str::trim).filter(|line| !line.is_empty());
     finding.notes.extend(rest.take(LINES_PER_LIST).map(str::to_owned));
+    finding.function.clone_from(&failure.function);
+    finding.ir_line = failure.ir_line;
     if let Some(recording) = recording {
-        finding.step = recording.step_count().checked_sub(1);
-        finding.stage = running;
-        if let Some(id) = failure.node {
+        let last = recording.step_count().checked_sub(1);
+        finding.step = failure.step.min(last).or(last);
+        finding.stage = running.filter(|_| failure.step.is_none());
+        if let Some(id) = failure.node.or_else(|| named_node(failure, headline, recording)) {
             blame_node(&mut finding, recording, id, headline);
         }
     }
@@ -51,6 +59,22 @@ pub(super) fn account_for(
         finding.notes.push(format!("nearest miss {}{place}: {}", attempt.name, attempt.outcome));
     }
     found.push(finding);
+}
+
+/// Whether a finding of this kind only tells how the run ended.
+pub(super) fn is_an_ending(kind: FindingKind) -> bool {
+    use FindingKind::{CannotSelect, Crash, LegalizerAbort, Limit, Rejected};
+    matches!(kind, CannotSelect | LegalizerAbort | Rejected | Crash | Limit)
+}
+
+/// The node that a legalizer calls by its opcode, as in "no libcall available for fexp". Of
+/// several, the one that it went on to replace.
+fn named_node(failure: &Failure, headline: &str, recording: &Recording) -> Option<NodeId> {
+    let opcode =
+        headline.rsplit(' ').next().filter(|_| failure.kind == FailureKind::LegalizerAbort)?;
+    let edits = recording.steps().skip(failure.step?).flat_map(|step| &step.edits);
+    let mut removed = edits.filter(|edit| edit.after().is_none());
+    removed.find(|edit| edit.before().is_some_and(|node| node.opcode() == opcode))?.node_id()
 }
 
 fn explains(finding: &Finding, stop: FindingKind, same_dag: bool) -> bool {

@@ -15,7 +15,11 @@ mod setcc_type;
 pub(crate) use cycle_search::has_cycle;
 pub(crate) use loops::is_looping;
 
-use crate::trace::{Edit, Evidence, Finding, NodeId, Recording, Trace};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use crate::trace::{Checks, Edit, Evidence, Finding, Gap, NodeId, Recording, Trace};
 use crate::{Monitor, Options};
 
 /// The analyses of one recording, given by its index. Causes come before their effects.
@@ -27,29 +31,64 @@ const ANALYSES: &[fn(&Trace, usize) -> Vec<Finding>] = &[
     cross_class_copy::find,
 ];
 
-/// Fills in a trace's findings: errors first, then in the order of the recordings.
+/// Fills in a trace's findings, on all cores: errors first, then in the order of the recordings.
 pub(crate) fn analyse(trace: &mut Trace, options: &Options, monitor: &Monitor) {
-    let (miscompiles, checks) = miscompile::check(trace, options.skip_miscompile_check, monitor);
-    let mut findings = Vec::new();
-    for ((index, recording), miscompile) in trace.recordings.iter().enumerate().zip(miscompiles) {
-        let mut found: Vec<Finding> = ANALYSES.iter().flat_map(|find| find(trace, index)).collect();
-        found.extend(miscompile);
+    let is_another_compile = trace.has_gap(Gap::OtherCompile);
+    if !is_another_compile {
+        trace.findings = structural_findings(trace);
+    }
+    let checker = miscompile::Checker::new(
+        &trace.source.facts,
+        options.skip_miscompile_check || is_another_compile,
+        monitor,
+    );
+    let (count, done) = (trace.recordings.len(), AtomicUsize::new(0));
+    // A window can show the rest meanwhile, should this take long.
+    monitor.publish(|| trace.clone());
+    let check = |recording: &std::sync::Arc<Recording>| {
+        let outcome = checker.check(recording);
+        let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+        monitor.report("Checking the steps", Some(done as f32 / count as f32));
+        outcome
+    };
+    let (miscompiles, judged): (Vec<_>, Vec<_>) = trace.recordings.par_iter().map(check).unzip();
+    trace.checks = Checks::new(judged);
+    for (dag, finding) in miscompiles.into_iter().enumerate() {
+        trace.findings.extend(finding.map(|finding| placed(finding, dag, &trace.recordings[dag])));
+    }
+    // A failure is the effect of whatever else its DAG has.
+    let order = |finding: &Finding| {
+        (finding.severity, finding.dag.unwrap_or(usize::MAX), failure::is_an_ending(finding.kind))
+    };
+    trace.findings.sort_by_key(order);
+}
+
+/// All but the miscompiles.
+fn structural_findings(trace: &Trace) -> Vec<Finding> {
+    let of_dag = |dag: usize| {
+        let recording = &trace.recordings[dag];
+        let mut found: Vec<Finding> = ANALYSES.iter().flat_map(|find| find(trace, dag)).collect();
         if let Some(stop) = &recording.failure {
             failure::account_for(stop, Some(recording), &mut found);
         }
-        for finding in &mut found {
-            finding.dag = Some(index);
-            let step = finding.step.and_then(|step| recording.step(step));
-            finding.stage = finding.stage.or(step.map(|step| step.stage));
-        }
-        findings.append(&mut found);
-    }
+        found.into_iter().map(move |finding| placed(finding, dag, recording))
+    };
+    let dags = (0..trace.recordings.len()).into_par_iter();
+    let mut findings: Vec<Finding> = dags.flat_map_iter(of_dag).collect();
     findings.extend(cross_class_copy::find_in_outputs(trace));
     if let Some(stop) = &trace.failure {
         failure::account_for(stop, None, &mut findings);
     }
     findings.sort_by_key(|finding| finding.severity);
-    (trace.findings, trace.checks) = (findings, checks);
+    findings
+}
+
+fn placed(mut finding: Finding, dag: usize, recording: &Recording) -> Finding {
+    finding.dag = Some(dag);
+    finding.function = Some(recording.function.clone()).filter(|name| !name.is_empty());
+    let step = finding.step.and_then(|step| recording.step(step));
+    finding.stage = finding.stage.or(step.map(|step| step.stage));
+    finding
 }
 
 /// The step that gave a node its last opcode and types. Later ones only rewired it.

@@ -23,7 +23,7 @@ pub(crate) use layout::DataLayout;
 pub(crate) use parse::parse;
 pub(crate) use types::{FloatKind, Type, TypeId, Types};
 
-use crate::trace::{Diagnostic, Location, SourceFile};
+use crate::trace::{Diagnostic, Gap, Location, SourceFile};
 
 /// The most lanes or scalar members that a value in a function may have.
 pub(crate) const MAX_LANES: u32 = 1024;
@@ -122,7 +122,9 @@ pub(crate) struct Span {
 fn unsupported(file: &SourceFile, function: &str, span: Span, construct: &str) -> Diagnostic {
     let message =
         format!("@{function} is left out: the built-in pipeline does not support {construct}");
-    diagnostic(file, span, message).with_help("the llc engine takes any IR: use --engine llc")
+    diagnostic(file, span, message)
+        .with_help("the llc engine takes any IR: use --engine llc")
+        .with_gap(Gap::LeftOut)
 }
 
 fn diagnostic(file: &SourceFile, span: Span, message: String) -> Diagnostic {

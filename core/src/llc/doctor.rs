@@ -81,7 +81,7 @@ fn examine(llc: &Llc, report: &mut Report, monitor: &Monitor) {
             let how = if report.can_trace {
                 "through its debug log, which leaves some changes to be inferred"
             } else {
-                "not possible; IR is lowered by the built-in pipeline unless llc is asked for"
+                "not possible; only IR for a built-in target is lowered, and not by LLVM"
             };
             report.add("Tracing:", how);
             report.add_advice("Probe:", error.diagnostics());

@@ -2,10 +2,14 @@
 
 use std::cmp::Reverse;
 use std::fmt;
+use std::hash::BuildHasher;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
+
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
 
 use super::Probe;
 use super::cache::{Cache, Stamp};
@@ -25,10 +29,17 @@ pub fn installed() -> Vec<PathBuf> {
     installed_in(search_path())
 }
 
-/// Whether IR that asks for no engine goes to llc: the environment names one, or one can be traced.
-pub(crate) fn is_the_default(options: &LlcOptions, monitor: &Monitor) -> bool {
-    from_environment().is_some()
-        || Llc::find(options, monitor).is_ok_and(|llc| llc.can_be_traced(monitor))
+/// What keeps IR that asks for no engine from going to llc. It goes there if the environment names
+/// one, or one can be traced.
+pub(crate) fn obstacle_to_default(options: &LlcOptions, monitor: &Monitor) -> Option<Diagnostic> {
+    if from_environment().is_some() {
+        return None;
+    }
+    match Llc::find(options, monitor) {
+        Ok(llc) if llc.has_debug_log() => None,
+        Ok(llc) => Probe::obstacle(&llc, monitor).map(|obstacle| *obstacle),
+        Err(error) => error.diagnostics().first().cloned(),
+    }
 }
 
 /// An llc that answers.
@@ -73,7 +84,7 @@ impl Llc {
                 .with_help(help)
         })?;
         let file = path.canonicalize().unwrap_or_else(|_| path.clone());
-        let answer = ask(&path, "--version", monitor)?;
+        let answer = ask(&path, &["--version"], monitor)?.stdout;
         let version = Version::parse(&answer).ok_or_else(|| {
             Error::new(format!("{shown} is not an llc: its --version names no LLVM version"))
         })?;
@@ -121,25 +132,35 @@ impl Version {
     }
 }
 
-/// What an llc prints for a flag such as `--version`. The answer is kept until llc changes.
-pub(super) fn ask(llc: &Path, flag: &str, monitor: &Monitor) -> Result<String, Error> {
-    let (cache, entry) = (Cache::of(llc), format!("{}.json", flag.trim_start_matches('-')));
+/// What a program printed when it was asked about itself.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Answer {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// What a program prints for flags such as `--version`. The answer is kept until it changes.
+pub(super) fn ask(program: &Path, flags: &[&str], monitor: &Monitor) -> Result<Answer, Error> {
+    let cache = Cache::of(program);
+    let entry = format!("answer-{:016x}.json", FxBuildHasher.hash_one(flags));
     if let Some(answer) = cache.load(&entry) {
         return Ok(answer);
     }
-    let stamp = Stamp::of(llc);
-    let answer = Scratch::new()
-        .and_then(|scratch| scratch.output(Command::new(llc).arg(flag), ANSWER_TIMEOUT, monitor))
-        .map_err(|error| Error::new(format!("cannot run {}: {error}", llc.display())))?;
-    if !answer.succeeded && answer.stdout.is_empty() {
-        let words = answer.stderr.lines().next().unwrap_or("no message");
-        return Err(Error::new(format!("{} {flag} failed: {words}", llc.display())));
+    let (stamp, shown) = (Stamp::of(program), program.display());
+    let mut command = Command::new(program);
+    let output = Scratch::new()
+        .and_then(|scratch| scratch.output(command.args(flags), ANSWER_TIMEOUT, monitor))
+        .map_err(|error| Error::new(format!("cannot run {shown}: {error}")))?;
+    if !output.succeeded && output.stdout.is_empty() {
+        let words = output.stderr.lines().next().unwrap_or("no message");
+        return Err(Error::new(format!("{shown} {} failed: {words}", flags.join(" "))));
     }
+    let answer = Answer { stdout: output.stdout, stderr: output.stderr };
     // A script stays the same while the program behind it changes.
-    if !is_script(llc) {
-        cache.store(&entry, &[stamp], &answer.stdout);
+    if !is_script(program) {
+        cache.store(&entry, &[stamp], &answer);
     }
-    Ok(answer.stdout)
+    Ok(answer)
 }
 
 fn is_script(path: &Path) -> bool {

@@ -1,23 +1,22 @@
 //! One compile, settled before it starts: the llc, its input, its flags and its limits.
 
-use std::borrow::Cow;
 use std::io;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use super::find::{ANSWER_TIMEOUT, ask};
+use super::find::ANSWER_TIMEOUT;
+use super::outcome::End;
 use super::process::{Process, Scratch};
 use super::{Llc, RunLine, flags, run_lines};
-use crate::files::{self, MAX_TEXT_BYTES};
-use crate::trace::{
-    Diagnostic, Engine, FileRole, Location, Output, OutputKind, Severity, Source, SourceFile, Trace,
-};
+use crate::files;
+use crate::trace::{Diagnostic, Engine, FileRole, Output, OutputKind, Source, SourceFile, Trace};
 use crate::{Error, LlcOptions, Monitor};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const DEFAULT_MEMORY_MIB: u64 = 4096;
 const ASSEMBLY_FILE: &str = "assembly.out";
+pub(super) const OPAQUE_POINTERS: &str = "-opaque-pointers";
 
 /// What llc is to compile.
 #[derive(Clone, Copy)]
@@ -26,100 +25,92 @@ pub(crate) enum Module<'a> {
     Bitcode { name: &'a str, bytes: &'a [u8] },
 }
 
-pub(crate) struct Job<'a> {
+pub(crate) struct Job {
     pub(super) llc: Llc,
     /// What the user calls the input.
-    pub(super) name: &'a str,
+    pub(super) name: String,
     /// The IR as text, unless it is bitcode that could not be disassembled.
     pub(super) ir: Option<SourceFile>,
-    bitcode: Option<&'a [u8]>,
+    pub(super) bitcode: Option<Vec<u8>>,
+    /// The file as it is, if its `RUN:` line gives llc something else.
+    pub(super) test: Option<SourceFile>,
+    /// What the flags read, by its name in the scratch folder.
+    pub(super) files: Vec<(String, Vec<u8>)>,
     pub(super) flags: Vec<String>,
+    /// Those that the user gave, which alone may name a file outside the scratch folder.
+    own_flags: Vec<String>,
     pub(super) timeout: Duration,
     pub(super) memory_mib: u64,
     pub(super) remarks: Vec<Diagnostic>,
+    /// The `RUN:` line that it follows.
+    pub(super) run_line: Option<RunLine>,
 }
 
-impl<'a> Job<'a> {
+impl Job {
     pub fn new(
         llc: Llc,
-        module: Module<'a>,
+        module: Module<'_>,
         options: &LlcOptions,
         monitor: &Monitor,
     ) -> Result<Self, Error> {
-        let (name, ir, bitcode) = match module {
-            Module::Text(file) => (&*file.name, Some(file.clone()), None),
-            Module::Bitcode { name, bytes } => {
-                let text = disassemble(&llc, bytes, monitor);
-                (name, text.map(|text| SourceFile::new(name, FileRole::Ir, text)), Some(bytes))
-            }
-        };
         let mut job = Self {
             llc,
-            name,
-            ir,
-            bitcode,
+            name: String::new(),
+            ir: None,
+            bitcode: None,
+            test: None,
+            files: Vec::new(),
             flags: Vec::new(),
+            own_flags: options.flags.clone(),
             timeout: options.timeout.unwrap_or(DEFAULT_TIMEOUT),
             memory_mib: options.memory_mib.unwrap_or(DEFAULT_MEMORY_MIB),
             remarks: Vec::new(),
+            run_line: None,
         };
-        if let Module::Text(file) = module
-            && let Some(run) = pick_run_line(file, options.run_line)?
-        {
-            job.follow(&run, file, monitor)?;
+        match module {
+            Module::Bitcode { name, bytes } => job.take_bitcode(name, bytes.to_vec(), monitor),
+            Module::Text(file) => {
+                job.take_text(file.clone());
+                if let Some(run) = pick_run_line(file, options)? {
+                    job.follow(&run, file, &options.flags, monitor);
+                    job.run_line = Some(run);
+                }
+            }
         }
         job.flags = flags::merge(job.flags, &options.flags);
         let needs_switch = job.llc.version.major == 14
             && job.ir.as_ref().is_some_and(|ir| uses_opaque_pointers(&ir.text));
         if needs_switch && !job.flags.iter().any(|flag| flag.contains("-opaque-pointers")) {
-            job.flags.push("-opaque-pointers".to_owned());
+            job.flags.push(OPAQUE_POINTERS.to_owned());
         }
         Ok(job)
     }
 
-    /// Takes from a `RUN:` line what is safe to take, and remarks on the rest.
-    fn follow(&mut self, run: &RunLine, file: &SourceFile, monitor: &Monitor) -> Result<(), Error> {
-        let help = || ask(&self.llc.path, "--help-hidden", monitor).unwrap_or_default();
-        let (kept, dropped) = flags::vet(&run.flags, help);
-        self.flags = kept;
-        let warning = |message: String| {
-            Diagnostic::new(Severity::Warning, message)
-                .at(Location::line(file.name.clone(), run.line), &file.text)
-        };
-        self.remarks.extend(dropped.iter().map(|flag| {
-            warning(format!("`{}` is not passed to llc: {}", flag.text, flag.reason))
-                .with_help("if you trust it, give it yourself after `--`")
-        }));
-        self.remarks.extend(run.skipped.iter().map(|program| {
-            warning(format!("`{program}` is not run, so llc reads this file as it is"))
-        }));
-        let mut text = Cow::Borrowed(&*file.text);
-        for (from, to) in &run.substitutions {
-            let growth = text.matches(from.as_str()).count().saturating_mul(to.len());
-            if text.len().saturating_add(growth) as u64 > MAX_TEXT_BYTES {
-                let name = &file.name;
-                return Err(Error::new(format!("the sed in {name} makes it too large to read")));
-            }
-            text = Cow::Owned(text.replace(from, to));
-        }
-        if let Cow::Owned(text) = text {
-            self.ir = Some(SourceFile::new(file.name.clone(), FileRole::Ir, text));
-        }
-        Ok(())
+    pub(super) fn take_text(&mut self, file: SourceFile) {
+        self.name = file.name.to_string();
+        self.ir = Some(file);
+    }
+
+    pub(super) fn take_bitcode(&mut self, name: &str, bytes: Vec<u8>, monitor: &Monitor) {
+        let text = disassemble(&self.llc, &bytes, monitor);
+        self.name = name.to_owned();
+        self.ir = text.map(|text| SourceFile::new(name, FileRole::Ir, text));
+        self.bitcode = Some(bytes);
+    }
+
+    /// Whether there is something to compile. What a `RUN:` line reads cannot always be made.
+    pub fn has_input(&self) -> bool {
+        self.ir.is_some() || self.bitcode.is_some()
     }
 
     /// The triple that the flags or else the module name.
     pub(super) fn triple(&self) -> Option<&str> {
-        let flag = self.flags.iter().rev().find_map(|flag| flag.split_once("-mtriple="));
-        flag.map(|(_, triple)| triple).or_else(|| {
-            let mut lines = self.ir.as_ref()?.text.lines();
-            lines.find(|line| line.starts_with("target triple"))?.split('"').nth(1)
-        })
+        flags::value_of(&self.flags, "mtriple").or_else(|| module_triple(&self.ir.as_ref()?.text))
     }
 
     /// The input's name in the scratch folder. It shows in the assembly, so a plain one is kept.
     pub(super) fn input_name(&self) -> &str {
-        let base = Path::new(self.name).file_name().and_then(|base| base.to_str());
+        let base = Path::new(&self.name).file_name().and_then(|base| base.to_str());
         let is_plain = |base: &&str| {
             base.starts_with(|c: char| c.is_alphanumeric())
                 && base.chars().all(|c| c.is_alphanumeric() || "._-+".contains(c))
@@ -133,17 +124,49 @@ impl<'a> Job<'a> {
         let start = || -> io::Result<Running> {
             let scratch = Scratch::new()?;
             let text = self.ir.as_ref().map(|ir| ir.text.as_bytes());
-            let input = self.bitcode.or(text).unwrap_or_default();
+            let input = self.bitcode.as_deref().or(text).unwrap_or_default();
             std::fs::write(scratch.path().join(self.input_name()), input)?;
+            for (name, content) in &self.files {
+                std::fs::write(scratch.path().join(name), content)?;
+            }
             let mut command = Command::new(&self.llc.path);
-            command.args(tracing).args(self.flags.iter().map(|flag| anchored(flag)));
-            command.args([self.input_name(), "-o", ASSEMBLY_FILE]);
-            // Symbolizing its own stack can take a debug build longer than the compile did.
-            command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+            self.add_arguments(command.args(tracing), self.flags.iter());
             let process = scratch.spawn(&mut command, Some(self.memory_mib))?;
             Ok(Running { process, scratch })
         };
         start().map_err(|error| self.cannot_run(&error))
+    }
+
+    fn add_arguments<'a>(&self, command: &mut Command, flags: impl Iterator<Item = &'a String>) {
+        let is_own = |flag: &String| self.own_flags.contains(flag);
+        command.args(flags.map(|flag| if is_own(flag) { anchored(flag) } else { flag.clone() }));
+        command.args([self.input_name(), "-o", ASSEMBLY_FILE]);
+        // Symbolizing its own stack can take a debug build longer than the compile did.
+        command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+    }
+
+    /// The assembly of a run that has ended. If that wrote an object or nothing, and succeeded,
+    /// llc is run once more for it.
+    pub(super) fn assembly(
+        &self,
+        running: &Running,
+        end: End,
+        monitor: &Monitor,
+    ) -> Option<Output> {
+        if flags::value_of(&self.flags, "filetype").is_some_and(|kind| kind != "asm") {
+            if !end.is_success() {
+                return None;
+            }
+            let is_kept = |flag: &&String| flags::split(flag).is_none_or(|it| it.0 != "filetype");
+            let mut command = Command::new(&self.llc.path);
+            self.add_arguments(&mut command, self.flags.iter().filter(is_kept));
+            let memory = Some(self.memory_mib);
+            let output = running.scratch.output_within(&mut command, self.timeout, memory, monitor);
+            output.ok().filter(|output| output.succeeded)?;
+        }
+        let text = files::read_text(&running.scratch.path().join(ASSEMBLY_FILE)).ok();
+        let text = text.filter(|text| !text.is_empty())?.into();
+        Some(Output { kind: OutputKind::Assembly, function: None, text })
     }
 
     pub(super) fn cannot_run(&self, error: &io::Error) -> Error {
@@ -153,10 +176,10 @@ impl<'a> Job<'a> {
     /// A trace that holds the inputs, and no steps yet.
     pub fn empty_trace(&self) -> Trace {
         let mut trace = Trace::new(Source::new(Engine::Llc, self.llc.to_string()));
-        let input = if self.name.starts_with('<') { "input.ll" } else { self.name };
+        let input = if self.name.starts_with('<') { "input.ll" } else { &self.name };
         let words = self.flags.iter().map(String::as_str).chain([input]);
         trace.source.command = [&*self.llc.name].into_iter().chain(words).map(Into::into).collect();
-        trace.files.extend(self.ir.clone());
+        trace.files.extend(self.ir.iter().chain(&self.test).cloned());
         trace.diagnostics.clone_from(&self.remarks);
         trace
     }
@@ -168,20 +191,11 @@ pub(super) struct Running {
     pub scratch: Scratch,
 }
 
-impl Running {
-    /// The assembly and the messages, as far as there are any.
-    pub fn outputs(&self, messages: &str) -> impl Iterator<Item = Output> {
-        let assembly = files::read_text(&self.scratch.path().join(ASSEMBLY_FILE));
-        let texts = [
-            (OutputKind::Assembly, assembly.unwrap_or_default()),
-            (OutputKind::Messages, messages.to_owned()),
-        ];
-        let texts = texts.into_iter().filter(|(_, text)| !text.is_empty());
-        texts.map(|(kind, text)| Output { kind, function: None, text: text.into() })
+fn pick_run_line(file: &SourceFile, options: &LlcOptions) -> Result<Option<RunLine>, Error> {
+    if options.ignore_run_lines {
+        return Ok(None);
     }
-}
-
-fn pick_run_line(file: &SourceFile, index: Option<usize>) -> Result<Option<RunLine>, Error> {
+    let index = options.run_line;
     let runs = run_lines(&file.text);
     match index {
         Some(index) if index >= runs.len().max(1) => Err(Error::new(format!(
@@ -193,6 +207,16 @@ fn pick_run_line(file: &SourceFile, index: Option<usize>) -> Result<Option<RunLi
     }
 }
 
+/// The triple that IR names for itself.
+pub(crate) fn module_triple(ir: &str) -> Option<&str> {
+    let is_triple = |line: &&str| {
+        let mut words =
+            line.split(|c: char| c.is_whitespace() || c == '=').filter(|it| !it.is_empty());
+        (words.next(), words.next()) == (Some("target"), Some("triple"))
+    };
+    ir.lines().find(is_triple)?.split('"').nth(1)
+}
+
 fn disassemble(llc: &Llc, bitcode: &[u8], monitor: &Monitor) -> Option<String> {
     let scratch = Scratch::new().ok()?;
     std::fs::write(scratch.path().join("input.bc"), bitcode).ok()?;
@@ -202,7 +226,7 @@ fn disassemble(llc: &Llc, bitcode: &[u8], monitor: &Monitor) -> Option<String> {
 }
 
 /// Whether the type `ptr` occurs outside comments and strings. LLVM 14 needs a switch for it.
-fn uses_opaque_pointers(ir: &str) -> bool {
+pub(super) fn uses_opaque_pointers(ir: &str) -> bool {
     ir.lines().any(|line| {
         let code = line.split('"').step_by(2).collect::<String>();
         let code = code.split(';').next().unwrap_or_default();

@@ -6,9 +6,9 @@ use std::time::Instant;
 
 use super::Job;
 use super::job::Running;
-use super::outcome::{End, Stop};
+use super::outcome::{self, End, Ending, Stop};
 use super::process::{Kept, Poll};
-use crate::trace::{FailureKind, Trace};
+use crate::trace::{FailureKind, Gap, Trace};
 use crate::{Error, Monitor};
 
 const DEBUG_TYPES: &str = "-debug-only=isel,isel-dump,dagcombine,legalize-types,legalizedag,\
@@ -20,19 +20,18 @@ const STAGE_BYTES_PER_IR_BYTE: usize = 2000;
 
 /// A running llc. Reading it gives its log, which ends when llc does or when a limit is reached.
 pub(crate) struct LogRun<'a> {
-    job: &'a Job<'a>,
+    job: &'a Job,
     monitor: &'a Monitor,
     running: Running,
     start: Instant,
     chunk: Cursor<Vec<u8>>,
     bytes_in_stage: usize,
-    bytes_since_new_node: usize,
     log: Kept,
     end: Option<End>,
 }
 
 impl<'a> LogRun<'a> {
-    pub fn start(job: &'a Job<'a>, monitor: &'a Monitor) -> Result<Self, Error> {
+    pub fn start(job: &'a Job, monitor: &'a Monitor) -> Result<Self, Error> {
         monitor.report(format!("Running {}", job.llc), None);
         Ok(Self {
             job,
@@ -41,7 +40,6 @@ impl<'a> LogRun<'a> {
             start: Instant::now(),
             chunk: Cursor::default(),
             bytes_in_stage: 0,
-            bytes_since_new_node: 0,
             log: Kept::default(),
             end: None,
         })
@@ -63,27 +61,36 @@ impl<'a> LogRun<'a> {
             trace.outputs = from_log.outputs;
             trace.failure = from_log.failure;
         } else if let Some(error) = end.rejection(self.job, &log) {
-            return Err(error);
+            trace.failure = Some(self.job.expected_refusal(error)?.failure);
         }
         self.keep_failure(end, &log, &mut trace);
-        trace.outputs.extend(self.running.outputs(""));
+        trace.diagnostics.extend(outcome::remarks(&log));
+        trace.outputs.extend(self.job.assembly(&self.running, end, self.monitor));
         Ok(trace)
     }
 
     /// The log itself tells of a fatal error, but not of a signal or a limit.
     fn keep_failure(&self, end: End, log: &str, trace: &mut Trace) {
+        // Whether the run is whole is known here, and need not be told from how its log ends.
+        trace.diagnostics.retain(|diagnostic| diagnostic.gap != Some(Gap::CutShort));
+        let Some(Ending { failure, went_on }) = end.ending(self.job, log) else { return };
+        if went_on && trace.recordings.iter().any(|recording| recording.failure.is_some()) {
+            return;
+        }
         let last = trace.recordings.last_mut();
         let open =
             last.as_ref().and_then(|last| last.stages().last()).filter(|span| !span.complete);
         let stage = open.map(|span| span.stage);
-        let Some(failure) = end.failure(self.job, log, stage) else { return };
         let slot = match last {
             Some(last) if stage.is_some() || last.failure.is_some() => {
                 &mut Arc::make_mut(last).failure
             }
             _ => &mut trace.failure,
         };
-        if slot.is_none() || matches!(failure.kind, FailureKind::Limit | FailureKind::Cancelled) {
+        // A loop that the log shows is why the limit was reached.
+        let is_loop = slot.as_ref().is_some_and(|known| known.kind == FailureKind::Loop);
+        let is_a_stop = matches!(failure.kind, FailureKind::Limit | FailureKind::Cancelled);
+        if slot.is_none() || is_a_stop && !is_loop {
             *slot = Some(failure);
         }
     }
@@ -96,12 +103,8 @@ impl<'a> LogRun<'a> {
             Some(Stop::Cancelled)
         } else if self.start.elapsed() > self.job.timeout {
             Some(Stop::TimeLimit)
-        } else if self.bytes_in_stage <= allowance {
-            None
-        } else if self.bytes_since_new_node > allowance / 2 {
-            Some(Stop::Spins)
         } else {
-            Some(Stop::SizeLimit)
+            (self.bytes_in_stage > allowance).then_some(Stop::SizeLimit)
         }
     }
 }
@@ -115,12 +118,10 @@ impl Read for LogRun<'_> {
             }
             match self.running.process.poll()? {
                 Poll::Stderr(bytes) => {
-                    let count_since = |count: &mut usize, mark: &str| {
-                        let is_marked = memchr::memmem::find(&bytes, mark.as_bytes()).is_some();
-                        *count = bytes.len() + if is_marked { 0 } else { *count };
-                    };
-                    count_since(&mut self.bytes_in_stage, "selection DAG");
-                    count_since(&mut self.bytes_since_new_node, "Creating ");
+                    if memchr::memmem::find(&bytes, b"selection DAG").is_some() {
+                        self.bytes_in_stage = 0;
+                    }
+                    self.bytes_in_stage += bytes.len();
                     self.log.push(&bytes);
                     self.chunk = Cursor::new(bytes);
                 }

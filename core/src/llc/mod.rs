@@ -6,8 +6,10 @@ mod cache;
 mod doctor;
 mod find;
 mod flags;
+mod follow;
 mod headers;
 mod job;
+mod lit;
 mod log_run;
 mod outcome;
 mod probe;
@@ -15,18 +17,18 @@ mod probe_run;
 mod process;
 mod record;
 mod reducer;
-mod run_line;
 
 pub use doctor::{Report, doctor};
 pub use find::installed;
-pub(crate) use find::{Llc, is_the_default};
-pub(crate) use job::{Job, Module, anchored};
+pub(crate) use find::{Llc, obstacle_to_default};
+pub(crate) use flags::{merge as merge_flags, value_of};
+pub(crate) use job::{Job, Module, anchored, module_triple};
+pub use lit::{RunLine, run_lines};
 pub(crate) use log_run::LogRun;
 pub(crate) use probe::Probe;
 pub(crate) use probe_run::run as run_with_probe;
 pub(crate) use record::Judges;
 pub(crate) use reducer::Reducer;
-pub use run_line::{RunLine, run_lines};
 
 /// The trace of a stream of the probe's events. For the fuzz targets only, and no part of the API.
 #[cfg(feature = "fuzzing")]

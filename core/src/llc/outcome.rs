@@ -5,28 +5,14 @@ use std::process::ExitStatus;
 use super::Job;
 use super::process::fatal_signal;
 use crate::Error;
-use crate::trace::{Diagnostic, Failure, FailureKind, Location, SourceFile, Stage};
+use crate::fatal::{self, Complaint, Form};
+use crate::trace::{Diagnostic, Failure, FailureKind, Location, Severity, SourceFile};
 
-/// Lines that state why llc gave up, the most telling kind first.
-const MARKERS: &[&str] =
-    &["*** Bad machine code", "LLVM ERROR: ", "Assertion `", "UNREACHABLE executed", "error: "];
 /// Lines that begin the report that LLVM prints for any crash.
 const BOILERPLATE: &[&str] = &["PLEASE submit", "Stack dump", "UNREACHABLE executed"];
-const OUT_OF_MEMORY: &[&str] = &[
-    "out of memory",
-    "bad_alloc",
-    "Cannot allocate memory",
-    "failed to map segment",
-    "MemoryError",
-];
-const ILLEGAL_COPY: &[&str] = &[
-    "illegal VGPR to SGPR copy",
-    "illegal SGPR to VGPR copy",
-    "Cannot emit physreg copy",
-    "Impossible reg-to-reg copy",
-    "unimplemented reg-to-reg copy",
-];
 const MAX_LINES: usize = 40;
+/// The rest are in the text of llc's messages.
+const MAX_REMARKS: usize = 20;
 
 /// Why we ended a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,10 +23,10 @@ pub(super) enum Stop {
     SizeLimit,
     /// The same rewrites came again and again.
     Repeats,
-    /// A stage that rewrites kept the CPU busy, and changed nothing.
+    /// A stage came back to the same work again and again, and changed nothing.
     Spins,
-    /// The scheduler is stuck on a DAG with a cycle.
-    Unschedulable,
+    /// llc is stuck on a DAG with a cycle.
+    Cycle,
 }
 
 /// How a run ended.
@@ -50,33 +36,57 @@ pub(super) enum End {
     Stopped(Stop),
 }
 
+/// Why a run failed.
+pub(super) struct Ending {
+    pub failure: Failure,
+    /// Whether llc went on after saying so, and ended somewhere else.
+    pub went_on: bool,
+}
+
 impl End {
-    /// What went wrong, if anything. `stage` is the one that was running.
-    pub fn failure(self, job: &Job, messages: &str, stage: Option<Stage>) -> Option<Failure> {
+    pub fn is_success(self) -> bool {
+        matches!(self, Self::Exited(status) if status.success())
+    }
+
+    /// What went wrong, if anything.
+    pub fn ending(self, job: &Job, messages: &str) -> Option<Ending> {
+        let (mut went_on, mut function) = (false, None);
         let (kind, mut message) = match self {
             Self::Exited(status) if status.success() => return None,
-            Self::Exited(_) if OUT_OF_MEMORY.iter().any(|words| messages.contains(words)) => {
+            Self::Exited(_) if messages.lines().any(fatal::is_out_of_memory) => {
                 (FailureKind::Limit, format!("llc needed more than {} MiB", job.memory_mib))
             }
-            Self::Exited(status) => match (complaint(messages), fatal_signal(status)) {
-                (Some(words), _) => (kind_of(&words, stage), words),
+            Self::Exited(status) => match (first_complaint(messages), fatal_signal(status)) {
+                (Some((complaint, words)), signal) => {
+                    went_on = complaint.form == Form::Diagnostic;
+                    function = fatal::named_function(&words).map(Into::into);
+                    // LLVM aborts on a fault of its own, and merely exits on one of the user's.
+                    let is_refusal = complaint.kind == FailureKind::Crash
+                        && complaint.form == Form::Fatal
+                        && signal.is_none();
+                    (if is_refusal { FailureKind::Rejected } else { complaint.kind }, words)
+                }
                 (None, Some(signal)) => (FailureKind::Crash, format!("llc died of {signal}")),
                 (None, None) => (FailureKind::Crash, format!("llc failed with {status}")),
             },
             Self::Stopped(stop) => stop.explain(job),
         };
-        if let Some(pass) = running_pass(messages) {
+        if let Some(pass) = fatal::running_pass(messages).filter(|_| !went_on) {
             let separator = if message.starts_with("llc ") { ", in pass" } else { "\nIn pass" };
             message = format!("{message}{separator} {pass}");
+            function = function.or(fatal::named_function(pass).map(Into::into));
         }
-        Some(Failure::new(kind, message, None))
+        let ir_line = job.ir.as_ref().and_then(|ir| line_of_inline_asm(&message, &ir.text));
+        let failure = Failure { function, ir_line, ..Failure::new(kind, message, None) };
+        Some(Ending { failure, went_on })
     }
 
     /// llc's objection to its input or its flags, for a run that ended before any pass began.
     pub fn rejection(self, job: &Job, messages: &str) -> Option<Error> {
         let Self::Exited(status) = self else { return None };
-        let crashed = fatal_signal(status).is_some() && complaint(messages).is_none();
-        if status.success() || crashed || messages.trim().is_empty() {
+        let crashed = fatal_signal(status).is_some() && first_complaint(messages).is_none();
+        let was_in_a_pass = messages.contains("Running pass ");
+        if status.success() || crashed || was_in_a_pass || messages.trim().is_empty() {
             return None;
         }
         let located = job.ir.as_ref().and_then(|ir| located_error(messages, job.input_name(), ir));
@@ -93,6 +103,19 @@ impl End {
     }
 }
 
+impl Job {
+    /// A test may be there to see llc refuse its input, which is then a result and no error.
+    pub(super) fn expected_refusal(&self, error: Error) -> Result<Ending, Error> {
+        let is_expected = self.run_line.as_ref().is_some_and(|run| run.expects_failure);
+        let Some(refusal) = error.diagnostics().last().filter(|_| is_expected) else {
+            return Err(error);
+        };
+        let mut failure = Failure::new(FailureKind::Rejected, &refusal.message, None);
+        failure.ir_line = refusal.location.as_ref().map(|location| location.line);
+        Ok(Ending { failure, went_on: false })
+    }
+}
+
 impl Stop {
     fn explain(self, job: &Job) -> (FailureKind, String) {
         let (kind, words) = match self {
@@ -105,27 +128,68 @@ impl Stop {
                 (FailureKind::Limit, "llc was stopped at the limit on a DAG's steps")
             }
             Self::Repeats => (FailureKind::Loop, "llc was stopped once the repeat was certain"),
-            Self::Spins => {
-                (FailureKind::Loop, "llc was stopped, as it spins without changing the DAG")
-            }
-            Self::Unschedulable => {
-                (FailureKind::Limit, "llc was stopped, as its scheduler is stuck on the cycle")
-            }
+            Self::Spins => (
+                FailureKind::Loop,
+                "llc was stopped, as it takes up the same work again and again without changing \
+                 the DAG",
+            ),
+            Self::Cycle => (FailureKind::Limit, "llc was stopped, as it is stuck on the cycle"),
         };
         (kind, words.to_owned())
     }
 }
 
-/// llc's own words for why it gave up.
-fn complaint(messages: &str) -> Option<String> {
-    let lines: Vec<&str> = messages.lines().collect();
-    let find = |marker: &&str| lines.iter().position(|line| line.contains(marker));
-    let at = MARKERS.iter().find_map(find)?;
+/// llc's first words on why it fails, with the lines that belong to them.
+fn first_complaint(messages: &str) -> Option<(Complaint<'_>, String)> {
+    let lines: Vec<&str> =
+        messages.lines().take_while(|line| !line.starts_with("Stack dump")).collect();
+    let (at, complaint) =
+        lines.iter().enumerate().find_map(|(at, line)| Some((at, fatal::complaint(line)?)))?;
     // `llvm_unreachable` prints its reason on the line before.
-    let at = if lines[at].contains("UNREACHABLE") { at.saturating_sub(1) } else { at };
-    let rest = lines[at + 1..].iter().take_while(|line| !is_boilerplate(line)).take(MAX_LINES);
-    let words: Vec<&str> = [without_prefix(lines[at])].into_iter().chain(rest.copied()).collect();
-    Some(words.join("\n").trim().to_owned())
+    let reason = lines[..at].last().filter(|_| complaint.words.starts_with("UNREACHABLE"));
+    let belongs = |line: &&&str| {
+        let is_another = complaint.form == Form::Diagnostic
+            && (fatal::complaint(line).is_some() || fatal::warning(line).is_some());
+        !is_boilerplate(line) && !is_another
+    };
+    let rest = lines[at + 1..].iter().take_while(belongs).take(MAX_LINES);
+    let words: Vec<&str> =
+        reason.into_iter().chain([&complaint.words]).chain(rest).copied().collect();
+    Some((complaint, words.join("\n").trim().to_owned()))
+}
+
+/// llc's warnings, and its errors after the first, which is the run's failure.
+pub(super) fn remarks(messages: &str) -> Vec<Diagnostic> {
+    let mut remarks: Vec<Diagnostic> = Vec::new();
+    let mut first_error = None;
+    for line in messages.lines() {
+        let error = fatal::complaint(line).filter(|complaint| complaint.form == Form::Diagnostic);
+        let (severity, words) = match (error, fatal::warning(line)) {
+            (Some(error), _) if *first_error.get_or_insert(error.words) != error.words => {
+                (Severity::Error, error.words)
+            }
+            (None, Some(words)) => (Severity::Warning, words),
+            _ => continue,
+        };
+        let remark = Diagnostic::new(severity, format!("llc: {words}"));
+        if remarks.len() < MAX_REMARKS && !remarks.contains(&remark) {
+            remarks.push(remark);
+        }
+    }
+    remarks
+}
+
+/// The one line of IR with the inline assembly that the assembler quotes under its error.
+fn line_of_inline_asm(message: &str, ir: &str) -> Option<u32> {
+    let mut lines = message.lines().skip(1).map(str::trim);
+    let quoted = lines.next().filter(|quoted| !quoted.is_empty())?;
+    lines.next().filter(|marks| marks.contains('^'))?;
+    let has_it = |(_, line): &(u32, &str)| {
+        let code = line.split_once(" asm ").filter(|_| !line.trim_start().starts_with(';'));
+        code.is_some_and(|(_, code)| code.contains(quoted))
+    };
+    let mut candidates = (1..).zip(ir.lines()).filter(has_it);
+    candidates.next().filter(|_| candidates.next().is_none()).map(|(number, _)| number)
 }
 
 fn is_boilerplate(line: &str) -> bool {
@@ -137,27 +201,6 @@ fn without_prefix(line: &str) -> &str {
     let after = |line, marker| str::rsplit_once(line, marker).map_or(line, |(_, rest)| rest);
     let line = after(after(line, "LLVM ERROR: "), "error: ");
     line.trim_start_matches("<unknown>:0:0: ").trim()
-}
-
-fn kind_of(words: &str, stage: Option<Stage>) -> FailureKind {
-    let headline = words.lines().next().unwrap_or_default();
-    if headline.starts_with("Cannot select") {
-        FailureKind::CannotSelect
-    } else if ILLEGAL_COPY.iter().any(|words| headline.contains(words)) {
-        FailureKind::IllegalCopy
-    } else if headline.starts_with("Do not know how to")
-        || (stage.is_some_and(Stage::is_legalize) && !headline.contains("Assertion `"))
-    {
-        FailureKind::LegalizerAbort
-    } else {
-        FailureKind::Crash
-    }
-}
-
-/// Such as `'X86 DAG->DAG Instruction Selection' on function '@f'`.
-fn running_pass(messages: &str) -> Option<&str> {
-    let mut passes = messages.lines().filter_map(|line| line.split_once("Running pass "));
-    passes.rfind(|(_, pass)| pass.contains("on function")).map(|(_, pass)| pass.trim())
 }
 
 /// An error of the form `input:line:column: error: words`, moved to the user's file.
@@ -178,28 +221,30 @@ mod tests {
     use super::*;
     use crate::trace::FileRole;
 
-    fn judged(messages: &str, stage: Stage) -> (FailureKind, String) {
-        let words = complaint(messages).unwrap();
-        (kind_of(&words, Some(stage)), words)
+    fn judged(messages: &str) -> Option<(FailureKind, String)> {
+        first_complaint(messages).map(|(complaint, words)| (complaint.kind, words))
     }
 
     #[test]
-    fn tells_failures_apart_by_llcs_words() {
+    fn a_complaint_keeps_its_own_lines_and_no_others() {
         let select =
             "LLVM ERROR: Cannot select: t3: i1 = foo\n  t2: i1 = bar\nPLEASE submit a bug\n";
         let words = "Cannot select: t3: i1 = foo\n  t2: i1 = bar";
-        assert_eq!(judged(select, Stage::Select), (FailureKind::CannotSelect, words.to_owned()));
+        assert_eq!(judged(select), Some((FailureKind::CannotSelect, words.to_owned())));
 
         let unreachable = "noise\nUnexpected node\nUNREACHABLE executed at a.cpp:3!\nStack dump:\n";
-        let expected = (FailureKind::LegalizerAbort, "Unexpected node".to_owned());
-        assert_eq!(judged(unreachable, Stage::LegalizeOps), expected);
-        assert_eq!(judged(unreachable, Stage::Combine1).0, FailureKind::Crash);
+        let words = "Unexpected node\nUNREACHABLE executed at a.cpp:3!";
+        assert_eq!(judged(unreachable), Some((FailureKind::Crash, words.to_owned())));
 
-        let assertion = "llc: a.cpp:3: void f(): Assertion `x && \"no\"' failed.\n";
-        assert_eq!(judged(assertion, Stage::LegalizeOps).0, FailureKind::Crash);
-        let copy = "error: <unknown>:0:0: in function f void (): illegal VGPR to SGPR copy\n";
-        assert_eq!(judged(copy, Stage::Emit).0, FailureKind::IllegalCopy);
-        assert_eq!(complaint("PLEASE submit a bug report\nStack dump:\n"), None);
+        assert_eq!(judged("error: one\nerror: two\n"), Some((FailureKind::Rejected, "one".into())));
+        assert_eq!(judged("PLEASE submit a bug report\nStack dump:\n"), None);
+    }
+
+    #[test]
+    fn each_warning_and_each_later_error_is_passed_on_once() {
+        let messages = "warning: big\nerror: one\nerror: one\nerror: two\nwarning: big\n";
+        let said: Vec<String> = remarks(messages).iter().map(Diagnostic::to_string).collect();
+        assert_eq!(said, ["warning: llc: big", "error: llc: two"]);
     }
 
     #[test]

@@ -3,11 +3,11 @@
 use std::time::{Duration, Instant};
 
 use super::job::Running;
-use super::outcome::{End, Stop};
+use super::outcome::{self, End, Stop};
 use super::process::{Kept, Poll};
 use super::record::Session;
 use super::{Job, Judges, Probe};
-use crate::trace::{Diagnostic, Trace};
+use crate::trace::{Diagnostic, Output, OutputKind, Trace};
 use crate::{Error, Monitor};
 
 /// How long the probe gets to say where llc is, once llc has been told to end.
@@ -27,18 +27,24 @@ pub(crate) fn run(
     let end = follow(job, &mut running, &mut session, &mut messages, monitor)?;
     let messages = messages.text();
 
+    let mut ending = end.ending(job, &messages);
     if !session.has_reached_passes() {
-        if messages.contains("-load request ignored") {
+        if messages.contains("-load request ignored") || end.is_success() && !session.has_probe() {
             return Ok(Err(not_loaded(job, &messages)));
         } else if let Some(error) = end.rejection(job, &messages) {
-            return Err(error);
-        } else if matches!(end, End::Exited(status) if status.success()) {
-            return Ok(Err(not_loaded(job, &messages)));
+            ending = Some(job.expected_refusal(error)?);
         }
     }
-    let failure = end.failure(job, &messages, session.stage());
-    let mut trace = session.finish(failure);
-    trace.outputs.extend(running.outputs(&messages));
+    if session.defines_no_function() && ending.is_none() && job.run_line.is_none() {
+        return Err(Error::no_function(&job.name));
+    }
+    let mut trace = session.finish(ending);
+    trace.diagnostics.extend(outcome::remarks(&messages));
+    trace.outputs.extend(job.assembly(&running, end, monitor));
+    if !messages.is_empty() {
+        let text = messages.into();
+        trace.outputs.push(Output { kind: OutputKind::Messages, function: None, text });
+    }
     Ok(Ok(trace))
 }
 
@@ -56,8 +62,13 @@ fn follow(
         match running.process.poll().map_err(|error| job.cannot_run(&error))? {
             Poll::Stdout(bytes) => {
                 verdict = session.read(&bytes);
+                let busy_place = session.busy_place();
                 if let Some((function, done)) = session.progress() {
-                    monitor.report(format!("Running {} on {function}", job.llc), Some(done));
+                    let activity = match busy_place {
+                        Some(place) => format!("llc is busy {place}"),
+                        None => format!("Running {} on {function}", job.llc),
+                    };
+                    monitor.report(activity, Some(done));
                 }
             }
             Poll::Stderr(bytes) => messages.push(&bytes),
@@ -74,7 +85,7 @@ fn follow(
         let timed_out = || (start.elapsed() > job.timeout).then_some(Stop::TimeLimit);
         match (verdict.or_else(timed_out), stopping) {
             // Reading on would make the trace depend on how far llc had run ahead.
-            (Some(stop @ (Stop::Repeats | Stop::SizeLimit | Stop::Unschedulable)), _) => {
+            (Some(stop @ (Stop::Repeats | Stop::SizeLimit | Stop::Cycle)), _) => {
                 return Ok(End::Stopped(stop));
             }
             (_, Some((stop, since))) if since.elapsed() > LAST_WORDS => {
@@ -90,7 +101,7 @@ fn follow(
 }
 
 fn not_loaded(job: &Job, messages: &str) -> Diagnostic {
-    let words = messages.lines().next().unwrap_or("it ran no pass that the probe could follow");
+    let words = messages.lines().next().unwrap_or("it gave no reason");
     Diagnostic::error(format!("{} ({}) did not run the probe: {words}", job.llc.name, job.llc))
-        .with_help("the probe needs LLVM_ENABLE_PLUGINS, and llc's usual pass manager")
+        .with_help("the probe needs LLVM_ENABLE_PLUGINS")
 }

@@ -79,7 +79,18 @@ impl Scratch {
         timeout: Duration,
         monitor: &Monitor,
     ) -> io::Result<Captured> {
-        let mut process = self.spawn(command, None)?;
+        self.output_within(command, timeout, None, monitor)
+    }
+
+    /// As [`Self::output`], with at most `memory_mib` of memory.
+    pub fn output_within(
+        &self,
+        command: &mut Command,
+        timeout: Duration,
+        memory_mib: Option<u64>,
+        monitor: &Monitor,
+    ) -> io::Result<Captured> {
+        let mut process = self.spawn(command, memory_mib)?;
         let start = Instant::now();
         let (mut stdout, mut stderr) = (Vec::new(), Kept::default());
         loop {

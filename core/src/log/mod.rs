@@ -14,7 +14,7 @@ mod syntax;
 
 use std::io::BufRead;
 
-use crate::trace::{Diagnostic, FileRole, NodeClass, Recording, Severity, SourceFile, Trace};
+use crate::trace::{Diagnostic, FileRole, Gap, NodeClass, Recording, Severity, SourceFile, Trace};
 use crate::{Error, Monitor, files};
 use lines::{Chunks, MAX_LINE_BYTES};
 use paste::Repairer;
@@ -60,33 +60,25 @@ pub(crate) fn read(
     if trace.recordings.is_empty() && !monitor.is_cancelled() {
         match &chunks.error {
             Some(error) => return Err(files::cannot_read(name, error)),
-            None if !kept.is_empty() => return Err(no_dag(name, &kept, &trace)),
-            None => {}
+            None if kept.is_empty() => return Err(empty_log(name)),
+            None => return Err(no_dag(name, &kept, &trace)),
         }
     }
 
-    let mut remark =
-        |severity, message: String| trace.diagnostics.push(Diagnostic::new(severity, message));
-    if kept.is_empty() && !monitor.is_cancelled() {
-        remark(
-            Severity::Note,
-            format!(
-                "{name} is an empty log: no block went through SelectionDAG, as happens with GlobalISel"
-            ),
-        );
-    }
+    let cut = |message| Diagnostic::new(Severity::Warning, message).with_gap(Gap::CutShort);
     if let Some(error) = chunks.error {
-        remark(Severity::Warning, format!("{name} could not be read past line {lines}: {error}"));
+        // That is why the log seems to end.
+        trace.diagnostics.retain(|diagnostic| diagnostic.gap != Some(Gap::CutShort));
+        trace.diagnostics.push(cut(format!("{name} could not be read past line {lines}: {error}")));
     }
     if chunks.long_lines > 0 {
         let limit = MAX_LINE_BYTES >> 20;
-        remark(
-            Severity::Warning,
-            format!(
-                "{name} has lines longer than the limit of {limit} MiB; their ends are left out"
-            ),
-        );
+        trace.diagnostics.push(cut(format!(
+            "{name} has lines longer than the limit of {limit} MiB; their ends are left out"
+        )));
     }
+    let mut remark =
+        |severity, message: String| trace.diagnostics.push(Diagnostic::new(severity, message));
     if is_in_loop {
         remark(
             Severity::Note,
@@ -102,7 +94,7 @@ pub(crate) fn read(
             ),
         );
     }
-    trace.diagnostics.extend(gaps(&trace));
+    trace.diagnostics.extend(partial_dags(&trace));
     trace.files.push(SourceFile::new(name, FileRole::Log, kept));
     Ok(trace)
 }
@@ -133,7 +125,7 @@ fn read_chunk(chunk: &str, mut last: u32, repairer: &mut Repairer, reader: &mut 
 }
 
 /// A note for each of the first DAGs that use nodes which the text does not define.
-fn gaps(trace: &Trace) -> Vec<Diagnostic> {
+fn partial_dags(trace: &Trace) -> Vec<Diagnostic> {
     const MAX_NOTES: usize = 10;
     const MAX_LABELS: usize = 12;
     let partial = trace.recordings.iter().filter(|recording| recording.partial).take(MAX_NOTES);
@@ -152,6 +144,14 @@ fn gaps(trace: &Trace) -> Vec<Diagnostic> {
         Diagnostic::new(Severity::Note, format!("{} is partial: {what}", recording.title()))
     };
     partial.map(note).collect()
+}
+
+fn empty_log(name: &str) -> Error {
+    let message = format!(
+        "{name} is an empty log: llc has no assertions, or no block went through SelectionDAG, as \
+         happens with GlobalISel"
+    );
+    Diagnostic::error(message).with_help(HOW_TO_GET_A_LOG).into()
 }
 
 fn no_dag(name: &str, text: &str, trace: &Trace) -> Error {

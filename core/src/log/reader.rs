@@ -8,9 +8,10 @@ use super::replay::{Replay, Shared};
 use super::syntax::is_elision;
 use super::syntax::node::{self, starts_node};
 use super::syntax::record::{Record, Scheduler, Verb, classify};
-use super::syntax::stop::{CANNOT_SELECT, stop};
+use crate::fatal::{self, CANNOT_SELECT, Complaint, Form};
 use crate::trace::{
-    Engine, Failure, FailureKind, Output, OutputKind, Recording, Source, Text, Trace,
+    Diagnostic, Engine, Failure, FailureKind, Gap, Output, OutputKind, Recording, Severity, Source,
+    Stage, Text, Trace,
 };
 
 /// Fewer bare nodes than this, beside a real DAG, are only mentioned.
@@ -46,6 +47,10 @@ pub(super) struct Reader {
     is_log: bool,
     /// How many lines have told of a step.
     steps: usize,
+    /// Whether a function's selection has begun, and its end has not been announced.
+    is_selecting: bool,
+    used_fast_isel: bool,
+    has_failed_dag: bool,
 }
 
 #[derive(Debug, Default)]
@@ -76,6 +81,9 @@ impl Reader {
             messages: String::new(),
             is_log: false,
             steps: 0,
+            is_selecting: false,
+            used_fast_isel: false,
+            has_failed_dag: false,
         }
     }
 
@@ -150,6 +158,7 @@ impl Reader {
             Record::Function(name) => {
                 self.leave_dag();
                 self.function = name.into();
+                self.is_selecting = true;
                 self.first_of_function = self.trace.recordings.len();
             }
             Record::Other(text) => self.other(text, line),
@@ -178,6 +187,12 @@ impl Reader {
         if let Some(loose) = self.machine.loose.take() {
             self.keep_machine_code(loose, true);
         }
+        if let Some(failure) = &mut self.trace.failure {
+            let named = fatal::named_function(&self.messages).map(Text::from);
+            failure.function = named.or(failure.function.take());
+        }
+        let gaps = self.gaps();
+        self.trace.diagnostics.extend(gaps);
         if !self.messages.is_empty() {
             let text = self.messages.into();
             self.trace.outputs.push(Output { kind: OutputKind::Messages, function: None, text });
@@ -210,6 +225,7 @@ impl Reader {
         let Some(replay) = self.replay.take() else { return };
         let (recording, shared) = replay.finish();
         self.shared = shared;
+        self.has_failed_dag |= recording.failure.is_some();
         if recording.steps().any(|step| !step.edits.is_empty()) {
             self.trace.recordings.push(Arc::new(recording));
         } else if let Some(failure) = recording.failure {
@@ -305,12 +321,15 @@ impl Reader {
         if text == "*** MachineFunction at end of ISel ***" {
             self.leave_dag();
             self.machine.announced = true;
+            self.is_selecting = false;
+        } else if text == "Enabling fast-isel" {
+            self.used_fast_isel = true;
         } else if let Some(name) = machine::function_start(text) {
             if std::mem::take(&mut self.machine.announced) || !self.shows_a_compile() {
                 self.machine.function.insert(MachineCode::new(name, line)).push(text, line);
             }
-        } else if let Some((kind, words)) = stop(text) {
-            self.stopped(kind, words, text, line);
+        } else if let Some(complaint) = fatal::complaint(text) {
+            self.stopped(complaint, text, line);
         } else if let Some(name) = text.strip_prefix("In function: ") {
             self.replay.iter_mut().for_each(|replay| replay.set_function(name));
         } else if !self.shows_a_compile() {
@@ -335,7 +354,9 @@ impl Reader {
 
     fn continues_function(&mut self, text: &str, record: Record<'_>, line: u32) -> bool {
         let is_code = match record {
-            Record::Other(text) => stop(text).is_none() && machine::function_start(text).is_none(),
+            Record::Other(text) => {
+                fatal::complaint(text).is_none() && machine::function_start(text).is_none()
+            }
             Record::Blank | Record::Scheduler(_) => true,
             _ => false,
         };
@@ -367,7 +388,15 @@ impl Reader {
         }
     }
 
-    fn stopped(&mut self, kind: FailureKind, words: &str, text: &str, line: u32) {
+    fn stopped(&mut self, complaint: Complaint<'_>, text: &str, line: u32) {
+        let Complaint { kind, words, form } = complaint;
+        let names_the_backend = ["<inline asm>", "<unknown>"].iter().any(|at| text.contains(at));
+        // Beside a pasted dump, `error:` may as well be the word of a build tool.
+        if (kind, form) == (FailureKind::Rejected, Form::Diagnostic)
+            && !(self.shows_a_compile() || names_the_backend)
+        {
+            return;
+        }
         if self.messages.is_empty() {
             self.messages.extend([text, "\n"]);
         }
@@ -377,6 +406,8 @@ impl Reader {
             self.begin_dump(DumpKind::Tree, line);
             self.continues_dump(Record::Node(node), line);
             self.cannot_select = Some(words.to_owned());
+        } else if form == Form::Diagnostic {
+            self.complain(kind, words);
         } else if words.starts_with("UNREACHABLE")
             && self.is_in_stage()
             && !self.last_remark.is_empty()
@@ -386,6 +417,49 @@ impl Reader {
         } else {
             self.fail(kind, words, Some(line));
         }
+    }
+
+    /// Takes an error after which the compiler goes on. Only the first counts.
+    fn complain(&mut self, kind: FailureKind, message: &str) {
+        if self.has_failed() {
+            return;
+        }
+        match self.replay.as_mut().filter(|replay| replay.is_rewriting()) {
+            Some(replay) => replay.complain(kind, message),
+            None => {
+                let mut failure = Failure::new(kind, message, None);
+                failure.function = self.is_selecting.then(|| self.function.clone());
+                self.trace.failure = Some(failure);
+            }
+        }
+    }
+
+    fn has_failed(&self) -> bool {
+        self.trace.failure.is_some() || self.has_failed_dag
+    }
+
+    /// What a log lacks of its compile. A paste never claimed to be whole.
+    fn gaps(&self) -> Vec<Diagnostic> {
+        let mut gaps = Vec::new();
+        if self.used_fast_isel {
+            let message = "FastISel selected instructions, so only what it gave up on has a DAG";
+            let help = "to send all code through the DAG, give llc -fast-isel=0";
+            let note = Diagnostic::new(Severity::Note, message).with_help(help);
+            gaps.push(note.with_gap(Gap::NotFollowed));
+        }
+        let Some(last) = self.trace.recordings.last() else { return gaps };
+        let place = match last.stages().last() {
+            _ if self.has_failed() || !self.is_log => return gaps,
+            Some(span) if !span.complete => format!("during {} of {}", span.stage, last.title()),
+            Some(span) if span.stage < Stage::Select => {
+                format!("after {} of {}", span.stage, last.title())
+            }
+            _ if self.is_selecting => format!("during the selection of {}", self.function),
+            _ => return gaps,
+        };
+        let message = format!("the log ends {place}, with no word of a failure");
+        gaps.push(Diagnostic::new(Severity::Warning, message).with_gap(Gap::CutShort));
+        gaps
     }
 
     /// The first words count: a stack dump and the shell's verdict only follow from them.

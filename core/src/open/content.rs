@@ -12,8 +12,6 @@ use crate::trace::{Diagnostic, is_trace_file};
 use crate::{Error, Monitor, files};
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
-/// Bare bitcode, and bitcode in Apple's wrapper.
-const BITCODE_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 /// The most that is read from one input, after inflating.
 const MAX_STREAM_BYTES: u64 = 8 << 30;
 /// How far to look for the first line that is no comment.
@@ -24,6 +22,12 @@ const BUFFER_BYTES: usize = 256 << 10;
 static STARTS_A_MODULE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"^(source_filename\s*=|target\s+(triple|datalayout)|(define|declare)\s.*@|define\s*$|module\s+asm|attributes\s+#|[@$!^]("[^"]*"|[-\w.$]+)\s*=|%("[^"]*"|[-\w.$]+)\s*=\s*type\b)"#;
     Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// After its comments, a .mir file has a YAML document of IR, or of a function.
+static STARTS_MIR: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
+    let pattern = r"\A(?:\s*#.*\n)*\s*---\s*(?:\|\s*\n|(?:\s*#.*\n)*\s*name:)";
+    regex::bytes::Regex::new(pattern).expect("the pattern is valid")
 });
 
 pub(super) enum Content {
@@ -42,7 +46,7 @@ pub(super) fn identify(input: &Input, monitor: &Monitor) -> Result<Content, Erro
     if is_gzip {
         (magic, bytes) = peek(Box::new(MultiGzDecoder::new(bytes))).map_err(failed)?;
     }
-    if BITCODE_MAGICS.contains(&magic.as_slice()) {
+    if files::is_bitcode(&magic) {
         return files::read_bytes(bytes, &name).map(Content::Bitcode);
     }
 
@@ -59,6 +63,12 @@ pub(super) fn identify(input: &Input, monitor: &Monitor) -> Result<Content, Erro
         let is_log = is_gzip || name.ends_with(".log");
         let empty = || Error::new(format!("{name} is empty"));
         return is_log.then(|| Content::Other(Box::new(io::empty()))).ok_or_else(empty);
+    }
+    let start = [&head[..], text.fill_buf().map_err(failed)?].concat();
+    if name.ends_with(".mir") || STARTS_MIR.is_match(&start) {
+        let message = format!("{name} is machine IR, which dagscope cannot run yet");
+        let help = "open the IR that it was made from";
+        return Err(Diagnostic::error(message).with_help(help).into());
     }
     let is_trace = is_trace_file(&head);
     let whole = Cursor::new(head).chain(text);

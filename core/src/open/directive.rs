@@ -6,7 +6,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use crate::trace::{Diagnostic, Location, Severity, SourceFile};
-use crate::{EngineChoice, Options};
+use crate::{EngineChoice, Options, files};
 
 /// The file's settings, and a warning for each one that is ignored. `folder` holds the file.
 pub(super) fn read(file: &SourceFile, folder: Option<&Path>) -> (Options, Vec<Diagnostic>) {
@@ -63,6 +63,7 @@ fn set(
         ("--engine", _) => return Err("the engines are auto, builtin and llc"),
         ("--target", _) if value.contains(['.', '/', '\\']) => {
             builtin.target = Some(beside(folder, value, "target")?.display().to_string());
+            builtin.confined_to = folder.map(Path::to_owned);
         }
         ("--target", _) => builtin.target = Some(value.to_owned()),
         ("--rules", _) => builtin.rules.push(beside(folder, value, "rules")?),
@@ -82,5 +83,11 @@ fn beside(folder: Option<&Path>, path: &str, extension: &str) -> Result<PathBuf,
     if !stays_inside || path.extension().is_none_or(|found| found != extension) {
         return Err("a file can name only a .target or .rules file in its own folder or below");
     }
-    Ok(folder.ok_or("this IR is in no folder")?.join(path))
+    let folder = folder.ok_or("this IR is in no folder")?;
+    let path = folder.join(path);
+    // A file that is missing is reported when it is read.
+    if path.exists() && !files::lies_within(&path, folder) {
+        return Err("a link leads out of this file's folder");
+    }
+    Ok(path)
 }

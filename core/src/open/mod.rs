@@ -1,17 +1,23 @@
 //! From any input to a trace: tells what the input is, runs the right source, then the analysis.
 
+mod check;
 mod content;
 mod directive;
+mod ir;
 mod with_llc;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use same_file::{Handle, is_same_file};
+
+pub use self::check::{Checked, LineOutcome, check};
 use self::content::Content;
-use crate::llc::{self, Module};
+use self::ir::IrInput;
+use crate::llc::Module;
 use crate::lower::Executable;
-use crate::trace::{Diagnostic, FileRole, Severity, SourceFile, Trace, read_trace_file};
-use crate::{BuiltinOptions, EngineChoice, Error, Monitor, Options, findings, log, lower};
+use crate::trace::{Diagnostic, FileRole, Gap, Trace, read_trace_file};
+use crate::{BuiltinOptions, EngineChoice, Error, Monitor, Options, findings, log};
 
 /// Something to open. What it holds is told by its content.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,6 +51,37 @@ impl Input {
         }
     }
 
+    /// Fails if writing `output` would replace this input, or a target or rule file that `options`
+    /// name or that `trace` was made from.
+    pub fn protect_from(
+        &self,
+        output: &Path,
+        options: &Options,
+        trace: Option<&Trace>,
+    ) -> Result<(), Error> {
+        if !output.is_file() {
+            return Ok(());
+        }
+        let is_output = |path: &Path| path.is_file() && is_same_file(path, output).unwrap_or(false);
+        let is_the_input = match self {
+            Self::File(path) => is_output(path),
+            Self::Stdin => Handle::stdin()
+                .is_ok_and(|stdin| Handle::from_path(output).is_ok_and(|output| output == stdin)),
+            Self::Memory { .. } => false,
+        };
+        let is_data = |role: FileRole| matches!(role, FileRole::Target | FileRole::Rules);
+        let stored = trace.iter().flat_map(|trace| &trace.files).filter(|file| is_data(file.role));
+        let mut others = (stored.map(|file| Path::new(&*file.name)))
+            .chain(options.builtin.target.iter().map(Path::new))
+            .chain(options.builtin.rules.iter().map(PathBuf::as_path));
+        if is_the_input || others.any(is_output) {
+            let what = if is_the_input { "the input" } else { "one of the inputs" };
+            let name = output.display();
+            return Err(Error::new(format!("{name} is {what}; choose another file to write")));
+        }
+        Ok(())
+    }
+
     fn folder(&self) -> Option<&Path> {
         match self {
             Self::File(path) => path.parent(),
@@ -57,12 +94,21 @@ impl Input {
 ///
 /// A run that fails or is cancelled still gives a trace, with every step so far.
 pub fn open(input: &Input, options: &Options, monitor: &Monitor) -> Result<Trace, Error> {
+    asked_engine(options)?;
+    open_content(input, content::identify(input, monitor)?, options, monitor)
+}
+
+fn open_content(
+    input: &Input,
+    content: Content,
+    options: &Options,
+    monitor: &Monitor,
+) -> Result<Trace, Error> {
     let name = input.name();
-    let asked = asked_engine(options)?;
-    let mut trace = match content::identify(input, monitor)? {
+    let trace = match content {
         Content::Trace(mut text) => read_trace_file(&mut text, &name, monitor)?,
         Content::Other(mut text) => log::read(&mut text, &name, findings::is_looping, monitor)?,
-        Content::Bitcode(_) if asked == EngineChoice::Builtin => {
+        Content::Bitcode(_) if asked_engine(options)? == EngineChoice::Builtin => {
             let message =
                 format!("{name} is bitcode, and the built-in pipeline reads only IR text");
             let help = "turn it into text with llvm-dis, or use --engine llc";
@@ -72,13 +118,19 @@ pub fn open(input: &Input, options: &Options, monitor: &Monitor) -> Result<Trace
             with_llc::trace(Module::Bitcode { name: &name, bytes: &bytes }, &options.llc, monitor)?
         }
         Content::Ir(text) => {
-            let file = SourceFile::new(name, FileRole::Ir, text);
-            trace_ir(file, input.folder(), asked, options, monitor)?
+            IrInput::new(input, text, options, monitor)?.trace(options, monitor)?
         }
     };
+    Ok(analysed(trace, options, monitor))
+}
+
+fn analysed(mut trace: Trace, options: &Options, monitor: &Monitor) -> Trace {
+    if monitor.is_cancelled() && !trace.has_gap(Gap::CutShort) {
+        trace.diagnostics.push(Diagnostic::stopped_early());
+    }
     monitor.report("Looking for faults", None);
     findings::analyse(&mut trace, options, monitor);
-    Ok(trace)
+    trace
 }
 
 /// Lowers IR text with the built-in pipeline, for running its functions.
@@ -90,10 +142,8 @@ pub fn compile(input: &Input, options: &Options, monitor: &Monitor) -> Result<Ex
     let Content::Ir(text) = content::identify(input, monitor)? else {
         return Err(Error::new(format!("{name} is not IR text, so it cannot be run")));
     };
-    let file = SourceFile::new(name, FileRole::Ir, text);
-    let (carried, remarks) = directive::read(&file, input.folder());
-    let mut executable = lower::compile(file, &merged(carried.builtin, &options.builtin), monitor)?;
-    executable.trace.diagnostics.splice(0..0, remarks);
+    let options = &Options { engine: EngineChoice::Builtin, ..options.clone() };
+    let mut executable = IrInput::new(input, text, options, monitor)?.compile(options, monitor)?;
     findings::analyse(&mut executable.trace, options, monitor);
     Ok(executable)
 }
@@ -110,51 +160,13 @@ fn asked_engine(options: &Options) -> Result<EngineChoice, Error> {
         )
         .with_help("drop one kind, or choose with --engine")
         .into()),
+        (EngineChoice::Builtin, ..) if !options.llc.flags.is_empty() => {
+            Err(Diagnostic::error("flags after -- are for llc, but the engine is the built-in one")
+                .with_help("drop them, or use --engine llc; --target chooses a built-in target")
+                .into())
+        }
         (EngineChoice::Auto, true, false) => Ok(EngineChoice::Builtin),
         (EngineChoice::Auto, false, true) => Ok(EngineChoice::Llc),
         (engine, ..) => Ok(engine),
     }
-}
-
-fn trace_ir(
-    file: SourceFile,
-    folder: Option<&Path>,
-    asked: EngineChoice,
-    options: &Options,
-    monitor: &Monitor,
-) -> Result<Trace, Error> {
-    let (carried, mut remarks) = directive::read(&file, folder);
-    let engine = if asked == EngineChoice::Auto { asked_engine(&carried)? } else { asked };
-    let use_llc = match engine {
-        EngineChoice::Builtin => false,
-        EngineChoice::Llc => true,
-        EngineChoice::Auto => llc::is_the_default(&options.llc, monitor),
-    };
-    let name = file.name.clone();
-    let mut trace = if use_llc {
-        if options.builtin != BuiltinOptions::default() {
-            let message = "--target, --rules and --option have no effect on llc";
-            remarks.push(Diagnostic::new(Severity::Warning, message));
-        }
-        with_llc::trace(Module::Text(&file), &options.llc, monitor)?
-    } else {
-        lower::compile(file, &merged(carried.builtin, &options.builtin), monitor)?.trace
-    };
-    if trace.recordings.is_empty() && trace.failure.is_none() && !monitor.is_cancelled() {
-        if trace.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
-            return Err(Error::from_diagnostics(trace.diagnostics));
-        } else if trace.diagnostics.is_empty() {
-            return Err(Error::new(format!("{name} defines no function, so there is no DAG")));
-        }
-    }
-    trace.diagnostics.splice(0..0, remarks);
-    Ok(trace)
-}
-
-/// The settings that a file carries, overridden by the user's own.
-fn merged(mut carried: BuiltinOptions, own: &BuiltinOptions) -> BuiltinOptions {
-    carried.target = own.target.clone().or(carried.target);
-    carried.rules.splice(0..0, own.rules.iter().cloned());
-    carried.switches.extend(own.switches.iter().cloned());
-    carried
 }

@@ -13,6 +13,9 @@ pub(super) fn trace(
 ) -> Result<Trace, Error> {
     let llc = Llc::find(options, monitor)?;
     let job = Job::new(llc.clone(), module, options, monitor)?;
+    if !job.has_input() {
+        return Ok(job.empty_trace());
+    }
     let judges = Judges { is_looping: findings::is_looping, has_cycle: findings::has_cycle };
     let probed = match Probe::get(&llc, monitor) {
         Ok(probe) => llc::run_with_probe(&job, &probe, judges, monitor)?,

@@ -23,6 +23,7 @@ mod wording;
 pub use crate::layout::geometry::{Point, Rect, flatten};
 pub use changes::Mark;
 pub use composer::{Composer, scene};
+pub(crate) use export::is_own_png;
 pub use export::{Format, Image, export, rasterize, stepper};
 pub use font::Font;
 pub use paint::{Frame, LegendEntry};

@@ -1,14 +1,14 @@
 //! A bug report in Markdown, ready for an LLVM issue, with its pictures beside it.
 
 mod markdown;
-mod privacy;
 
 use std::path::Path;
 
 use self::markdown::Document;
+use crate::files::StagedFile;
 use crate::render::{self, Format, Request, Theme};
 use crate::trace::{Engine, Evidence, FileRole, Finding, OutputKind, Recording, Step, Trace};
-use crate::{Error, query, shell, write_file};
+use crate::{Error, privacy, query, shell};
 
 /// An issue holds some 65,000 characters, so long listings are cut.
 const IR_LINES: usize = 400;
@@ -17,7 +17,8 @@ const OUTPUT_LINES: usize = 30;
 const STACK_FRAMES: usize = 8;
 
 /// Writes a report on the last step of `request` and on its finding to `path`. Two pictures go
-/// beside it, named like it with `-before.png` and `-after.png`.
+/// beside it, named like it with `-before.png` and `-after.png`, or with a number as well where
+/// that name is taken by a file that dagscope did not write.
 ///
 /// Home folders are taken out of all paths.
 pub fn write_report(
@@ -36,6 +37,8 @@ pub fn write_report(
         .and_then(|recording| Some((recording, recording.step(index)?)));
     // A crash before the first DAG has no step to show.
     let finding = finding.or_else(|| trace.findings.iter().find(|finding| finding.dag.is_none()));
+    // A failure outside any DAG has nothing to do with a step that happens to be at hand.
+    let place = place.filter(|_| finding.is_none_or(|finding| finding.dag.is_some()));
 
     summary(&mut document, trace, finding, place.map(|(recording, _)| &**recording));
     reproduction(&mut document, trace);
@@ -46,7 +49,7 @@ pub fn write_report(
         let mut before = Request::new(request.dag, index..index);
         before.view = request.view.clone();
         for (side, request) in [("before", &before), ("after", request)] {
-            let name = format!("{stem}-{side}.png");
+            let name = picture_name(path, &format!("{stem}-{side}"));
             if let Some(png) = picture(trace, request, step, theme) {
                 document.image(&format!("The DAG {side} step {index}"), &name);
                 pictures.push((path.with_file_name(name), png));
@@ -59,10 +62,24 @@ pub fn write_report(
     }
     document.paragraph(concat!("Written by dagscope ", env!("CARGO_PKG_VERSION"), "."));
 
-    for (path, png) in pictures {
-        write_file(&path, |out| out.write_all(&png))?;
+    // All are written before any takes its place, so that a failure leaves the old set whole.
+    let text = privacy::scrubbed(&document.into_text()).into_owned().into_bytes();
+    let contents = pictures.into_iter().chain([(path.to_owned(), text)]);
+    let staged = contents.map(|(path, bytes)| StagedFile::new(&path, |out| out.write_all(&bytes)));
+    staged.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(StagedFile::commit)
+}
+
+/// The first name for a picture beside `report` that is free, or is that of one of ours.
+fn picture_name(report: &Path, stem: &str) -> String {
+    let mut name = format!("{stem}.png");
+    for number in 2.. {
+        let path = report.with_file_name(&name);
+        if path.symlink_metadata().is_err() || render::is_own_png(&path) {
+            break;
+        }
+        name = format!("{stem}-{number}.png");
     }
-    write_file(path, |out| out.write_all(privacy::scrubbed(&document.into_text()).as_bytes()))
+    name
 }
 
 fn summary(
@@ -77,7 +94,9 @@ fn summary(
         format!("[{}] ", trace.source.target)
     };
     let what = finding.map_or("A step of SelectionDAG lowering", |finding| finding.kind.name());
-    let function = recording.map(|recording| &*recording.function).filter(|name| !name.is_empty());
+    let function = (finding.and_then(|finding| finding.function.as_deref()))
+        .or(recording.map(|recording| &*recording.function))
+        .filter(|name| !name.is_empty());
     let within =
         function.map(|name| format!(" in `{}`", query::demangled(name))).unwrap_or_default();
     document.heading(1, &format!("{target}{what}{within}"));
@@ -85,6 +104,7 @@ fn summary(
         document.paragraph(&finding.message);
         document.list(finding.notes.iter().cloned());
     }
+    document.list(trace.missing().into_iter().map(|what| format!("Not seen: {what}")));
     let caveat = match trace.source.engine {
         Engine::Builtin => ", which follows LLVM's algorithms but is not LLVM",
         Engine::Llc | Engine::Log => "",

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Text;
+use super::{Gap, Text};
 
 /// How much a finding or a diagnostic matters. Errors sort first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -81,6 +81,9 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// Arguments that would help if added to the command line, for a window to offer.
     pub suggested_arguments: Vec<String>,
+    /// The part of the compile that the trace lacks, if it tells of one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gap: Option<Gap>,
 }
 
 impl Diagnostic {
@@ -92,6 +95,7 @@ impl Diagnostic {
             excerpt: None,
             help: None,
             suggested_arguments: Vec::new(),
+            gap: None,
         }
     }
 
@@ -105,6 +109,16 @@ impl Diagnostic {
         self.excerpt = text.lines().nth(index).map(str::to_owned);
         self.location = Some(location);
         self
+    }
+
+    pub(crate) fn with_gap(mut self, gap: Gap) -> Self {
+        self.gap = Some(gap);
+        self
+    }
+
+    /// The remark on a run that the user stopped.
+    pub(crate) fn stopped_early() -> Self {
+        Self::new(Severity::Warning, "the run was stopped before its end").with_gap(Gap::CutShort)
     }
 
     pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {

@@ -28,6 +28,8 @@ pub enum FindingKind {
     CrossClassCopy,
     /// A step changes what the block computes.
     Miscompile,
+    /// The compiler refused the input, with a diagnostic of its own.
+    Rejected,
     /// The compiler died, and nothing else explains it.
     Crash,
     /// The compiler ran out of time, memory or steps, and nothing else explains it.
@@ -48,6 +50,7 @@ impl FindingKind {
             Self::SetccType => "setcc-type",
             Self::CrossClassCopy => "cross-class-copy",
             Self::Miscompile => "miscompile",
+            Self::Rejected => "rejected",
             Self::Crash => "crash",
             Self::Limit => "limit",
         }
@@ -64,6 +67,10 @@ pub struct Finding {
     pub severity: Severity,
     /// One or more sentences for a person.
     pub message: String,
+    /// The function it is in, if that is known. A failure outside any DAG may have one too.
+    pub function: Option<Text>,
+    /// The line of IR that the compiler was at, for a finding that names no node.
+    pub ir_line: Option<u32>,
     /// The recording it is in, as an index into [`super::Trace::recordings`].
     pub dag: Option<usize>,
     /// The stage of `step`, or the stage that failed.
@@ -92,6 +99,8 @@ impl Finding {
             kind,
             severity,
             message: message.into(),
+            function: None,
+            ir_line: None,
             dag: None,
             stage: None,
             step: None,

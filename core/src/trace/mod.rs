@@ -20,10 +20,12 @@ mod stage;
 mod step;
 mod steps;
 mod text;
+mod verdict;
 
 use std::sync::Arc;
 
-pub use checks::Checks;
+pub(crate) use checks::JudgedSteps;
+pub use checks::{Checks, Judgement, Unchecked};
 pub use dag::{Dag, Use, Users};
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use edit::Edit;
@@ -39,6 +41,7 @@ pub use schedule::{Instruction, Schedule, Unit, UnitEdge};
 pub use source::{Engine, FileRole, Output, OutputKind, Source, SourceFile, TargetFacts};
 pub use stage::Stage;
 pub use step::{Attempt, Cause, Evidence, Frame, Replacement, Step, StepDetail};
+pub use verdict::{Gap, Verdict};
 
 /// Shared, immutable text.
 pub type Text = Arc<str>;
@@ -59,7 +62,7 @@ pub struct Trace {
     pub diagnostics: Vec<Diagnostic>,
     /// What ended the run outside any DAG.
     pub failure: Option<Failure>,
-    /// What analysis found, errors first. Empty while a trace is still streaming.
+    /// What analysis found, errors first. A trace that is still streaming lacks some or all.
     pub findings: Vec<Finding>,
     /// Which steps were checked for a miscompile.
     pub checks: Checks,

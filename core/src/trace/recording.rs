@@ -124,11 +124,28 @@ pub struct Failure {
     pub node: Option<NodeId>,
     /// What was tried on that node, nearest miss first.
     pub attempts: Vec<Attempt>,
+    /// The step at which it came, if the compiler went on after it.
+    #[serde(default)]
+    pub step: Option<usize>,
+    /// The function that the compiler named, for a failure outside any DAG.
+    #[serde(default)]
+    pub function: Option<Text>,
+    /// The line of IR that it is about, if that is known.
+    #[serde(default)]
+    pub ir_line: Option<u32>,
 }
 
 impl Failure {
     pub(crate) fn new(kind: FailureKind, message: impl Into<String>, node: Option<NodeId>) -> Self {
-        Self { kind, message: message.into(), node, attempts: Vec::new() }
+        Self {
+            kind,
+            message: message.into(),
+            node,
+            attempts: Vec::new(),
+            step: None,
+            function: None,
+            ir_line: None,
+        }
     }
 }
 
@@ -147,6 +164,8 @@ pub enum FailureKind {
     Loop,
     /// The time, memory or step limit was reached.
     Limit,
+    /// The compiler refused the input, with a diagnostic of its own.
+    Rejected,
     /// A signal, an assertion, a failed verifier or any other fatal error.
     Crash,
     /// The user stopped it. This is no finding.

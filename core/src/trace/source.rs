@@ -96,6 +96,8 @@ pub struct TargetFacts {
 pub enum FileRole {
     /// LLVM IR; [`super::Node::ir_line`] counts in it.
     Ir,
+    /// The lit test whose `RUN:` line made the IR, by `sed` or `opt` for example.
+    Test,
     /// A log or pasted text; [`super::StepDetail::log_lines`] counts in it.
     Log,
     /// A target description.

@@ -8,7 +8,7 @@ use dagscope_core::trace::{FailureKind, Trace};
 use dagscope_core::{Input, Monitor, open};
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::{finding_kinds, options, script, shared};
+use crate::{SLOW, finding_kinds, options, script};
 
 /// Stands in for an llc with assertions and no headers. It logs one dump, starts a child, says
 /// where it is, and waits.
@@ -83,11 +83,10 @@ fn a_stalled_llc_ends_at_the_time_limit_or_when_cancelled() {
 }
 
 #[test]
-#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22"]
 fn the_probes_steps_outlive_a_killed_llc() {
-    let ir = std::fs::read_to_string(shared("reports/ir/loop-wasm-half-compare-legalizer.ll"));
     let name = format!("killed-by-{}.ll", std::process::id());
-    let (input, monitor) = (Input::text(&name, &ir.unwrap()), Monitor::streaming());
+    let (input, monitor) = (Input::text(&name, SLOW), Monitor::streaming());
     let our_llc = || {
         let pids = std::fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.file_name());
         let mut pids = pids.filter_map(|pid| pid.into_string().ok());

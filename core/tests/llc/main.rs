@@ -1,11 +1,15 @@
 //! The llc engine against Debian's llc-14, llc-19 and llc-22, with their headers.
 
 mod accuracy;
+mod c_source;
 mod corpus;
 mod endings;
+mod generated;
+mod neutrality;
 mod reduce;
 mod reports;
 mod running;
+mod rust;
 mod symbols;
 
 use std::path::{Path, PathBuf};
@@ -13,6 +17,11 @@ use std::process::Command;
 
 use dagscope_core::trace::{OutputKind, Trace};
 use dagscope_core::{Error, Input, Monitor, Options, open};
+
+/// Keeps llc busy in its first DAG for minutes.
+const SLOW: &str = "target triple = \"x86_64\"\ndefine i64 @f(i64 %x) {\n  \
+    %a = zext i64 %x to i8388607\n  %b = mul i8388607 %a, -3\n  %c = mul i8388607 %b, -5\n  \
+    %t = trunc i8388607 %c to i64\n  ret i64 %t\n}\n";
 
 /// A path in the folder of shared inputs.
 fn shared(path: &str) -> PathBuf {

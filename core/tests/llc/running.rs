@@ -6,7 +6,7 @@ use std::time::Duration;
 use dagscope_core::trace::{Engine, FailureKind, FileRole, OutputKind, Severity, Stage};
 use dagscope_core::{Input, Monitor, Options, llc, open};
 
-use crate::{finding_kinds, options, output, shared, trace_file, trace_text};
+use crate::{SLOW, finding_kinds, options, output, shared, trace_file, trace_text};
 
 const ADD: &str = "define i32 @add(i32 %a, i32 %b) {\n  %sum = add i32 %a, %b\n  ret i32 %sum\n}\n";
 
@@ -120,10 +120,10 @@ fn auto_takes_an_llc_that_can_be_traced() {
 #[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
 fn a_limit_keeps_the_steps_so_far() {
     let mut timed = options("llc-22", &[]);
-    timed.llc.timeout = Some(Duration::from_millis(900));
-    let trace = trace_file(&shared("reports/ir/loop-wasm-half-compare-legalizer.ll"), &timed);
+    timed.llc.timeout = Some(Duration::from_secs(3));
+    let trace = trace_text(SLOW, &timed).unwrap();
     assert_eq!(finding_kinds(&trace), ["limit"]);
-    assert_eq!(trace.findings[0].stage, Some(Stage::LegalizeTypes));
+    assert_eq!(trace.findings[0].stage, Some(Stage::Combine1));
 
     let huge = "define void @f(ptr %p, ptr %q) {\n  %v = load <32768 x i256>, ptr %p\n  \
         %w = mul <32768 x i256> %v, %v\n  store <32768 x i256> %w, ptr %q\n  ret void\n}\n";
@@ -138,12 +138,16 @@ fn a_limit_keeps_the_steps_so_far() {
 #[test]
 #[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
 fn steps_stream_in_and_a_cancelled_run_keeps_them() {
-    let input = Input::File(shared("reports/ir/loop-wasm-half-compare-legalizer.ll"));
+    let input = Input::text("slow.ll", SLOW);
     let monitor = Monitor::streaming();
     let trace = std::thread::scope(|scope| {
         let run = scope.spawn(|| open(&input, &options("llc-22", &[]), &monitor).unwrap());
         while monitor.take_partial().is_none_or(|partial| partial.recordings.is_empty()) {
             assert!(!run.is_finished(), "no step came while llc ran");
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        while !monitor.progress().activity.starts_with("llc is busy in combine-1 of f") {
+            assert!(!run.is_finished(), "it was never said where llc is");
             std::thread::sleep(Duration::from_millis(10));
         }
         monitor.cancel();

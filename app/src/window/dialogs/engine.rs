@@ -45,7 +45,8 @@ impl EngineDialog {
         });
         let rules: Vec<String> =
             options.builtin.rules.iter().map(|path| path.display().to_string()).collect();
-        let ir = trace.and_then(|trace| trace.file_with_role(FileRole::Ir));
+        let file = |role| trace.and_then(|trace| trace.file_with_role(role));
+        let ir = file(FileRole::Test).or(file(FileRole::Ir));
         let asks_for_llc = options.llc.path.is_some() || !options.llc.flags.is_empty();
         Self {
             purpose,
@@ -161,7 +162,8 @@ impl EngineDialog {
                 });
             });
         });
-        if !self.run_lines.is_empty() {
+        // The open run's line is chosen in the top bar.
+        if self.purpose == Purpose::Compare && !self.run_lines.is_empty() {
             field(ui, "RUN line", |ui| {
                 let text = |index: usize| {
                     self.run_lines.get(index).map_or(UNSET.to_owned(), RunLine::to_string)
@@ -203,6 +205,7 @@ impl EngineDialog {
                 named.map(|((_, flag, _), value)| format!("{flag}{}", value.trim())).collect();
             options.llc.flags.extend(shlex::split(&self.flags)?);
             options.llc.path = given(&self.llc);
+            options.llc.ignore_run_lines &= options.llc.run_line.is_none();
             options.builtin = BuiltinOptions::default();
         } else {
             options.builtin.target = given(&self.target).map(|target| target.display().to_string());

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use dagscope_core::trace::{Engine, FileRole, Trace};
 use dagscope_core::{Error, Input, Monitor, Options, Progress};
 
+use super::run_lines::RunLines;
 use super::watch::{PROGRAM_QUIET, TEXT_QUIET, Watch};
 use super::worker::Worker;
 
@@ -34,6 +35,9 @@ pub struct Document {
     pub load_time: Duration,
     /// Whether the user stopped the last run.
     pub cancelled: bool,
+    pub run_lines: RunLines,
+    /// Whether something other than the choice of a line has changed since they were tried.
+    run_lines_are_stale: bool,
 }
 
 impl Document {
@@ -49,6 +53,8 @@ impl Document {
             loads: 0,
             load_time: Duration::ZERO,
             cancelled: false,
+            run_lines: RunLines::default(),
+            run_lines_are_stale: true,
         };
         document.start(ctx);
         document
@@ -81,8 +87,15 @@ impl Document {
 
     pub fn reload(&mut self, ctx: &egui::Context) {
         if self.can_reload() {
+            self.run_lines_are_stale = true;
             self.start(ctx);
         }
+    }
+
+    /// `None` compiles the file as it is.
+    pub fn choose_run_line(&mut self, ctx: &egui::Context, index: Option<usize>) {
+        (self.options.llc.run_line, self.options.llc.ignore_run_lines) = (index, index.is_none());
+        self.start(ctx);
     }
 
     pub fn set_options(&mut self, ctx: &egui::Context, options: Options) {
@@ -113,7 +126,10 @@ impl Document {
         if self.watch.as_ref().is_some_and(|watch| watch.take_change(ctx)) {
             self.reload(ctx);
         }
-        let (worker, start) = self.run.as_ref()?;
+        let Some((worker, start)) = &self.run else {
+            self.run_lines.poll(ctx);
+            return None;
+        };
         let Some(result) = worker.poll() else {
             ctx.request_repaint_after(PROGRESS_INTERVAL);
             return worker.monitor().take_partial().map(Loaded::Partial);
@@ -124,6 +140,14 @@ impl Document {
         if let Ok(trace) = &result {
             self.loads += 1;
             self.note_files(trace);
+            // A saved trace is of one compile, and one that was stopped asks for no more.
+            if !self.has_run_llc(trace) || self.cancelled {
+                self.run_lines = RunLines::default();
+            } else {
+                let is_stale = std::mem::take(&mut self.run_lines_are_stale);
+                self.run_lines.take_in(trace, &self.options, is_stale);
+                self.run_lines.poll(ctx);
+            }
         }
         self.watch_files(ctx);
         result.ok().map(Loaded::Whole)
@@ -138,9 +162,15 @@ impl Document {
         self.run = Some((Worker::spawn(ctx, Monitor::streaming(), open), Instant::now()));
     }
 
+    /// Whether llc made this trace from the input just now, which it did not for a saved one.
+    fn has_run_llc(&self, trace: &Trace) -> bool {
+        trace.source.engine == Engine::Llc && trace.file(&self.input.name()).is_some()
+    }
+
     fn note_files(&mut self, trace: &Trace) {
         // Standard input cannot be read twice, but the IR that came through it is in the trace.
-        if let (Input::Stdin, Some(ir)) = (&self.input, trace.file_with_role(FileRole::Ir)) {
+        let ir = trace.file_with_role(FileRole::Test).or(trace.file_with_role(FileRole::Ir));
+        if let (Input::Stdin, Some(ir)) = (&self.input, ir) {
             self.input = Input::text(self.input.name(), &ir.text);
         }
         let read = trace

@@ -68,6 +68,7 @@ impl Snapshot {
 
     /// Returns a line for the user.
     pub fn write(&self, kind: ExportKind, path: &Path, monitor: &Monitor) -> Result<String, Error> {
+        self.origin.0.protect_from(path, &self.origin.1, Some(&self.trace))?;
         let save = |bytes: &[u8]| write_file(path, |file| file.write_all(bytes));
         let mut remark = String::new();
         match kind {
@@ -82,7 +83,7 @@ impl Snapshot {
                 write_report(&self.trace, &self.report_request(), self.theme, path)?
             }
             ExportKind::Reduced => {
-                let ir = reduce(&self.origin.0, &self.origin.1, monitor)?;
+                let ir = reduce(&self.origin.0, &self.origin.1, path, monitor)?;
                 save(ir.as_bytes())?;
                 let so_far = if monitor.is_cancelled() { ", the least so far" } else { "" };
                 remark = format!(": {}{so_far}", counted(ir.lines().count(), "line"));

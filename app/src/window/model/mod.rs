@@ -10,6 +10,7 @@ mod followed;
 pub mod memo;
 pub mod navigation;
 pub mod place;
+pub mod run_lines;
 pub mod settings;
 pub mod walk;
 mod watch;

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use dagscope_core::Error;
 use dagscope_core::render::{Reach, View};
-use dagscope_core::trace::{Severity, Trace};
+use dagscope_core::trace::{Gap, Trace};
 
 use super::cursor::Cursor;
 use super::document::Loaded;
 use super::place::{carry_over, opening_step};
-use crate::position::PositionRequest;
+use crate::position::{PositionRequest, failed_dag};
 
 /// What the command line asked to see first.
 #[derive(Clone, Default)]
@@ -56,7 +56,7 @@ impl Navigation {
         let is_old =
             |message: &str| cursor.trace().diagnostics.iter().any(|old| old.message == message);
         let mut errors =
-            trace.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+            (trace.diagnostics.iter()).filter(|diagnostic| diagnostic.gap == Some(Gap::LeftOut));
         errors.find(|error| !is_kept && !is_old(&error.message)).cloned().map(Error::from)
     }
 
@@ -89,7 +89,9 @@ impl Navigation {
 
 /// On the first finding, or else on the first DAG as it was built.
 fn first_view(trace: &Arc<Trace>) -> Cursor {
-    let dag = trace.findings.iter().find_map(|finding| finding.dag).unwrap_or(0);
+    let dag = trace.findings.iter().find_map(|finding| finding.dag);
+    let dag =
+        dag.or_else(|| failed_dag(trace, &Vec::from_iter(0..trace.recordings.len()))).unwrap_or(0);
     Cursor::new(Arc::clone(trace), dag, opening_step(trace, dag))
 }
 

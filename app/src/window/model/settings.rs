@@ -33,7 +33,7 @@ impl Pane {
     /// The pane that shows a stored file.
     pub fn for_role(role: FileRole) -> Self {
         match role {
-            FileRole::Ir => Self::Ir,
+            FileRole::Ir | FileRole::Test => Self::Ir,
             FileRole::Log => Self::Log,
             _ => Self::Source,
         }

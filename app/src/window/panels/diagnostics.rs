@@ -1,9 +1,9 @@
 //! Messages about the input, each at its line and with its way out.
 
 use dagscope_core::trace::{Diagnostic, Location};
-use dagscope_core::{Error, Input};
+use dagscope_core::{Error, Input, lower};
 use egui::text::LayoutJob;
-use egui::{Frame, Label, RichText, ScrollArea, Stroke, TextFormat, Ui};
+use egui::{Frame, Label, Popup, RichText, ScrollArea, Stroke, TextFormat, Ui};
 
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
@@ -44,6 +44,15 @@ pub fn error(ui: &mut Ui, error: &Error, max_height: f32, actions: &mut Actions)
     if let Some(ir) = error.embedded_ir() {
         let button = widgets::primary_button(ui, "Open the IR in this text");
         actions.on_click(&button, || Action::Open(Input::text("embedded.ll", ir)));
+    }
+    if error.lacks_target() {
+        let button = widgets::primary_button(ui, "Lower it as a built-in target…");
+        Popup::menu(&button).show(|ui| {
+            for target in lower::builtin_targets() {
+                let item = egui::Button::new(target.name()).shortcut_text(target.description());
+                actions.on_click(&ui.add(item), || Action::LowerAs(target.name()));
+            }
+        });
     }
 }
 

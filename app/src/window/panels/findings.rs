@@ -8,6 +8,7 @@ use super::step_view::attempts;
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
 use crate::window::model::cursor::Cursor;
+use crate::window::model::settings::Pane;
 use crate::window::ui::icons::Icon;
 use crate::window::ui::theme::{self, Colors};
 use crate::window::ui::widgets;
@@ -25,6 +26,7 @@ pub fn headline(kind: FindingKind) -> &'static str {
         FindingKind::SetccType => "Wrong setcc type",
         FindingKind::CrossClassCopy => "Copy across classes",
         FindingKind::Miscompile => "Miscompile",
+        FindingKind::Rejected => "llc refuses the input",
         FindingKind::Crash => "Crash",
         FindingKind::Limit => "Limit reached",
         _ => kind.name(),
@@ -43,6 +45,10 @@ pub fn card(ui: &mut Ui, cursor: &Cursor, finding: &Finding, actions: &mut Actio
         widgets::prose(ui, &finding.message);
         if !finding.nodes.is_empty() {
             nodes(ui, finding, actions);
+        }
+        if let (Some(line), []) = (finding.ir_line, &finding.nodes[..]) {
+            let link = widgets::link(ui, &format!("Line {line} of the IR"));
+            actions.on_click(&link, || Action::ShowLine(Pane::Ir, line));
         }
         // The step below links to its own code.
         let own = cursor.step().and_then(|step| step.cause.location.as_ref());
@@ -128,7 +134,9 @@ pub fn others(ui: &mut Ui, cursor: &Cursor, except: Option<usize>, actions: &mut
         let place = match (elsewhere, finding.step) {
             (Some(recording), _) => format!(" in {}", recording.title()),
             (None, Some(step)) => format!(" at step {step}"),
-            (None, None) => String::new(),
+            (None, None) => {
+                finding.function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default()
+            }
         };
         let color = Colors::of(ui).severity(finding.severity);
         let chip = widgets::chip(

@@ -11,4 +11,5 @@ pub mod step_list;
 mod step_view;
 pub mod timeline;
 pub mod top_bar;
+pub mod verdict;
 pub mod welcome;

@@ -1,7 +1,7 @@
 //! One step: its name and reason, what it changed, and the code behind it.
 
 use dagscope_core::query::StepText;
-use dagscope_core::trace::{Attempt, Evidence, FindingKind, Frame, Stage, Step};
+use dagscope_core::trace::{Attempt, Evidence, Frame, Judgement, Stage, Step};
 use egui::{RichText, Ui};
 
 use super::diagnostics::location_link;
@@ -81,25 +81,21 @@ fn badges(ui: &mut Ui, cursor: &Cursor, step: &Step) {
                 if step.evidence == Evidence::Logged { colors.weak } else { colors.changed };
             widgets::badge(ui, word, color).on_hover_text(meaning);
         }
-        if cursor.trace().checks.has_passed(cursor.dag_index(), cursor.step_index()) {
-            widgets::badge(ui, "checked", colors.added).on_hover_text(
-                "Its meaning was checked: on every input tried, the block computes the same before and after this step.",
-            );
-        } else if !step.edits().is_empty()
-&& cursor.step_index() > 0
-            && step.stage > Stage::Build
-            && !is_blamed(cursor)
-        {
-            widgets::badge(ui, "not checked", colors.weak).on_hover_text(
-                "Whether this step keeps what the block computes could not be judged.",
-            );
+        let judgement = cursor.trace().checks.judgement(cursor.dag_index(), cursor.step_index());
+        match judgement.filter(|_| !step.edits().is_empty()) {
+            Some(Judgement::Passed) => {
+                widgets::badge(ui, "checked", colors.added).on_hover_text(
+                    "Its meaning was checked: on every input tried, the block computes the same before and after this step.",
+                );
+            }
+            Some(Judgement::Unchecked(reason)) => {
+                widgets::badge(ui, "not checked", colors.weak).on_hover_text(format!(
+                    "Whether this step keeps what the block computes was not judged: {reason}."
+                ));
+            }
+            Some(Judgement::Wrong) | None => {}
         }
     });
-}
-
-fn is_blamed(cursor: &Cursor) -> bool {
-    let mut findings = cursor.trace().findings.iter();
-    findings.any(|finding| finding.kind == FindingKind::Miscompile && cursor.is_at(finding))
 }
 
 /// A word and a sentence for evidence that is weaker than seeing it happen.

@@ -4,7 +4,7 @@ use dagscope_core::trace::Trace;
 use dagscope_core::{Input, Progress};
 use egui::{Align, Label, Layout, MenuBar, Popup, PopupCloseBehavior, ProgressBar, RichText, Ui};
 
-use super::diagnostics;
+use super::{diagnostics, verdict};
 use crate::samples::Sample;
 use crate::window::action::{Action, Actions};
 use crate::window::command::{Command, Menu};
@@ -101,21 +101,8 @@ fn subject(ui: &mut Ui, document: &Document, trace: Option<&Trace>, actions: &mu
         });
     actions.on_click(&badge, || Action::Run(Command::Engine));
 
-    if let Some(worst) = trace.findings.first().map(|finding| finding.severity) {
-        let text = wording::tally(trace.findings.iter().map(|finding| finding.severity));
-        let chip = widgets::chip(ui, Some(Icon::Warning), &text, colors.severity(worst));
-        actions.on_click(&chip.on_hover_text("Go to the next finding"), || {
-            Action::Run(Command::NextFinding)
-        });
-    } else if document.progress().is_none() && document.error.is_none() && !document.cancelled {
-        widgets::icon(ui, Icon::Check, colors.added);
-        let checks = &trace.checks;
-        ui.add(Label::new("No findings").selectable(false)).on_hover_text(format!(
-            "The meaning of {} was checked; {} could not be judged.",
-            wording::counted(checks.checked, "step"),
-            wording::grouped(checks.unchecked)
-        ));
-    }
+    verdict::run_line_chooser(ui, document, actions);
+    verdict::show(ui, document, trace, actions);
     if let Some(worst) = trace.diagnostics.iter().map(|diagnostic| diagnostic.severity).min() {
         let text = wording::counted(trace.diagnostics.len(), "message");
         let chip = widgets::chip(ui, Some(Icon::Down), &text, colors.severity(worst));
@@ -138,7 +125,7 @@ fn status(ui: &mut Ui, document: &Document, actions: &mut Actions) {
         actions.button(ui, Command::Cancel, "Stop");
         progress_bar(ui, &progress, 70.0);
         ui.scope(|ui| {
-            ui.set_max_width(180.0);
+            ui.set_max_width((ui.available_width() * 0.4).max(180.0));
             ui.add(Label::new(RichText::new(progress.activity).weak()).truncate());
         });
     } else if let Some(reason) = &document.watch_error {

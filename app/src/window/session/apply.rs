@@ -21,6 +21,12 @@ impl Session {
             Action::Run(command) => self.run(ctx, command),
             Action::SetOptions(options) => self.document.set_options(ctx, *options),
             Action::AddFlags(flags) => self.document.add_llc_flags(ctx, flags),
+            Action::ChooseRunLine(index) => self.document.choose_run_line(ctx, index),
+            Action::LowerAs(target) => {
+                let mut options = self.document.options().clone();
+                options.builtin.target = Some(target.to_owned());
+                self.document.set_options(ctx, options);
+            }
             Action::CompareWith(path) => {
                 let options = self.document.options().clone();
                 self.compare(Comparison::with_input(ctx, Input::File(path), options));

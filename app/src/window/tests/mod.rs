@@ -6,6 +6,7 @@ mod opening;
 mod questions;
 mod reloading;
 mod stepping;
+mod verdicts;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -50,7 +51,9 @@ struct Window {
 
 impl Window {
     fn launch(folder: TempDir, mut launch: Launch) -> Self {
-        launch.options.engine = EngineChoice::Builtin;
+        if launch.options.llc.path.is_none() {
+            launch.options.engine = EngineChoice::Builtin;
+        }
         let data = folder.path().join("data");
         let harness = Harness::builder().with_size([1280.0, 720.0]).build_eframe(|creation| {
             App::new(&creation.egui_ctx, Settings::default(), launch, data)

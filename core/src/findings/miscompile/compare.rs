@@ -8,9 +8,11 @@ use super::value::Val;
 use super::world::World;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Verdict {
+pub(super) enum Comparison {
     Same,
     Unsure,
+    /// The earlier state is undefined on every set of inputs.
+    Untested,
     /// The first set of inputs that shows it.
     Differs {
         world: u64,
@@ -36,7 +38,7 @@ pub(super) fn compare<'a>(
     after: &State,
     worlds: impl Iterator<Item = World<'a>>,
     spent: &Cell<usize>,
-) -> Verdict {
+) -> Comparison {
     let takers = |state: &State| {
         let described = |output: &super::tape::Output| {
             (output.node, state.tape.operations[output.value].ty.bits())
@@ -44,7 +46,7 @@ pub(super) fn compare<'a>(
         state.tape.outputs.iter().map(described).collect::<Vec<_>>()
     };
     if takers(before) != takers(after) {
-        return Verdict::Unsure;
+        return Comparison::Unsure;
     }
     let (mut was_tested, mut differs) = (false, None);
     for world in worlds {
@@ -54,11 +56,11 @@ pub(super) fn compare<'a>(
         }
         match differences(before, after, &world, spent) {
             Ok(found) if found.is_empty() => was_tested |= is_defined(expected),
-            Ok(_) => differs = differs.or(Some(Verdict::Differs { world: world.number })),
-            Err(Doubt) => return Verdict::Unsure,
+            Ok(_) => differs = differs.or(Some(Comparison::Differs { world: world.number })),
+            Err(Doubt) => return Comparison::Unsure,
         }
     }
-    differs.unwrap_or(if was_tested { Verdict::Same } else { Verdict::Unsure })
+    differs.unwrap_or(if was_tested { Comparison::Same } else { Comparison::Untested })
 }
 
 /// Poison agrees with everything, so a run that ends in it tests nothing.

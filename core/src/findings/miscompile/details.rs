@@ -27,7 +27,7 @@ pub(super) fn global(details: &str) -> Option<(&str, u128)> {
     }
     let (symbol, offset) = details.rsplit_once('>')?;
     let offset = offset.trim_start_matches([' ', '+']).split(' ').next()?;
-    Some((symbol.rsplit_once('@')?.1, offset.parse::<i128>().ok()? as u128))
+    Some((symbol.split_once('@')?.1, offset.parse::<i128>().ok()? as u128))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -93,7 +93,11 @@ impl Machine<'_> {
             Kind::Type(named) => Val::exact(named.bits().into()),
             Kind::Input(key) => Val::exact(self.world.input(*key, ty)),
             Kind::Symbol { key, offset, .. } => {
-                Val::exact(self.world.address(*key, ty).wrapping_add(*offset) & all)
+                let doubt = if self.world.addresses_are_unknown { all } else { 0 };
+                Val {
+                    doubt,
+                    ..Val::exact(self.world.address(*key, ty).wrapping_add(*offset) & all)
+                }
             }
             Kind::Undefined => Val { open: all, ..Val::exact(garbage & all) },
             Kind::Poison => Val { poison: true, ..Val::exact(garbage & all) },
@@ -158,7 +162,7 @@ impl Machine<'_> {
 
     fn access(&mut self, index: usize, ty: Vt) -> Val {
         let access = &self.tape.accesses[index];
-        let address = self.values[access.address];
+        let address = self.address(access);
         self.outcome.invalid |= address.poison || address.open != 0;
         let mut loaded = Val::default();
         if access.stored.is_none() {
@@ -203,8 +207,20 @@ impl Machine<'_> {
         }
     }
 
+    /// Wherever a symbol lies, an offset from it reaches the same bytes of it.
+    fn address(&self, access: &MemoryAccess) -> Val {
+        let address = self.values[access.address];
+        if self.world.addresses_are_unknown && self.tape.is_offset_from_symbol(access.address) {
+            return Val { doubt: 0, ..address };
+        }
+        address
+    }
+
     fn address_mask(&self, access: &MemoryAccess) -> u128 {
-        self.tape.operations[access.address].ty.mask()
+        match self.tape.operations[access.address].ty {
+            Vt::I64 if self.world.addresses_are_unknown => Vt::Int(56).mask(),
+            ty => ty.mask(),
+        }
     }
 
     fn byte_address(&self, access: &MemoryAccess, offset: u32) -> u128 {
@@ -231,7 +247,7 @@ impl Machine<'_> {
     /// Puts into `loaded` the bytes that `load` reads from `store`.
     fn forward(&self, store: &MemoryAccess, load: &MemoryAccess, loaded: &mut Val) {
         let Some(stored) = store.stored.map(|slot| self.values[slot]) else { return };
-        let doubt = if self.values[store.address].doubt == 0 { 0 } else { 0xff };
+        let doubt = if self.address(store).doubt == 0 { 0 } else { 0xff };
         for offset in 0..load.bytes {
             let Some(from) = self.offset_in(store, self.byte_address(load, offset)) else {
                 continue;

@@ -1,6 +1,6 @@
 //! A DAG flattened into simple operations in running order, to be run on many inputs.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::isd::{CondCode, Flags, Op, Vt};
@@ -21,6 +21,8 @@ pub(super) struct Tape {
     pub ends_a_lifetime: bool,
     /// Whether a node that is not understood writes memory, so that the stores are not all known.
     pub has_opaque_store: bool,
+    /// The nodes that are not understood.
+    pub opaque_nodes: FxHashSet<NodeId>,
     /// Where each value of the DAG is computed.
     pub slots: FxHashMap<Value, Slot>,
 }
@@ -29,6 +31,21 @@ impl Tape {
     /// The cost of one run, in operations.
     pub fn work(&self) -> usize {
         self.operations.len() + 8 * self.accesses.len() + self.accesses.len().pow(2) / 16
+    }
+
+    /// Whether this is a symbol's address, or a short sum that has one among its terms.
+    pub fn is_offset_from_symbol(&self, address: Slot) -> bool {
+        const MAX_TERMS: usize = 8;
+        let mut terms: SmallVec<[Slot; MAX_TERMS]> = SmallVec::from_slice(&[address]);
+        for _ in 0..MAX_TERMS {
+            let Some(term) = terms.pop() else { break };
+            match &self.operations[term].kind {
+                _ if matches!(self.base(term), Base::Symbol { .. }) => return true,
+                Kind::Compute { op: Op::Add, operands, .. } => terms.extend_from_slice(operands),
+                _ => {}
+            }
+        }
+        false
     }
 
     /// What an address is a constant distance from: a symbol's key, or else a slot.

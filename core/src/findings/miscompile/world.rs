@@ -93,12 +93,22 @@ const STYLES: [Style; 8] = {
 /// How many edge values a type has. The first so many sets of that style give each input all of them.
 const EDGES_OF_A_TYPE: u64 = 6;
 
+/// What is taken to be so of the target, where the source does not say.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Assumptions {
+    pub big_endian: bool,
+    /// Whether to doubt the bits of each symbol's address, and to ignore the top byte of a 64-bit
+    /// address. A target may know the former, and its hardware may do the latter.
+    pub addresses_are_unknown: bool,
+}
+
 pub(super) struct World<'a> {
     pub number: u64,
     seed: u64,
     style: Style,
     hints: &'a Hints,
     pub big_endian: bool,
+    pub addresses_are_unknown: bool,
     /// What stands in bits that are left open.
     pub garbage: u128,
 }
@@ -113,7 +123,8 @@ pub(super) fn widen(seed: u64) -> u128 {
 }
 
 impl<'a> World<'a> {
-    pub fn new(number: u64, hints: &'a Hints, big_endian: bool) -> Self {
+    pub fn new(number: u64, hints: &'a Hints, assumptions: Assumptions) -> Self {
+        let Assumptions { big_endian, addresses_are_unknown } = assumptions;
         let seed = mix(number, 0);
         let garbage = if number.is_multiple_of(2) { u128::MAX } else { widen(seed) };
         Self {
@@ -126,6 +137,7 @@ impl<'a> World<'a> {
             },
             hints,
             big_endian,
+            addresses_are_unknown,
             garbage,
         }
     }

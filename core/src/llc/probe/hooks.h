@@ -6,6 +6,8 @@
 #include "vtable.h"
 
 #include "llvm/CodeGen/SchedulerRegistry.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/SSAContext.h"
 
 namespace {
 
@@ -20,8 +22,46 @@ const SelectionDAGTargetInfo *onTargetInfo(const TargetSubtargetInfo *Subtarget)
                                                       &TargetSubtargetInfo::getSelectionDAGInfo);
 }
 
+/// Whether LLVM itself wants to know the divergence of this function's nodes.
+bool WantsDivergence;
+
+/// Some versions work out divergence only where there is any. Makes them do it everywhere, and
+/// tells whether they would have.
+template <class Dag> auto forceDivergence(Dag &DAG, int) -> decltype(bool(DAG.DivergentTarget)) {
+  return std::exchange(DAG.DivergentTarget, true);
+}
+template <class Dag> bool forceDivergence(Dag &, ...) { return true; }
+
+/// LLVM asks this of every node whose operands it has just set.
+bool onAlwaysUniform(const TargetLowering *TLI, SDNode *N) {
+  if (!Busy)
+    Current->noticeEdit(N);
+  return !WantsDivergence || callOriginal<bool>(TLI, &TargetLowering::isSDNodeAlwaysUniform, N);
+}
+
+bool onSourceOfDivergence(const TargetLowering *TLI, SDNode *N, void *FunctionInfo,
+                          void *Analysis) {
+  const auto Method = &TargetLowering::isSDNodeSourceOfDivergence;
+  return WantsDivergence && ::callOriginal<bool>(TLI, Method, N, FunctionInfo, Analysis);
+}
+
+/// llc goes on after an error, so the end of the run does not show where it was.
+bool onDiagnostic(DiagnosticHandler *Handler, const DiagnosticInfo *Info) {
+  if (Info->getSeverity() == DS_Error && !Busy) {
+    Working W;
+    bool IsBuilding = Current && Current->instruction();
+    if (Current && Current->Now != Emit && (Current->Now != NoDag || IsBuilding))
+      Current->prepare(Stack(Current->StackTop), nullptr);
+    Line("error");
+  }
+  return callOriginal<bool>(Handler, &DiagnosticHandler::handleDiagnostics, Info);
+}
+
 void onPreprocess(SelectionDAGISel *ISel) {
-  Working(), Current->enter(Select);
+  {
+    Working W;
+    Current->enter(Select);
+  }
   callOriginal<void>(ISel, &SelectionDAGISel::PreprocessISelDAG);
 }
 
@@ -39,14 +79,22 @@ void onSelect(SelectionDAGISel *ISel, SDNode *N) {
 }
 
 void onPostprocess(SelectionDAGISel *ISel) {
-  Working(), Current->catchUp(nullptr, Current->Touched.size(), true), Line("visit");
+  {
+    Working W;
+    Current->catchUp(nullptr, Current->Touched.size(), true);
+    Line("visit");
+  }
   callOriginal<void>(ISel, &SelectionDAGISel::PostprocessISelDAG);
 }
 
 RegisterScheduler::FunctionPassCtor MakeScheduler;
 
 template <class Level> ScheduleDAGSDNodes *onSchedule(SelectionDAGISel *ISel, Level OptLevel) {
-  Working(), Current->enter(Schedule), flush();
+  {
+    Working W;
+    Current->enter(Schedule);
+    flush();
+  }
   ScheduleDAGSDNodes *Scheduler = MakeScheduler(ISel, OptLevel);
   Current->Scheduler = (ScheduleDAG *)Scheduler;
   return Scheduler;
@@ -59,20 +107,32 @@ bool onFunction(SelectionDAGISel *ISel, MachineFunction *MF) {
     delete std::exchange(Slots, new ModuleSlotTracker(M));
   Slots->incorporateFunction(MF->getFunction());
 
-  static Vtable<400> Subtarget;
-  Subtarget.install(&MF->getSubtarget());
-  Subtarget.set(&TargetSubtargetInfo::getSelectionDAGInfo, onTargetInfo);
+  const TargetSubtargetInfo *Subtarget = &MF->getSubtarget();
+  const TargetLowering *Lowering = Subtarget->getTargetLowering();
+  static Vtable<400> SubtargetTable;
+  SubtargetTable.install(Subtarget);
+  SubtargetTable.set(&TargetSubtargetInfo::getSelectionDAGInfo, onTargetInfo);
+  static Vtable<800> LoweringTable;
+  LoweringTable.install(Lowering);
+  LoweringTable.set(&TargetLowering::isSDNodeAlwaysUniform, onAlwaysUniform);
+  LoweringTable.set(&TargetLowering::isSDNodeSourceOfDivergence, onSourceOfDivergence);
+  WantsDivergence = forceDivergence(*ISel->CurDAG, 0);
+
   Observer O(*ISel, *MF);
   O.StackTop = (uintptr_t)__builtin_dwarf_cfa();
   MF->setDelegate(&O);
-  const void *Hooked = &MF->getSubtarget();
-  Working(), Current = &O, reportFunction(*MF);
+  {
+    Working W;
+    Current = &O;
+    reportFunction(*MF);
+  }
 
   bool Changed = callOriginal<bool>(ISel, &SelectionDAGISel::runOnMachineFunction, MF);
 
   Working W;
   Current = nullptr;
-  vptr(Hooked) = Subtarget.Original;
+  SubtargetTable.remove(Subtarget);
+  LoweringTable.remove(Lowering);
   MF->resetDelegate(&O);
   if (Changed)
     reportMachineIr(*MF);

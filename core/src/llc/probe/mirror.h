@@ -40,6 +40,13 @@ struct Mirror : SelectionDAG::DAGUpdateListener {
     return S ? S->Id : ~0u;
   }
 
+  static uint64_t operandsHash(const SDNode *N) {
+    uint64_t Hash = 1;
+    for (const SDUse &Use : N->ops())
+      Hash = mix(Hash, (uintptr_t)Use.getNode() + Use.getResNo());
+    return Hash;
+  }
+
   /// Reports the node if it has changed, or if an event on the stack `From` named it.
   void report(Shadow &S, StringRef How, const Stack *From = nullptr) {
     SDNode *N = S.Node;
@@ -47,9 +54,7 @@ struct Mirror : SelectionDAG::DAGUpdateListener {
     Text = mix(mixBytes(Text, N->RawSDNodeBits), (uintptr_t)N->getDebugLoc().getAsMDNode());
     for (MachineMemOperand *MMO : memoryOperands(N))
       Text = mixBytes(Text, *MMO);
-    uint64_t Operands = 1;
-    for (const SDUse &Use : N->ops())
-      Operands = mix(Operands, (uintptr_t)Use.getNode() + Use.getResNo());
+    uint64_t Operands = operandsHash(N);
     if (Text == S.Text && Operands == S.Operands && !From)
       return;
 

@@ -25,6 +25,7 @@ const SOURCES: &[(&str, &str)] = &[
     ("print.h", include_str!("print.h")),
     ("schedule.h", include_str!("schedule.h")),
     ("signals.h", include_str!("signals.h")),
+    ("spin.h", include_str!("spin.h")),
     ("stack.h", include_str!("stack.h")),
     ("state.h", include_str!("state.h")),
     ("vtable.h", include_str!("vtable.h")),
@@ -59,7 +60,7 @@ impl Probe {
         let rule = std::fs::read_to_string(scratch.path().join("probe.d")).unwrap_or_default();
         sources.extend(headers_in(&rule).map(Stamp::of));
         let built = scratch.path().join("probe.so");
-        Ok(match shelf.put(&built, sources) {
+        Ok(match shelf.put(&built, &sources) {
             Some(library) => Self { library, _scratch: None },
             None => Self { library: built, _scratch: Some(scratch) },
         })
@@ -84,15 +85,19 @@ impl Shelf {
     }
 
     fn take(&self) -> Option<Probe> {
-        let library = self.cache.load(&format!("{}.json", self.stem))?;
-        Some(Probe { library, _scratch: None })
+        let (library, checksum): (PathBuf, u64) =
+            self.cache.load(&format!("{}.json", self.stem))?;
+        // llc dies of a damaged plugin, which would look like a fault of its own.
+        let is_whole = FxBuildHasher.hash_one(std::fs::read(&library).ok()?) == checksum;
+        is_whole.then_some(Probe { library, _scratch: None })
     }
 
-    fn put(&self, built: &Path, mut sources: Vec<Stamp>) -> Option<PathBuf> {
+    fn put(&self, built: &Path, sources: &[Stamp]) -> Option<PathBuf> {
         let library = self.cache.path(&format!("{}.so", self.stem))?;
-        write_file(&library, |out| std::io::copy(&mut File::open(built)?, out).map(drop)).ok()?;
-        sources.push(Stamp::of(&library));
-        self.cache.store(&format!("{}.json", self.stem), &sources, &library);
+        let code = std::fs::read(built).ok()?;
+        write_file(&library, |out| out.write_all(&code)).ok()?;
+        let entry = (&library, FxBuildHasher.hash_one(&code));
+        self.cache.store(&format!("{}.json", self.stem), sources, &entry);
         Some(library)
     }
 

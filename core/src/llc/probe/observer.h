@@ -18,6 +18,9 @@ struct Observer final : Mirror, MachineFunction::Delegate {
   uintptr_t StackTop = 0;
   bool DeletedLast = false, UsedFastISel = false;
   const void *Visited = nullptr;
+  /// The operation legalizer's own registers and frame at the last event.
+  uint64_t LegalizerRegisters = 0;
+  std::vector<uintptr_t> LegalizerFrame;
   ScheduleDAG *Scheduler = nullptr;
   std::vector<MachineInstr *> Emitted;
 
@@ -43,6 +46,9 @@ struct Observer final : Mirror, MachineFunction::Delegate {
     if (Next != Build)
       Line("stage") << StageNames[Now = Next];
   }
+
+  /// The one that the builder is at. Its header is not installed; this is its first member.
+  const Instruction *instruction() { return *(const Instruction **)ISel.SDB.get(); }
 
   /// The node that the type legalizer is working on: the first pointer below its loop's frame to
   /// a node that is ready, as its id of 0 says, and has an illegal type.
@@ -83,6 +89,21 @@ struct Observer final : Mirror, MachineFunction::Delegate {
     return false;
   }
 
+  /// Whether the operation legalizer has gone on to another node. Its loop holds its place in the
+  /// list of nodes in a register or in its frame, and neither changes while it works on one.
+  bool isNewLegalizerVisit(const Stack &From) {
+    const uintptr_t PlaceInNode = (uintptr_t)DAG.EntryNode.getIterator().getNodePtr() -
+                                  (uintptr_t)&DAG.EntryNode;
+    bool HasMoved = LegalizerRegisters != From.Outermost.Registers;
+    LegalizerRegisters = From.Outermost.Registers;
+    ArrayRef<uintptr_t> Words = From.wordsFrom(From.Outermost);
+    LegalizerFrame.resize(Words.size());
+    for (size_t I = 0; I < Words.size(); ++I)
+      if (std::exchange(LegalizerFrame[I], Words[I]) != Words[I] && (intptr_t)Words[I] > 4096)
+        HasMoved |= shadow((const SDNode *)(Words[I] - PlaceInNode)) != nullptr;
+    return HasMoved;
+  }
+
   /// Says all that comes before an event about `N`: silent changes, a new stage, a new visit.
   void prepare(const Stack &From, const SDNode *N) {
     if (Now == NoDag)
@@ -96,21 +117,20 @@ struct Observer final : Mirror, MachineFunction::Delegate {
       Touched.clear();
       Visited = Subject;
     };
-    // SelectionDAGBuilder's header is not installed; its first member is the instruction.
-    auto *Instruction = Now == Build ? *(const llvm::Instruction **)ISel.SDB.get() : nullptr;
+    auto *Instruction = Now == Build ? instruction() : nullptr;
     auto [Subject, Type] = typeLegalizerSubject(From);
     if (Now == Build && Instruction != Visited) {
       beginVisit(Instruction);
-      auto Ordinal = Ordinals->find(Instruction);
       Line L("instruction");
-      L << (Ordinal == Ordinals->end() ? ~0u : Ordinal->second);
+      L << Ordinals->of(Instruction);
       if (Instruction)
         L << Instruction->getOpcodeName() << Instruction->getName();
     } else if (Subject && Subject != Visited) {
       beginVisit(Subject);
       Touched.push_back(Subject);
       Line("legalize") << id(Subject) << typeAction(Type) << Type.getEVTString();
-    } else if (Now == Combine && isNewCombinerVisit()) {
+    } else if ((Now == Combine && isNewCombinerVisit()) ||
+               (From.Driver == Ops && isNewLegalizerVisit(From))) {
       beginVisit(nullptr);
       Line("visit");
     } else {
@@ -130,15 +150,30 @@ struct Observer final : Mirror, MachineFunction::Delegate {
     Touched.push_back(N);
   }
 
-  void NodeUpdated(SDNode *N) override {
+  void NodeUpdated(SDNode *N) override { announce(N, "updated"); }
+
+  void announce(SDNode *N, StringRef How) {
     Working W;
     DeletedLast = false;
     Stack From(StackTop);
     prepare(From, N);
     if (Shadow *S = shadow(N)) {
-      report(*S, "updated", &From);
+      report(*S, How, &From);
       Touched.push_back(N);
     }
+  }
+
+  /// `N` may have been given other operands in place, which LLVM tells no listener.
+  void noticeEdit(SDNode *N) {
+    // A node that is still being made is in no list, and may lie where a deleted one did.
+    Shadow *S = N->getPrev() ? shadow(N) : nullptr;
+    if (!S || S->Operands == operandsHash(N))
+      return;
+    if (Now < Select)
+      return announce(N, "edited");
+    // Half of a morph is not worth reporting, and the steps of selection are marked anyway.
+    Working W;
+    Touched.push_back(N);
   }
 
   void NodeDeleted(SDNode *N, SDNode *Twin) override {

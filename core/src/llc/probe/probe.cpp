@@ -18,7 +18,6 @@
 #include "llvm/PassInfo.h"
 #include "llvm/PassRegistry.h"
 
-#include <sys/time.h>
 #ifdef __ELF__
 #include <link.h>
 #endif
@@ -45,12 +44,12 @@ void reportObjects() {
 struct Entrance final : GCModuleInfo {
   bool doInitialization(Module &M) override {
     Working W;
-    Ordinals = new ValueMap<const Value *, unsigned>;
+    Ordinals = new InstructionOrdinals;
     for (Function &F : M) {
       unsigned Count = 0, Index = IndexAndSize.size() + 1;
       for (Instruction &I : instructions(F))
         if (!isa<DbgInfoIntrinsic>(I))
-          (*Ordinals)[&I] = Count++;
+          Ordinals->set(I, Count++);
       if (Count)
         IndexAndSize[&F] = {Index, Count};
     }
@@ -79,8 +78,12 @@ struct Entrance final : GCModuleInfo {
       TM = &ISel->TM;
     }
     Line("module") << (TM ? TM->getTargetTriple().str() : "") << IndexAndSize.size()
-                   << HasGlobalISel;
+                   << HasGlobalISel << M.getDataLayout().isBigEndian();
     flush();
+
+    static Vtable<16> Diagnostics;
+    Diagnostics.install(M.getContext().getDiagHandlerPtr());
+    Diagnostics.set(&DiagnosticHandler::handleDiagnostics, onDiagnostic);
 
     using Option = cl::opt<RegisterScheduler::FunctionPassCtor, false,
                            RegisterPassParser<RegisterScheduler>>;
@@ -105,13 +108,11 @@ const struct Start {
     auto *Info = const_cast<PassInfo *>(Registry.getPassInfo(&GCModuleInfo::ID));
     Info->NormalCtor = []() -> Pass * { return new Entrance; };
 
-    for (int Signal : {SIGABRT, SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP})
-      handle(Signal, crash);
-    handle(SIGTERM, stop);
-    handle(SIGPROF, tick);
-    itimerval Interval = {{0, 100000}, {0, 100000}};
-    setitimer(ITIMER_PROF, &Interval, nullptr);
-    atexit([] { Current ? lastWords() : flush(); });
+    installHandlers();
+    atexit([] {
+      removeHandlers();
+      Current ? lastWords() : flush();
+    });
   }
 } Started;
 

@@ -3,8 +3,10 @@
 #pragma once
 
 #include "observer.h"
+#include "spin.h"
 
 #include <csignal>
+#include <sys/time.h>
 
 namespace {
 
@@ -43,14 +45,29 @@ void stop(int) {
   Current && Current->Now != NoDag ? _exit(1) : abort();
 }
 
-/// Comes after each tenth of a second of CPU time, so a busy machine does not look like a hang.
+constexpr unsigned TicksPerSecond = 200;
+
+/// Comes by CPU time, so a busy machine does not look like a hang.
 void tick(int) {
+  static unsigned Ticks, IdleTicks;
+  static SpinWatch Watch;
   if (Busy)
     return;
   int Errno = errno;
-  if (!std::exchange(Progressed, 0))
+  IdleTicks = std::exchange(Progressed, 0) ? 0 : IdleTicks + 1;
+  if (IdleTicks == 0)
+    Watch.reset();
+  if (IdleTicks > 0 && IdleTicks % (TicksPerSecond / 10) == 0)
     Line("idle");
-  flush();
+  if (IdleTicks > TicksPerSecond / 4 && Current && Current->Now != NoDag) {
+    Stack From(Current->StackTop);
+    if (IdleTicks % TicksPerSecond == 0)
+      From.write(Line("busy"));
+    if (Watch.isSpinning(From))
+      Line("spins");
+  }
+  if (++Ticks % (TicksPerSecond / 10) == 0)
+    flush();
   errno = Errno;
 }
 
@@ -61,6 +78,26 @@ void handle(int Signal, void (*Handler)(int)) {
   sigaddset(&Action.sa_mask, SIGPROF);
   sigaddset(&Action.sa_mask, SIGTERM);
   sigaction(Signal, &Action, &LlvmHandlers[Signal]);
+}
+
+constexpr int CrashSignals[] = {SIGABRT, SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
+
+void installHandlers() {
+  for (int Signal : CrashSignals)
+    handle(Signal, crash);
+  handle(SIGTERM, stop);
+  handle(SIGPROF, tick);
+  const timeval Tick = {0, 1000000 / TicksPerSecond};
+  const itimerval Timer = {Tick, Tick};
+  setitimer(ITIMER_PROF, &Timer, nullptr);
+}
+
+/// llc unloads its plugins on the way out, and a handler must not outlive its code.
+void removeHandlers() {
+  signal(SIGPROF, SIG_IGN);
+  signal(SIGTERM, SIG_DFL);
+  for (int Signal : CrashSignals)
+    signal(Signal, SIG_DFL);
 }
 
 } // namespace

@@ -4,6 +4,7 @@
 
 #include "output.h"
 
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ModuleSlotTracker.h"
 #include "llvm/IR/ValueMap.h"
@@ -13,7 +14,21 @@
 namespace {
 
 /// Each instruction's place in its function as it was read, before any pass ran.
-ValueMap<const Value *, unsigned> *Ordinals;
+class InstructionOrdinals {
+  ValueMap<const Value *, unsigned> Followed;
+  /// A pass that gives an alloca another type tells the handles on it, which an assertions build
+  /// forbids. So allocas get none.
+  DenseMap<const Value *, unsigned> Allocas;
+
+public:
+  void set(const Instruction &I, unsigned Ordinal) {
+    (isa<AllocaInst>(I) ? Allocas[&I] : Followed[&I]) = Ordinal + 1;
+  }
+  /// ~0 for an instruction that a pass made.
+  unsigned of(const Instruction *I) const {
+    return (isa_and_nonnull<AllocaInst>(I) ? Allocas.lookup(I) : Followed.lookup(I)) - 1;
+  }
+} *Ordinals;
 DenseMap<const Function *, std::pair<unsigned, unsigned>> IndexAndSize;
 /// Numbering a module takes a pass over all of it, so LLVM's habit of doing that for each memory
 /// operand would be quadratic.

@@ -69,6 +69,27 @@ impl DagRecorder {
         self.steps.mirror.len()
     }
 
+    /// Whether LLVM's DAG has a cycle now, even in the middle of a step.
+    pub fn has_cycle(&self) -> bool {
+        self.steps.mirror.has_cycle()
+    }
+
+    /// How many events the step that is not yet over has had.
+    pub fn open_events(&self) -> usize {
+        self.steps.open_events()
+    }
+
+    /// The node that llc is at, and the line of IR.
+    pub fn at_hand(&self) -> (Option<NodeId>, Option<u32>) {
+        let node = self.steps.subject().filter(|id| self.steps.mirror.is_shown(*id));
+        let line = match node {
+            _ if self.stage() == Stage::Build => self.line,
+            Some(id) => self.steps.mirror.node(id).and_then(Node::ir_line),
+            None => None,
+        };
+        (node, line)
+    }
+
     pub fn apply(&mut self, event: DagEvent<'_>, shared: &mut Shared) {
         match event {
             DagEvent::Block { number, name } => {
@@ -125,7 +146,7 @@ impl DagRecorder {
         self.record_instructions();
         // Without last words the open step may lack half of its changes, so it is left out.
         if let Some(stack) = last {
-            let subject = self.steps.subject();
+            let (subject, line) = (self.steps.subject(), self.at_hand().1);
             self.steps.interrupt(stacks);
             let subject = subject.filter(|id| self.steps.mirror.is_shown(*id));
             let mut stop = cause(self.stage(), stack, "", "llc was here when it ended.");
@@ -135,11 +156,14 @@ impl DagRecorder {
                 format!("stop in {}", stop.name).into()
             };
             self.recorder().commit(stop, subject, None);
-            if let Some(failure) = &mut failure
-                && let FailureKind::CannotSelect | FailureKind::LegalizerAbort | FailureKind::Loop =
-                    failure.kind
-            {
-                failure.node = subject;
+            if let Some(failure) = &mut failure {
+                match failure.kind {
+                    FailureKind::CannotSelect | FailureKind::LegalizerAbort | FailureKind::Loop => {
+                        failure.node = subject;
+                    }
+                    FailureKind::Rejected => failure.ir_line = line,
+                    _ => {}
+                }
             }
         }
         self.recorder().recording_mut().failure = failure;
@@ -215,7 +239,7 @@ impl DagRecorder {
             let building = self.line.filter(|_| self.stage() == Stage::Build && order > 0);
             let node =
                 Node::new(label, shape, &operands, *self.lines.entry(order).or_insert(building));
-            self.steps.add(node, stack, &mut shared.stacks);
+            self.steps.add(node, stack);
         } else if let Some(old) = self.steps.mirror.node(id) {
             let shape = shape.unwrap_or_else(|| Arc::clone(old.shape()));
             let node = Node::new(old.label(), shape, &operands, old.ir_line());

@@ -9,6 +9,8 @@ use std::str::{FromStr, Split};
 use crate::trace::{EdgeKind, NodeId, Unit, UnitEdge, Value};
 
 pub(super) enum Event<'a> {
+    /// The probe has been loaded.
+    Hello,
     /// Code in memory: `size` bytes from `start` in the file's own addresses, moved by `bias`.
     Object {
         path: Cow<'a, str>,
@@ -21,6 +23,7 @@ pub(super) enum Event<'a> {
         triple: &'a str,
         functions: u32,
         global_isel: bool,
+        big_endian: bool,
     },
     /// Selection of a function begins. It was definition `index`, from 1, of `size` instructions.
     Function {
@@ -36,6 +39,12 @@ pub(super) enum Event<'a> {
     Stack(Vec<RawFrame>),
     /// A tenth of a second of CPU time has passed with no event.
     Idle,
+    /// Where llc is, once for each second without an event.
+    Busy(Vec<RawFrame>),
+    /// The stage keeps coming back to a state that it was in, with no event between.
+    Spins,
+    /// llc reports an error, and will go on.
+    Error,
     /// Where llc was when it ended, and whether the probe's own code was running.
     Last {
         stack: Vec<RawFrame>,
@@ -59,7 +68,7 @@ pub(super) enum DagEvent<'a> {
         opcode: &'a str,
         name: Cow<'a, str>,
     },
-    /// The combiner takes another node, or selection's last clean-up begins.
+    /// The combiner or the operation legalizer takes another node, or selection's last clean-up begins.
     Visit,
     /// The type legalizer turns to a node. `action` is LLVM's `LegalizeTypeAction` for `ty`.
     Legalize {
@@ -88,6 +97,8 @@ pub(super) enum Notice {
     Made,
     /// LLVM announced that it replaced an operand.
     Updated,
+    /// It was given other operands in place, just now.
+    Edited,
     /// It changed silently since the event before.
     Seen,
     /// It changed silently, perhaps many events ago.
@@ -127,21 +138,28 @@ impl<'a> Event<'a> {
         let mut fields = Fields(line.split('\t'));
         let f = &mut fields;
         Some(match f.word()? {
+            "dagscope-probe" => Self::Hello,
             "object" => Self::Object {
                 path: f.text()?,
                 bias: f.number()?,
                 start: f.number()?,
                 size: f.number()?,
             },
-            "module" => {
-                Self::Module { triple: f.word()?, functions: f.number()?, global_isel: f.flag()? }
-            }
+            "module" => Self::Module {
+                triple: f.word()?,
+                functions: f.number()?,
+                global_isel: f.flag()?,
+                big_endian: f.flag()?,
+            },
             "function" => Self::Function { name: f.text()?, index: f.number()?, size: f.number()? },
             "legal" => Self::Legal(f.rest(Fields::word)),
             "fast-isel" => Self::FastIsel,
             "machine-ir" => Self::MachineIr(f.text()?),
             "stack" => Self::Stack(f.rest(Fields::frame)),
             "idle" => Self::Idle,
+            "busy" => Self::Busy(f.rest(Fields::frame)),
+            "spins" => Self::Spins,
+            "error" => Self::Error,
             "last" => Self::Last { stack: f.rest(Fields::frame), in_probe: false },
             "fault" => Self::Last { stack: f.rest(Fields::frame), in_probe: true },
             "dag" => Self::DagBegins,
@@ -156,6 +174,7 @@ impl<'a> DagEvent<'a> {
         Some(match word {
             "made" => Self::Node(f.report(Notice::Made)?),
             "updated" => Self::Node(f.report(Notice::Updated)?),
+            "edited" => Self::Node(f.report(Notice::Edited)?),
             "seen" => Self::Node(f.report(Notice::Seen)?),
             "late" => Self::Node(f.report(Notice::Late)?),
             "gone" => Self::Gone(f.node()?),

@@ -4,6 +4,9 @@
 //! a fold makes and throws away never appears, and what a fold leaves dead goes in the same step,
 //! however late LLVM deletes it.
 
+use petgraph::algo::toposort;
+use petgraph::graphmap::DiGraphMap;
+
 use crate::trace::{Dag, Node, NodeId, Recorder, Value};
 
 /// Where a node was made.
@@ -64,6 +67,21 @@ impl Mirror {
 
     pub fn is_deleted(&self, id: NodeId) -> bool {
         self.slots.get(id.index()).is_none_or(|slot| slot.is_deleted)
+    }
+
+    /// Whether the root reaches a cycle, as LLVM's nodes are now.
+    pub fn has_cycle(&self) -> bool {
+        let mut graph = DiGraphMap::<NodeId, ()>::new();
+        let mut pending = Vec::from_iter(self.root.map(|root| root.node));
+        while let Some(user) = pending.pop() {
+            for operand in self.node(user).into_iter().flat_map(Node::operands) {
+                if !graph.contains_node(operand.node) {
+                    pending.push(operand.node);
+                }
+                graph.add_edge(user, operand.node, ());
+            }
+        }
+        toposort(&graph, None).is_err()
     }
 
     pub fn add(&mut self, node: Node, origin: Origin) {

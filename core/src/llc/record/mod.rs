@@ -12,6 +12,7 @@ mod steps;
 mod symbols;
 #[cfg(test)]
 mod tests;
+mod watch;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -19,41 +20,29 @@ use std::sync::Arc;
 use self::dag::{DagRecorder, Shared};
 use self::event::{Event, RawFrame};
 use self::ir_lines::IrLines;
-use self::symbols::Stacks;
-use super::outcome::Stop;
+use self::symbols::{OFFSET_MARK, Stacks};
+pub(crate) use self::watch::Judges;
+use self::watch::{Watch, is_rewriting};
+use super::outcome::{Ending, Stop};
 use crate::trace::{
-    Dag, Diagnostic, Failure, FailureKind, FileRole, Output, OutputKind, Recording, Severity,
-    Stage, Text, Trace,
+    Diagnostic, FailureKind, FileRole, Gap, NodeId, Output, OutputKind, Severity, Text, Trace,
 };
 
-/// The most steps, and the most nodes ever made, in one DAG.
-const MAX_STEPS: usize = 2_000_000;
-const MAX_NODES: usize = 8_000_000;
-/// A rewriting stage spins once it has been idle for so many tenths of a second of CPU time, and
-/// more by the square of the DAG's size: searching a large DAG is slow, but it ends.
-const IDLE_TICKS: usize = 10;
-const NODES_FOR_ONE_MORE_TICK: usize = 100;
-/// A healthy stage seldom takes more steps than this, so no loop is looked for until it has.
-const STEPS_BEFORE_DOUBT: usize = 128;
-const STEPS_PER_NODE_BEFORE_DOUBT: usize = 2;
-
-/// The analyses that can tell that llc will never finish.
-#[derive(Clone, Copy)]
-pub(crate) struct Judges {
-    pub is_looping: fn(&Recording) -> bool,
-    pub has_cycle: fn(&Dag) -> bool,
-}
-
-impl Judges {
-    /// For a run that need not be watched.
-    pub const NEVER: Self = Self { is_looping: |_| false, has_cycle: |_| false };
+/// Where llc was when it first reported an error.
+struct ErrorPlace {
+    /// An index into the recordings.
+    dag: usize,
+    step: usize,
+    node: Option<NodeId>,
+    ir_line: Option<u32>,
 }
 
 /// The recording of one run of llc.
 pub(super) struct Session {
     trace: Trace,
     shared: Shared,
-    judges: Judges,
+    watch: Watch,
+    has_probe: bool,
     /// The start of a line whose end has not come yet.
     partial_line: Vec<u8>,
     /// How many functions the module defines, once its passes have begun.
@@ -61,9 +50,10 @@ pub(super) struct Session {
     functions_begun: u32,
     function: Text,
     dag: Option<DagRecorder>,
-    /// The number of steps at which to look for a loop next.
-    next_doubt: usize,
-    idle_ticks: usize,
+    /// The stack at which llc has been busy for a while, with no event.
+    busy_stack: Option<Vec<RawFrame>>,
+    /// Set at the first error; with no place if that came outside any DAG.
+    first_error: Option<Option<ErrorPlace>>,
     last_stack: Option<Vec<RawFrame>>,
     ended_in_probe: bool,
     used_fast_isel: Vec<Text>,
@@ -82,14 +72,15 @@ impl Session {
         Self {
             trace,
             shared,
-            judges,
+            watch: Watch::new(judges),
+            has_probe: false,
             partial_line: Vec::new(),
             functions: None,
             functions_begun: 0,
             function: Text::default(),
             dag: None,
-            next_doubt: 0,
-            idle_ticks: 0,
+            busy_stack: None,
+            first_error: None,
             last_stack: None,
             ended_in_probe: false,
             used_fast_isel: Vec::new(),
@@ -110,6 +101,11 @@ impl Session {
             match self.apply(event) {
                 // llc's last words follow this verdict.
                 Some(Stop::Spins) => verdict = Some(Stop::Spins),
+                Some(Stop::Cycle) => {
+                    // The step that is open may be the one that closed it, and must be kept.
+                    self.last_stack = Some(self.busy_stack.take().unwrap_or_default());
+                    return Some(Stop::Cycle);
+                }
                 Some(stop) => return Some(stop),
                 None => {}
             }
@@ -121,9 +117,34 @@ impl Session {
         self.functions.is_some()
     }
 
-    /// The stage that is running, if llc is in a DAG.
-    pub fn stage(&self) -> Option<Stage> {
-        self.dag.as_ref().map(DagRecorder::stage)
+    pub fn has_probe(&self) -> bool {
+        self.has_probe
+    }
+
+    /// Where llc is, if it has been there for a while without changing the DAG.
+    pub fn busy_place(&mut self) -> Option<String> {
+        let stack = self.busy_stack.clone()?;
+        self.place(&stack)
+    }
+
+    /// Such as `in combine-1 of f:entry, in APInt::tcMultiply under DAGCombiner::visitMUL`.
+    fn place(&mut self, stack: &[RawFrame]) -> Option<String> {
+        let dag = self.dag.as_ref()?;
+        let mut place = format!("in {} of {}", dag.stage(), dag.recording().title());
+        let frames = self.shared.stacks.resolve(stack);
+        let mut named = frames.iter().filter(|frame| !frame.function.contains(OFFSET_MARK));
+        if let Some(innermost) = named.next() {
+            place += &format!(", in {}", innermost.function);
+        }
+        let is_lowering = |name: &str| ["DAG", "Lowering"].iter().any(|part| name.contains(part));
+        if let Some(caller) = named.find(|frame| is_lowering(&frame.function)) {
+            place += &format!(" under {}", caller.function);
+        }
+        Some(place)
+    }
+
+    pub fn defines_no_function(&self) -> bool {
+        self.functions == Some(0)
     }
 
     /// The function that llc has reached, and the share of the module before it.
@@ -141,34 +162,50 @@ impl Session {
     }
 
     /// The whole trace. A failure goes with the DAG that llc was in, if it was in one.
-    pub fn finish(mut self, mut failure: Option<Failure>) -> Trace {
-        let crash = failure.as_mut().filter(|failure| failure.kind == FailureKind::Crash);
-        if let Some(crash) = crash.filter(|_| self.ended_in_probe) {
-            crash.message += "\nThe probe was reading the DAG at the time. If llc alone compiles \
-                this input, the fault is dagscope's.";
-        }
-        let stacks = &mut self.shared.stacks;
-        match self.dag.take() {
-            Some(dag) => {
-                let last = self.last_stack.as_ref().map(|stack| stacks.resolve(stack));
-                self.trace.recordings.push(Arc::new(dag.abandon(failure, last, stacks)));
+    pub fn finish(mut self, ending: Option<Ending>) -> Trace {
+        let went_on = ending.as_ref().is_some_and(|ending| ending.went_on);
+        let mut failure = ending.map(|ending| ending.failure);
+        let has_failed = failure.is_some();
+        if let Some(failure) = &mut failure {
+            let stack = self.last_stack.clone().unwrap_or_default();
+            match failure.kind {
+                FailureKind::Crash if self.ended_in_probe => {
+                    failure.message += "\nThe probe was reading the DAG at the time. If llc alone \
+                        compiles this input, the fault is dagscope's.";
+                }
+                FailureKind::Limit if let Some(place) = self.place(&stack) => {
+                    failure.message = format!("{}; it was {place}", failure.message);
+                }
+                _ => {}
             }
-            None => self.trace.failure = failure,
         }
-        self.trace.diagnostics.extend(self.bypass_notice());
+        if let Some(dag) = self.dag.take() {
+            let stacks = &mut self.shared.stacks;
+            let last = self.last_stack.as_ref().map(|stack| stacks.resolve(stack));
+            let own_failure = failure.take_if(|_| !went_on);
+            self.trace.recordings.push(Arc::new(dag.abandon(own_failure, last, stacks)));
+        }
+        match (failure, self.first_error.take().flatten()) {
+            (Some(mut failure), Some(place)) if went_on => {
+                (failure.step, failure.node) = (Some(place.step), place.node);
+                failure.ir_line = place.ir_line.or(failure.ir_line);
+                Arc::make_mut(&mut self.trace.recordings[place.dag]).failure = Some(failure);
+            }
+            (failure, _) => self.trace.failure = failure,
+        }
+        self.trace.diagnostics.extend(self.bypass_notice(has_failed));
         self.trace
     }
 
     fn apply(&mut self, event: Event<'_>) -> Option<Stop> {
-        if !matches!(event, Event::Idle) {
-            self.idle_ticks = 0;
-        }
         match event {
+            Event::Hello => self.has_probe = true,
             Event::Object { path, bias, start, size } => {
                 let code = start..start.saturating_add(size);
                 self.shared.stacks.add_object(Path::new(&*path), bias, code);
             }
-            Event::Module { triple, functions, global_isel } => {
+            Event::Module { triple, functions, global_isel, big_endian } => {
+                self.trace.source.facts.big_endian = Some(big_endian);
                 self.trace.source.target = triple.into();
                 (self.functions, self.used_global_isel) = (Some(functions), global_isel);
             }
@@ -194,7 +231,10 @@ impl Session {
                 self.trace.outputs.push(Output { kind, function, text: text.into() });
             }
             Event::Stack(frames) => self.shared.stacks.add(frames),
-            Event::Idle => return self.judge_silence(),
+            Event::Idle => return self.watch.after_idle_tick(self.dag.as_ref()?),
+            Event::Busy(stack) => self.busy_stack = Some(stack),
+            Event::Spins => return is_rewriting(self.dag.as_ref()?.stage()).then_some(Stop::Spins),
+            Event::Error => self.note_error(),
             Event::Last { stack, in_probe } => {
                 (self.last_stack, self.ended_in_probe) = (Some(stack), in_probe);
             }
@@ -207,59 +247,49 @@ impl Session {
                 let dag = self.dag.as_mut()?;
                 let before = dag.stage();
                 dag.apply(event, &mut self.shared);
+                self.busy_stack = None;
                 if dag.stage() != before {
-                    let recording = dag.recording();
-                    let usual = STEPS_PER_NODE_BEFORE_DOUBT * recording.last_dag().nodes().len();
-                    self.next_doubt = recording.step_count() + usual + STEPS_BEFORE_DOUBT;
+                    self.watch.begin_stage(dag);
                 }
-                return self.judge_steps();
+                if self.last_stack.is_none() {
+                    return self.watch.after_event(dag);
+                }
             }
         }
         None
     }
 
     fn end_dag(&mut self) {
+        self.busy_stack = None;
         if let Some(dag) = self.dag.take() {
             self.trace.recordings.push(Arc::new(dag.finish(&mut self.shared.stacks)));
         }
     }
 
-    fn judge_steps(&mut self) -> Option<Stop> {
-        let dag = self.dag.as_ref().filter(|_| self.last_stack.is_none())?;
-        let (recording, steps) = (dag.recording(), dag.recording().step_count());
-        if steps > MAX_STEPS || dag.node_count() > MAX_NODES {
-            return Some(Stop::SizeLimit);
-        } else if steps < self.next_doubt || !is_rewriting(dag.stage()) {
-            return None;
-        }
-        self.next_doubt = steps + recording.stages().last()?.steps.len();
-        (self.judges.is_looping)(recording).then_some(Stop::Repeats)
+    fn note_error(&mut self) {
+        let place = self.dag.as_ref().map(|dag| {
+            let ((node, ir_line), step) = (dag.at_hand(), dag.recording().step_count());
+            ErrorPlace { dag: self.trace.recordings.len(), step, node, ir_line }
+        });
+        self.first_error.get_or_insert(place);
     }
 
-    fn judge_silence(&mut self) -> Option<Stop> {
-        self.idle_ticks += 1;
-        let dag = self.dag.as_ref()?;
-        let now = dag.recording().last_dag();
-        if dag.stage() >= Stage::Schedule {
-            let is_stuck = self.idle_ticks == 1 && (self.judges.has_cycle)(now);
-            return is_stuck.then_some(Stop::Unschedulable);
-        }
-        let patience = IDLE_TICKS + (now.nodes().len() / NODES_FOR_ONE_MORE_TICK).saturating_pow(2);
-        (is_rewriting(dag.stage()) && self.idle_ticks == patience).then_some(Stop::Spins)
-    }
-
-    fn bypass_notice(&self) -> Option<Diagnostic> {
+    /// Says so if code went some other way than through a DAG.
+    fn bypass_notice(&self, has_failed: bool) -> Option<Diagnostic> {
+        let mut with_dags: Vec<&Text> =
+            self.trace.recordings.iter().map(|dag| &dag.function).collect();
+        with_dags.dedup();
+        let all_have_dags = self.functions.is_some_and(|count| with_dags.len() >= count as usize);
         let (message, flags): (String, &[&str]) = match self.used_fast_isel.as_slice() {
-            _ if self.used_global_isel => (
+            _ if self.used_global_isel && !all_have_dags => (
                 "GlobalISel selected instructions, so only what it gave up on has a DAG".to_owned(),
                 &["-global-isel=0", "-fast-isel=0"],
             ),
-            [] if self.functions_begun == 0 && self.functions > Some(0) => {
-                let message = "llc ran no SelectionDAG instruction selection on this module";
-                let is_whole = self.trace.failure.is_none();
-                return is_whole.then(|| Diagnostic::new(Severity::Note, message));
+            [] if has_failed || !self.trace.recordings.is_empty() => return None,
+            [] if self.functions == Some(0) => {
+                ("the module defines no function, so there is no DAG".to_owned(), &[])
             }
-            [] => return None,
+            [] => ("llc ran no SelectionDAG instruction selection on this module".to_owned(), &[]),
             [first, others @ ..] => {
                 let more = match others.len() {
                     0 => String::new(),
@@ -273,13 +303,12 @@ impl Session {
                 (message, &["-fast-isel=0"])
             }
         };
-        let help = format!("to send all code through the DAG, give llc {}", flags.join(" "));
-        let mut notice = Diagnostic::new(Severity::Note, message).with_help(help);
-        notice.suggested_arguments = flags.iter().map(|flag| (*flag).to_owned()).collect();
+        let mut notice = Diagnostic::new(Severity::Note, message).with_gap(Gap::NotFollowed);
+        if !flags.is_empty() {
+            let help = format!("to send all code through the DAG, give llc {}", flags.join(" "));
+            notice.help = Some(help);
+            notice.suggested_arguments = flags.iter().map(|flag| (*flag).to_owned()).collect();
+        }
         Some(notice)
     }
-}
-
-fn is_rewriting(stage: Stage) -> bool {
-    stage.is_combine() || stage.is_legalize()
 }

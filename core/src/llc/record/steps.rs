@@ -1,8 +1,9 @@
 //! Grouping changes to nodes into the steps that a person would name.
 //!
-//! The probe marks where the builder, the combiner, the type legalizer and selection turn to
-//! another node. The other two legalizers show no such mark; their steps end where new nodes are
-//! put to use. A silent change that no step accounts for gets a step of its own, with no cause.
+//! The probe marks where the builder, the combiner, the type and operation legalizers and selection
+//! turn to another node, and every change of operands comes within its visit. The vector legalizer
+//! shows no such mark; its steps end where new nodes are put to use. Flags and alignments change
+//! silently, and such a change that no step accounts for gets a step of its own, with no cause.
 
 use std::mem::take;
 
@@ -34,12 +35,13 @@ struct OpenStep {
     changed: Vec<NodeId>,
     /// Those among them whose operands were replaced, and did not just change.
     rewired: Vec<NodeId>,
-    /// The nodes that have lost a user, or have changed.
+    /// The nodes that have lost or gained a user, or have changed.
     involved: FxHashSet<NodeId>,
     /// Silent changes since the last announced one. They may belong to a later visit.
     tail: Vec<NodeId>,
     late: Vec<NodeId>,
     first_stack: Option<u32>,
+    events: usize,
 }
 
 pub(super) struct Steps {
@@ -77,6 +79,11 @@ impl Steps {
         self.open.work.subject
     }
 
+    /// How many times the open step has been told of a new or a changed node.
+    pub fn open_events(&self) -> usize {
+        self.open.events
+    }
+
     pub fn begin_stage(&mut self, stage: Stage) {
         self.stage = stage;
         self.first_visit_of_stage = self.visit;
@@ -109,13 +116,11 @@ impl Steps {
         self.open.work = work;
     }
 
-    pub fn add(&mut self, node: Node, stack: Option<u32>, stacks: &mut Stacks) {
-        let has_changes = !self.open.involved.is_empty() || self.has_root_moved();
-        if self.stage == Stage::LegalizeOps && has_changes {
-            self.close(stacks);
-        }
+    pub fn add(&mut self, node: Node, stack: Option<u32>) {
         self.claim_tail();
+        self.open.events += 1;
         self.open.made.push(NodeId(self.mirror.len() as u32));
+        self.open.involved.extend(node.operands().iter().map(|value| value.node));
         self.mirror.add(node, Origin { stack, visit: self.visit });
     }
 
@@ -126,6 +131,7 @@ impl Steps {
         (notice, stack): (Notice, Option<u32>),
         stacks: &mut Stacks,
     ) {
+        self.open.events += 1;
         if !self.mirror.is_shown(id) {
             return self.mirror.set(id, node);
         }
@@ -133,20 +139,18 @@ impl Steps {
         if self.stage == Stage::LegalizeVectors && !moves.is_empty() {
             return self.follow_vector_legalizer(id, node, &moves, stacks);
         }
-        let is_unrelated = |(_, old, _): &Move| !self.open.involved.contains(&old.node);
-        if (self.stage, notice) == (Stage::LegalizeOps, Notice::Updated)
-            && (!self.open.involved.is_empty() || self.has_root_moved())
-            && moves.first().is_some_and(is_unrelated)
-        {
-            self.close(stacks);
-        }
         self.mirror.set(id, node);
-        self.open.involved.extend(moves.iter().map(|(_, old, _)| old.node).chain([id]));
+        let ends = moves.iter().flat_map(|(_, old, new)| [old.node, new.node]);
+        self.open.involved.extend(ends.chain([id]));
         match notice {
-            Notice::Made | Notice::Updated => {
+            Notice::Made | Notice::Updated | Notice::Edited => {
                 self.claim_tail();
-                self.open.changed.push(id);
-                self.open.rewired.push(id);
+                if !self.open.changed.ends_with(&[id]) {
+                    self.open.changed.push(id);
+                }
+                if notice != Notice::Edited {
+                    self.open.rewired.push(id);
+                }
                 self.open.first_stack = self.open.first_stack.or(stack);
             }
             Notice::Seen => self.open.tail.push(id),

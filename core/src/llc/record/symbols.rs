@@ -3,7 +3,7 @@
 //! A name is given only when a symbol starts exactly where the unwinder says that the function
 //! does. In a stripped library the nearest symbol is some other function's.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -13,6 +13,7 @@ use cpp_demangle::{DemangleOptions, Symbol};
 use rustc_hash::FxHashMap;
 
 use super::event::RawFrame;
+use crate::llc::cache::Stamp;
 use crate::trace::{Frame, Location};
 
 /// Frames in these libraries only show how a signal or an exit reached the probe.
@@ -26,7 +27,7 @@ struct Object {
     path: PathBuf,
     bias: u64,
     code: Range<u64>,
-    loader: OnceCell<Option<Loader>>,
+    loader: OnceCell<Option<Rc<Loader>>>,
 }
 
 /// The stacks of one run. Each is resolved when a step first needs it, and each address once.
@@ -89,7 +90,7 @@ impl Object {
         if !self.code.contains(&address) {
             return None;
         }
-        let loader = self.loader.get_or_init(|| Loader::new(&self.path).ok()).as_ref();
+        let loader = self.loader.get_or_init(|| load(&self.path)).as_deref();
         let symbol = loader.and_then(|loader| loader.find_symbol_info(address));
         let name = symbol.filter(|symbol| symbol.address() == start).map_or_else(
             || {
@@ -109,6 +110,21 @@ impl Object {
         });
         Some(frames)
     }
+}
+
+/// Reading the symbols of libLLVM takes longer than most tests do, so a thread that runs llc again
+/// keeps them until the file changes.
+fn load(path: &Path) -> Option<Rc<Loader>> {
+    thread_local! {
+        static LOADED: RefCell<FxHashMap<PathBuf, (Stamp, Rc<Loader>)>> = RefCell::default();
+    }
+    let stamp = Stamp::of(path);
+    LOADED.with_borrow_mut(|loaded| {
+        if loaded.get(path).is_none_or(|(known, _)| *known != stamp) {
+            loaded.insert(path.to_owned(), (stamp, Rc::new(Loader::new(path).ok()?)));
+        }
+        loaded.get(path).map(|(_, loader)| Rc::clone(loader))
+    })
 }
 
 fn debug_frames(loader: &Loader, address: u64) -> Vec<Frame> {

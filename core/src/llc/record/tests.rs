@@ -1,13 +1,13 @@
 //! Streams written by hand in the probe's form, with `|` for a tab and `?` for an unknown number.
 
 use super::*;
-use crate::trace::{Engine, Source, SourceFile, Step};
+use crate::trace::{Dag, Engine, Failure, Source, SourceFile, Stage, Step};
 
 const IR: &str = "define i8 @f(i8 %x) {\n  %y = mul nuw i8 %x, 2\n  ret i8 %y\n}\n";
 
 /// Builds `ret (mul x, 2)`, and begins the first combine.
 const BUILT: &str = "
-module|avr|1|0
+module|avr|1|0|0
 function|f|1|2
 dag
 made|0|?|0|0|0|EntryToken|ch||
@@ -44,7 +44,9 @@ fn bytes(parts: &[&str]) -> Vec<u8> {
 fn record(parts: &[&str], failure: Option<FailureKind>) -> Trace {
     let mut session = session(Judges::NEVER);
     session.read(&bytes(parts));
-    session.finish(failure.map(|kind| Failure::new(kind, "words", None)))
+    session.finish(
+        failure.map(|kind| Ending { failure: Failure::new(kind, "words", None), went_on: false }),
+    )
 }
 
 /// Each step of a stage, as its name, its subject, its edits and its replacements.
@@ -105,9 +107,9 @@ fn a_split_value_is_replaced_by_its_parts() {
 }
 
 #[test]
-fn the_operation_legalizers_steps_end_where_new_nodes_are_put_to_use() {
+fn the_operation_legalizer_has_a_step_for_each_visit() {
     let two = "stage|ops\nmade|5|?|2|2|1|0|1|0|0|add|i8||\nupdated|4|?|3|2|0|0|5|0\n\
-        made|6|?|3|2|0|0|5|0|0|RET_GLUE|ch||\nroot|6|0\nstage|combine";
+        visit\nmade|6|?|3|2|0|0|5|0|0|RET_GLUE|ch||\nroot|6|0\nstage|combine";
     let expected = ["legalize mul t3: -2 -3 ~4 +5 3>5", "legalize RET t4: -4 +6 4>6"];
     assert_eq!(steps(&record(&[BUILT, two], None), Stage::LegalizeOps), expected);
 }
@@ -156,20 +158,33 @@ fn a_failure_keeps_the_steps_and_names_a_node_only_when_it_is_about_one() {
 }
 
 #[test]
-fn silence_is_a_loop_only_when_it_lasts_and_the_stage_rewrites() {
-    let verdict = |stage: &str, ticks| {
-        session(Judges::NEVER).read(&bytes(&[BUILT, stage, &"\nidle".repeat(ticks)]))
-    };
-    assert_eq!(verdict("stage|types", 5), None);
-    assert_eq!(verdict("stage|types", 50), Some(Stop::Spins));
-    assert_eq!(verdict("stage|schedule", 50), None);
+fn silence_is_no_loop_without_evidence() {
+    let verdict = |events: &str| session(Judges::NEVER).read(&bytes(&[BUILT, events]));
+    assert_eq!(verdict(&format!("stage|types{}", "\nidle".repeat(5000))), None);
+    assert_eq!(verdict("stage|types\nidle\nspins"), Some(Stop::Spins));
     let mut cyclic = session(Judges { has_cycle: |_| true, ..Judges::NEVER });
-    assert_eq!(cyclic.read(&bytes(&[BUILT, "stage|schedule\nidle"])), Some(Stop::Unschedulable));
+    assert_eq!(cyclic.read(&bytes(&[BUILT, "stage|schedule\nidle"])), Some(Stop::Cycle));
+}
+
+#[test]
+fn a_cycle_stops_llc_only_if_it_lasts() {
+    let (closed, opened) = ("updated|3|?|2|2|4|0|2|0\n", "updated|3|?|2|2|1|0|2|0\n");
+    let verdict = |events: &str| session(Judges::NEVER).read(&bytes(&[BUILT, "visit\n", events]));
+    assert_eq!(verdict(&closed.repeat(5000)), Some(Stop::Cycle));
+    assert_eq!(verdict(&format!("{closed}{}", "idle\n".repeat(20))), Some(Stop::Cycle));
+    assert_eq!(verdict(&format!("{closed}{}", opened.repeat(5000))), None);
+}
+
+#[test]
+fn an_edit_in_place_belongs_to_its_visit_and_replaces_nothing() {
+    let edit = "visit\nedited|4|?|3|2|0|0|1|0\nmade|8|?|3|1|4|0|0|TokenFactor|ch||\nroot|8|0\n";
+    let trace = record(&[BUILT, FOLD, edit, "stage|select"], None);
+    assert_eq!(steps(&trace, Stage::Combine1)[1..], ["combine RET t4: ~4 -6 -7 +8 4>8"]);
 }
 
 #[test]
 fn a_bypass_of_the_dag_comes_with_the_flags_that_end_it() {
-    let trace = record(&["module|x86_64|1|0\nfunction|f|1|2\nfast-isel"], None);
+    let trace = record(&["module|x86_64|1|0|0\nfunction|f|1|2\nfast-isel"], None);
     assert_eq!(trace.diagnostics[0].suggested_arguments, ["-fast-isel=0"]);
 }
 

@@ -11,8 +11,8 @@ use regex::Regex;
 
 use super::Line;
 use super::prefix::TIMESTAMP;
+use crate::fatal::{CANNOT_SELECT, complaint};
 use crate::log::syntax::record::{ACTIONS, VERBS, Verb};
-use crate::log::syntax::stop::{CANNOT_SELECT, stop};
 use crate::log::syntax::{is_elision, node, pattern};
 use crate::trace::Stage;
 
@@ -163,7 +163,7 @@ impl<'a> Paragraph<'a> {
                 restored.push(line.clone());
             } else if precedes
                 || is_elision(text)
-                || stop(text).is_some()
+                || complaint(text).is_some()
                 || text.starts_with("In function: ")
             {
                 restored.push(line.with(text));

@@ -5,9 +5,9 @@ use std::hash::{BuildHasher, RandomState};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Line;
+use crate::fatal::CANNOT_SELECT;
 use crate::log::machine;
 use crate::log::syntax::record::{Record, classify};
-use crate::log::syntax::stop::CANNOT_SELECT;
 
 #[derive(Debug, Default)]
 pub(super) struct Repeats {

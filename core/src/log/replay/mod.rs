@@ -57,6 +57,8 @@ pub(super) struct Replay {
     highest_label: u32,
     /// The node on which a legalizer said it gives up.
     given_up: Option<NodeId>,
+    /// An error after which the compiler went on.
+    complaint: Option<Failure>,
     /// Visits since the last one that did anything.
     idle_visits: usize,
     stuck: Option<Stuck>,
@@ -77,6 +79,7 @@ impl Replay {
             stage_is_guess: false,
             highest_label: 0,
             given_up: None,
+            complaint: None,
             idle_visits: 0,
             stuck: None,
             shift_amounts: FxHashMap::default(),
@@ -97,7 +100,9 @@ impl Replay {
             self.graph.settle_without_dump();
         }
         self.graph.write(&mut self.recorder);
-        self.recorder.recording_mut().partial |= !self.graph.is_whole;
+        let recording = self.recorder.recording_mut();
+        recording.partial |= !self.graph.is_whole;
+        recording.failure = self.complaint.or(recording.failure.take());
         self.shared.interner = self.graph.interner;
         (self.recorder.finish(), self.shared)
     }
@@ -400,6 +405,17 @@ impl Replay {
 
     pub fn failure(&self) -> Option<&Failure> {
         self.recording().failure.as_ref()
+    }
+
+    /// Whether a combiner, a legalizer or the selector is at work on a node.
+    pub fn is_rewriting(&self) -> bool {
+        self.visit.is_some() && self.open_stage() > Some(Stage::Build)
+    }
+
+    /// Records an error about the node at hand, after which the compiler goes on.
+    pub fn complain(&mut self, kind: FailureKind, message: &str) {
+        let at_hand = self.visit.as_ref().and_then(|visit| visit.subject);
+        self.complaint.get_or_insert_with(|| Failure::new(kind, message, at_hand));
     }
 
     /// Records that the compiler stopped here.

@@ -2,7 +2,6 @@
 
 pub(super) mod node;
 pub(super) mod record;
-pub(super) mod stop;
 
 /// The decimal number at the start of `text`, and what follows it.
 pub(super) fn number(text: &str) -> Option<(u32, &str)> {

@@ -62,6 +62,10 @@ impl BuiltinTarget {
         TARGETS.iter().find(|target| target.name == name)
     }
 
+    pub(crate) fn fallback() -> &'static Self {
+        FALLBACK
+    }
+
     /// The one for a triple such as `riscv32-unknown-elf`.
     pub(crate) fn for_triple(triple: &str) -> Option<&'static Self> {
         let architecture = triple.split('-').next()?;

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builtin::{self, BuiltinTarget, builtin_targets};
 use super::{Bank, Target};
-use crate::files::read_text;
+use crate::files::{lies_within, read_text};
 use crate::lower::rules::{
     Mistake, Parsed, Rule, RuleKind, Rules, Statement, Token, TokenKind, statements,
 };
@@ -69,8 +69,14 @@ pub(crate) fn load(options: &BuiltinOptions, triple: Option<&str>) -> Result<Arc
         Err(path) => read(Path::new(path), FileRole::Target)?,
     };
     let rules = options.rules.iter().map(|path| read(path, FileRole::Rules));
-    from_files(file, rules.collect::<Result<_, _>>()?, &|path| read(path, FileRole::Target))
-        .map(Arc::new)
+    let read_base = |path: &Path| match &options.confined_to {
+        Some(folder) if path.exists() && !lies_within(path, folder) => Err(Error::new(
+            "this leads out of the folder of the IR that names the target; if you trust the \
+             target, name it yourself with --target",
+        )),
+        _ => read(path, FileRole::Target),
+    };
+    from_files(file, rules.collect::<Result<_, _>>()?, &read_base).map(Arc::new)
 }
 
 fn load_builtin(builtin: &'static BuiltinTarget) -> Result<Arc<Target>, Error> {

@@ -7,9 +7,10 @@ mod png;
 mod stepper;
 mod svg;
 
+pub(crate) use self::png::is_own_png;
+pub use self::png::{Image, rasterize};
 use super::{Scene, Theme};
 use crate::Error;
-pub use png::{Image, rasterize};
 pub use stepper::stepper;
 
 /// The kinds of file that a scene can become.

@@ -1,5 +1,9 @@
 //! Pixels, by rendering the SVG with the embedded fonts alone.
 
+use std::fs::File;
+use std::io::BufReader;
+use std::path::Path;
+
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{self, FontData, FontFamily, FontKey, FontResolver};
 
@@ -8,6 +12,8 @@ use super::svg;
 use crate::Error;
 use crate::render::{Font, Scene, Theme};
 
+/// The text chunk by which a picture is known for ours.
+const SOFTWARE: (&str, &str) = ("Software", "dagscope");
 /// Up to this many pixels, a picture is drawn at twice its size, to be sharp on any screen.
 const MAX_DOUBLED_PIXELS: f32 = 16e6;
 const MAX_PIXELS: f32 = 100e6;
@@ -33,9 +39,28 @@ pub fn rasterize(scene: &Scene, theme: Theme) -> Result<Image, Error> {
 }
 
 pub(super) fn encode(scene: &Scene, theme: Theme) -> Result<Vec<u8>, Error> {
-    draw(scene, theme)?
-        .encode_png()
-        .map_err(|error| Error::new(format!("cannot encode the PNG: {error}")))
+    let image = rasterize(scene, theme)?;
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, image.width, image.height);
+    encoder.set_color(png::ColorType::Rgba);
+    (encoder.add_text_chunk(SOFTWARE.0.to_owned(), SOFTWARE.1.to_owned()))
+        .and_then(|()| encoder.write_header())
+        .and_then(|mut writer| writer.write_image_data(&image.rgba).and_then(|()| writer.finish()))
+        .map_err(|error| Error::new(format!("cannot encode the PNG: {error}")))?;
+    Ok(bytes)
+}
+
+/// Whether this file is a PNG that dagscope wrote.
+pub(crate) fn is_own_png(path: &Path) -> bool {
+    // Opening a pipe would wait for its writer.
+    if !path.is_file() {
+        return false;
+    }
+    let Ok(file) = File::open(path) else { return false };
+    png::Decoder::new(BufReader::new(file)).read_info().is_ok_and(|reader| {
+        let mut texts = reader.info().uncompressed_latin1_text.iter();
+        texts.any(|text| (&*text.keyword, &*text.text) == SOFTWARE)
+    })
 }
 
 fn draw(scene: &Scene, theme: Theme) -> Result<Pixmap, Error> {

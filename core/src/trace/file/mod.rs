@@ -4,6 +4,7 @@
 //! their field names, so renaming one changes the format; a new field needs a default. Findings
 //! are not stored: they are worked out again, so that old traces gain from better analysis.
 
+mod migrate;
 mod read;
 mod write;
 
@@ -17,7 +18,7 @@ use super::{
 };
 
 /// The version that is written, and the latest that can be read.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// Whether inflated content that starts with `head` is a trace file.
 pub(crate) fn is_trace_file(head: &[u8]) -> bool {

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use super::{Header, Record, StoredDag, StoredEdit, StoredLabel, StoredStep, StoredValue, VERSION};
+use super::{
+    Header, Record, StoredDag, StoredEdit, StoredLabel, StoredStep, StoredValue, VERSION, migrate,
+};
 use crate::trace::{
-    Cause, Diagnostic, Failure, FailureKind, Interner, Label, Node, NodeId, NodeText, Recorder,
-    Severity, Shape, Stage, Trace, Value,
+    Cause, Diagnostic, Failure, FailureKind, Gap, Interner, Label, Node, NodeId, NodeText,
+    Recorder, Severity, Shape, Stage, Trace, Value,
 };
 use crate::{Error, Monitor};
 
@@ -48,6 +50,9 @@ pub(crate) fn read_trace_file(
     let outcome = reader.read_records(&mut lines, monitor);
     let stop = if outcome.is_ok() { "reading was cancelled" } else { "the trace ends here" };
     reader.close_dag(Some(Failure::new(FailureKind::Cancelled, stop, None)));
+    if header.dagtrace == 1 {
+        migrate::from_version_1(&mut reader.trace);
+    }
     if let Err(damage) = outcome {
         if reader.trace.recordings.is_empty() {
             return Err(unreadable(damage));
@@ -56,7 +61,10 @@ pub(crate) fn read_trace_file(
             "{name} is cut short or damaged at record {} ({damage}); what came before is shown",
             lines.number
         );
-        reader.trace.diagnostics.push(Diagnostic::new(Severity::Warning, message));
+        reader
+            .trace
+            .diagnostics
+            .push(Diagnostic::new(Severity::Warning, message).with_gap(Gap::CutShort));
     }
     Ok(reader.trace)
 }

@@ -11,11 +11,13 @@ use super::{
     Header, Record, StoredDag, StoredEdit, StoredLabel, StoredShape, StoredStep, StoredValue,
     VERSION,
 };
+use crate::privacy;
 use crate::trace::edit::Change;
 use crate::trace::{Cause, Label, Node, Recording, Shape, Step, Trace, Value};
 
 impl Trace {
     /// Writes the trace as a `.dagtrace`, which [`crate::open`] reads with no other file at hand.
+    /// Home folders are taken out of all paths.
     pub fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut writer = Writer {
             out: BufWriter::new(GzEncoder::new(out, Compression::fast())),
@@ -44,8 +46,13 @@ struct Writer<'trace, W: Write> {
 
 impl<'trace, W: Write> Writer<'trace, W> {
     fn line(&mut self, record: &impl Serialize) -> io::Result<()> {
-        serde_json::to_writer(&mut self.out, record)?;
-        self.out.write_all(b"\n")
+        let mut line = serde_json::to_string(record)?;
+        if privacy::may_name_a_home(&line) {
+            let mut value = serde_json::to_value(record)?;
+            scrub(&mut value);
+            line = value.to_string();
+        }
+        writeln!(self.out, "{line}")
     }
 
     fn recording(&mut self, recording: &'trace Recording) -> io::Result<()> {
@@ -117,6 +124,15 @@ impl<'trace, W: Write> Writer<'trace, W> {
             }))?;
         }
         Ok(number)
+    }
+}
+
+fn scrub(value: &mut serde_json::Value) {
+    match value {
+        serde_json::Value::String(text) => *text = privacy::scrubbed(text).into_owned(),
+        serde_json::Value::Array(items) => items.iter_mut().for_each(scrub),
+        serde_json::Value::Object(fields) => fields.values_mut().for_each(scrub),
+        _ => {}
     }
 }
 

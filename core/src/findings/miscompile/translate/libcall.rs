@@ -86,7 +86,10 @@ fn callee<'a>(dag: &'a Dag, call: &Node) -> Option<&'a str> {
 }
 
 /// The nodes that are glued before this one, nearest first, each with its glue.
-fn glued_above<'a>(dag: &'a Dag, node: &'a Node) -> impl Iterator<Item = (Value, &'a Node)> {
+pub(super) fn glued_above<'a>(
+    dag: &'a Dag,
+    node: &'a Node,
+) -> impl Iterator<Item = (Value, &'a Node)> {
     /// More registers than any call uses.
     const MAX_GLUED: usize = 64;
     let above = |node: &Node| {

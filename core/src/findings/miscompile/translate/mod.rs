@@ -9,25 +9,35 @@ mod vector;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
+use self::libcall::glued_above;
 use super::Target;
 use super::details::{self, key};
 use super::tape::{AccessSet, Kind, Output, Slot, Tape};
 use crate::eval;
 use crate::isd::{CondCode, Flags, Op, Vt};
-use crate::trace::{Dag, EdgeKind, Node, NodeClass, NodeId, Value};
+use crate::trace::{Dag, EdgeKind, Node, NodeClass, NodeId, Unchecked, Value};
 
 /// Ordering them costs their number squared.
 const MAX_ACCESSES: usize = 4096;
 /// Stands in for a type that has no bits we can hold, such as a long vector.
 const UNKNOWN_TYPE: Vt = Vt::I128;
 
+/// Nodes that compute nothing.
+const ONLY_ORDER: [&str; 5] =
+    ["TokenFactor", "callseq_start", "callseq_end", "lifetime.start", "lifetime.end"];
+
 type Slots = SmallVec<[Slot; 5]>;
 
-/// `None` for a DAG that cannot be run: one with no root, a cycle, a missing node or too many
-/// memory accesses.
-pub(super) fn translate(dag: &Dag, target: &Target<'_>) -> Option<Tape> {
+/// Fails for a DAG that cannot be run: one with no root, a cycle, a missing node or too many memory
+/// accesses. The nodes after `last_built` were made by a rewrite.
+pub(super) fn translate(
+    dag: &Dag,
+    last_built: Option<NodeId>,
+    target: &Target<'_>,
+) -> Result<Tape, Unchecked> {
     let mut translator = Translator {
         dag,
+        last_built,
         target,
         tape: Tape::default(),
         past: Past::default(),
@@ -36,20 +46,25 @@ pub(super) fn translate(dag: &Dag, target: &Target<'_>) -> Option<Tape> {
     };
     // `None` marks a node whose operands are still being translated.
     let mut pasts: FxHashMap<NodeId, Option<Past>> = FxHashMap::default();
-    let mut pending = vec![(dag.root()?.node, false)];
+    let mut pending = vec![(dag.root().ok_or(Unchecked::BrokenDag)?.node, false)];
     while let Some((id, operands_done)) = pending.pop() {
-        let node = dag.node(id).filter(|node| node.class() != NodeClass::Placeholder)?;
+        let node = dag.node(id).filter(|node| node.class() != NodeClass::Placeholder);
+        let node = node.ok_or(Unchecked::BrokenDag)?;
         if operands_done {
             for operand in node.operands() {
-                let past = pasts.get(&operand.node)?.as_ref()?;
+                let Some(Some(past)) = pasts.get(&operand.node) else {
+                    return Err(Unchecked::BrokenDag);
+                };
                 translator.past.join(past);
                 // A libcall hangs on no chain, and using its result puts nothing after it.
-                if !target.is_explained() || dag.edge_kind(*operand) != EdgeKind::Data {
+                if dag.edge_kind(*operand) != EdgeKind::Data {
                     translator.past.calls = translator.past.calls.max(past.calls);
                 }
             }
-            translator.node(id, node)?;
-            (translator.tape.accesses.len() <= MAX_ACCESSES).then_some(())?;
+            translator.node(id, node).ok_or(Unchecked::BrokenDag)?;
+            if translator.tape.accesses.len() > MAX_ACCESSES {
+                return Err(Unchecked::TooLarge);
+            }
             pasts.insert(id, Some(std::mem::take(&mut translator.past)));
         } else if let std::collections::hash_map::Entry::Vacant(entry) = pasts.entry(id) {
             entry.insert(None);
@@ -60,7 +75,7 @@ pub(super) fn translate(dag: &Dag, target: &Target<'_>) -> Option<Tape> {
     let Translator { mut tape, libcall_arguments, .. } = translator;
     tape.outputs.retain(|output| !libcall_arguments.contains(&output.node));
     tape.outputs.sort_by_key(|output| output.node);
-    Some(tape)
+    Ok(tape)
 }
 
 /// What must have happened before a node runs.
@@ -85,6 +100,7 @@ impl Past {
 
 struct Translator<'a> {
     dag: &'a Dag,
+    last_built: Option<NodeId>,
     target: &'a Target<'a>,
     tape: Tape,
     past: Past,
@@ -109,7 +125,12 @@ struct Site<'a> {
 /// What a node gives: its data results, then what its glue carries.
 type Results = (Slots, Option<Slot>);
 
-fn scalar(ty: &str) -> Option<Vt> {
+/// Whether nodes with this opcode have a meaning on scalars, whatever the target.
+pub(super) fn is_generic(opcode: &str) -> bool {
+    Op::parse(opcode).is_some() || ONLY_ORDER.contains(&opcode) || opcode == "ptradd"
+}
+
+pub(super) fn scalar(ty: &str) -> Option<Vt> {
     Vt::parse(ty).filter(|ty| ty.is_int() || ty.is_float())
 }
 
@@ -218,6 +239,7 @@ impl<'a> Translator<'a> {
     /// A node that acts on the outside is an output, and may read any memory.
     fn opaque(&mut self, site: &Site<'_>) -> Results {
         let node = site.node;
+        self.tape.opaque_nodes.insert(site.id);
         let mut operands = site.operands.clone();
         operands.extend(site.glue);
         let writes = node.details().contains("store ");
@@ -233,8 +255,9 @@ impl<'a> Translator<'a> {
         let summary = result(usize::MAX, Vt::I64);
         if node.types().any(|ty| EdgeKind::of_type(ty) == EdgeKind::Chain) {
             self.tape.outputs.push(Output { node: site.id, value: summary });
-            // Loads and stores of vectors are no calls, and may move past others.
-            self.past.calls += u32::from(!matches!(node.opcode(), "load" | "store"));
+            // These are no calls, whatever their type, and a store may move past them.
+            self.past.calls +=
+                u32::from(!matches!(node.opcode(), "load" | "store" | "CopyFromReg"));
             return (results, None);
         }
         (results, Some(summary))
@@ -243,9 +266,8 @@ impl<'a> Translator<'a> {
     fn generic(&mut self, site: &Site<'_>) -> Option<Results> {
         let none = Some((smallvec![], None));
         let op = match site.node.opcode() {
-            "TokenFactor" | "callseq_start" | "callseq_end" | "lifetime.start" => return none,
-            "lifetime.end" => {
-                self.tape.ends_a_lifetime = true;
+            name if ONLY_ORDER.contains(&name) => {
+                self.tape.ends_a_lifetime |= name == "lifetime.end";
                 return none;
             }
             "merge_values" => return Some((site.operands.clone(), None)),
@@ -292,17 +314,25 @@ impl<'a> Translator<'a> {
         let is_virtual = register
             .trim_start_matches([' ', '%'])
             .starts_with(|c: char| c.is_ascii_digit() || c == 'v');
-        let follows_a_call =
-            site.node.operands().iter().any(|used| self.dag.edge_kind(*used) == EdgeKind::Glue);
-        let kind = match (is_virtual, follows_a_call) {
-            (true, _) => Kind::Input(key(register)),
-            (false, true) if !self.past.has_libcall => {
-                Kind::Input(key((register, self.past.calls)))
-            }
-            // It may be a register that always holds zero, or an aligned stack pointer.
-            (false, _) => {
-                Kind::Opaque { key: key((register, self.past.calls)), operands: smallvec![] }
-            }
+        let glued_to = glued_above(self.dag, site.node).map(|(_, node)| node.opcode());
+        let follows_a_call = match glued_to.into_iter().find(|opcode| *opcode != "CopyFromReg") {
+            Some(opcode) => opcode == "callseq_end" || self.target.is_explained(),
+            None => false,
+        };
+        let is_late =
+            !self.target.is_explained() && self.last_built.is_some_and(|last| site.id > last);
+        let kind = if is_late {
+            // A rewrite reads a register in the place of some value, such as a libcall's result.
+            Kind::Opaque { key: key(site.id), operands: smallvec![] }
+        } else if is_virtual {
+            Kind::Input(key(register))
+        } else if follows_a_call && !self.past.has_libcall {
+            Kind::Input(key((register, self.past.calls)))
+        } else {
+            // A target node may have set it, or it may always hold zero, or be an aligned stack
+            // pointer.
+            let operands = site.glue.into_iter().collect();
+            Kind::Opaque { key: key((register, self.past.calls)), operands }
         };
         Some((smallvec![self.push(kind, ty)], None))
     }

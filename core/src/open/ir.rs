@@ -1,0 +1,128 @@
+//! IR text: which engine lowers it, and with which settings.
+
+use super::{Input, asked_engine, directive, with_llc};
+use crate::llc::{self, Module, RunLine};
+use crate::lower::{self, BuiltinTarget, Executable};
+use crate::trace::{Diagnostic, FileRole, Severity, SourceFile, Trace};
+use crate::{BuiltinOptions, EngineChoice, Error, Monitor, Options};
+
+pub(super) struct IrInput {
+    file: SourceFile,
+    /// The settings in its `; dagscope:` comments, and what is wrong with them.
+    carried: BuiltinOptions,
+    remarks: Vec<Diagnostic>,
+    engine: Engine,
+}
+
+enum Engine {
+    Llc,
+    Builtin,
+    /// The built-in pipeline, only because of this obstacle to tracing llc.
+    StandIn(Box<Diagnostic>),
+}
+
+impl IrInput {
+    pub fn new(
+        input: &Input,
+        text: String,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<Self, Error> {
+        let file = SourceFile::new(input.name(), FileRole::Ir, text);
+        let (carried, remarks) = directive::read(&file, input.folder());
+        let asked = match asked_engine(options)? {
+            EngineChoice::Auto => asked_engine(&carried)?,
+            asked => asked,
+        };
+        let engine = match asked {
+            EngineChoice::Builtin => Engine::Builtin,
+            EngineChoice::Llc => Engine::Llc,
+            EngineChoice::Auto => match llc::obstacle_to_default(&options.llc, monitor) {
+                Some(obstacle) => Engine::StandIn(Box::new(obstacle)),
+                None => Engine::Llc,
+            },
+        };
+        Ok(Self { file, carried: carried.builtin, remarks, engine })
+    }
+
+    /// The `RUN:` lines that its engine follows.
+    pub fn run_lines(&self, options: &Options) -> Vec<RunLine> {
+        match self.engine {
+            Engine::Llc if !options.llc.ignore_run_lines => llc::run_lines(&self.file.text),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn trace(&self, options: &Options, monitor: &Monitor) -> Result<Trace, Error> {
+        let Engine::Llc = self.engine else {
+            let trace = self.compile(options, monitor)?.trace;
+            if !trace.recordings.is_empty() || monitor.is_cancelled() {
+                return Ok(trace);
+            } else if trace.diagnostics.iter().any(|said| said.severity == Severity::Error) {
+                return Err(Error::from_diagnostics(trace.diagnostics));
+            }
+            return Err(Error::no_function(&self.file.name));
+        };
+        let mut remarks = self.remarks.clone();
+        if options.builtin != BuiltinOptions::default() {
+            let message = "--target, --rules and --option have no effect on llc";
+            remarks.push(Diagnostic::new(Severity::Warning, message));
+        }
+        let mut trace = with_llc::trace(Module::Text(&self.file), &options.llc, monitor)?;
+        trace.diagnostics.splice(0..0, remarks);
+        Ok(trace)
+    }
+
+    /// Lowers it with the built-in pipeline. The user's settings win over the file's.
+    pub fn compile(&self, options: &Options, monitor: &Monitor) -> Result<Executable, Error> {
+        let (mut settings, own) = (self.carried.clone(), &options.builtin);
+        if own.target.is_some() {
+            (settings.target, settings.confined_to) = (own.target.clone(), None);
+        }
+        settings.rules.splice(0..0, own.rules.iter().cloned());
+        settings.switches.extend(own.switches.iter().cloned());
+
+        let mut remarks = self.remarks.clone();
+        if let (None, Some(triple)) = (&settings.target, self.triple(options)) {
+            match (BuiltinTarget::for_triple(&triple), &self.engine) {
+                (Some(target), _) => settings.target = Some(target.name().to_owned()),
+                (None, Engine::StandIn(obstacle)) => return Err(self.refusal(&triple, obstacle)),
+                (None, _) => {
+                    let fallback = BuiltinTarget::fallback().name();
+                    settings.target = Some(fallback.to_owned());
+                    let message = format!(
+                        "the built-in pipeline has no target for {triple}, so this is lowered as \
+                         {fallback}"
+                    );
+                    remarks.push(Diagnostic::new(Severity::Note, message));
+                }
+            }
+        }
+        let mut executable = lower::compile(self.file.clone(), &settings, monitor)?;
+        executable.trace.diagnostics.splice(0..0, remarks);
+        Ok(executable)
+    }
+
+    /// The triple or the architecture that llc would compile for, if the file names one.
+    fn triple(&self, options: &Options) -> Option<String> {
+        let lines = llc::run_lines(&self.file.text);
+        let line = lines.get(options.llc.run_line.unwrap_or(0));
+        let flags =
+            line.filter(|_| !options.llc.ignore_run_lines).map_or(&[][..], |line| &line.flags);
+        let named = llc::value_of(flags, "march").or(llc::value_of(flags, "mtriple"));
+        named.or(llc::module_triple(&self.file.text)).filter(|it| !it.is_empty()).map(str::to_owned)
+    }
+
+    fn refusal(&self, triple: &str, obstacle: &Diagnostic) -> Error {
+        let message = format!(
+            "{} is for {triple}, which takes llc: the built-in pipeline lacks that target, and {}",
+            self.file.name, obstacle.message
+        );
+        let help = obstacle.help.iter().cloned().chain([
+            "--target NAME lowers it as a built-in target instead, which says nothing of LLVM"
+                .to_owned(),
+        ]);
+        let help = help.collect::<Vec<_>>().join("; ");
+        Error::for_lack_of_target(Diagnostic::error(message).with_help(help))
+    }
+}
