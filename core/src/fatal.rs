@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::trace::FailureKind;
+use crate::trace::{Diagnostic, FailureKind, Severity};
 
 /// What comes before the node that could not be selected.
 pub(crate) const CANNOT_SELECT: [&str; 2] = ["Cannot select:", "Cannot yet select:"];
@@ -71,14 +71,13 @@ const KINDS: [(FailureKind, &[&str]); 5] = [
             "no registers from class available",
             "inline assembly requires more registers",
             "Error parsing inline asm",
-            "Invalid register name",
         ],
     ),
 ];
 
 /// Lines that need no wrapper. The first group is the message. They are strict, as prose mentions
 /// crashes too.
-const BARE: [(FailureKind, &str); 6] = [
+const BARE: [(FailureKind, &str); 9] = [
     (
         FailureKind::CannotSelect,
         r"(Cannot (?:yet )?select: (?:t\d+: |0x[0-9a-f]+: |[0-9A-F]{16}: |intrinsic |target intrinsic |unknown intrinsic ).*)",
@@ -94,15 +93,25 @@ const BARE: [(FailureKind, &str); 6] = [
     ),
     (
         FailureKind::Crash,
-        r"^(?:.*: line \d+: +\d+ )?(Segmentation fault|Illegal instruction|Bus error|Aborted)(?:$|  |: \d| \()",
+        r"^(?:.*: line \d+: +\d+ )?(Segmentation fault|Illegal instruction|Bus error|Aborted|Floating point exception|Trace/breakpoint trap)(?:$|  |: \d| \()",
     ),
-    (FailureKind::Crash, r"^(Stack dump):$"),
+    (
+        FailureKind::Crash,
+        r"^(?:zsh:|\[\d+\] +\d+) (segmentation fault|abort|illegal hardware instruction|bus error|trace trap|floating point exception)(?:  | \()",
+    ),
+    (FailureKind::Limit, r"^(terminate called after throwing an instance of 'std::bad_alloc')$"),
+    (
+        FailureKind::Crash,
+        r"(^terminate called (?:after|without) .*|ERROR: \w+Sanitizer: .*|unable to execute command: (?:Segm|Abort|Illegal|Bus|Trace|Float).*)",
+    ),
+    (FailureKind::Crash, r"^(Stack dump:$|PLEASE submit a bug report)"),
 ];
 
 /// A line of a log that holds none of these says nothing of a failure. Most lines hold none.
 const HINTS: &str = "select: |now how to |copy|COPY|ERROR: |rror: |backend: |Killed|Terminated|CPU time|\
     Assertion|UNREACHABLE|failed!|Segmentation|Illegal instr|Bus error|Aborted|Stack dump|calable|\
-    Bad machine|Detected cycle|Unable to|libcall avail|library call";
+    Bad machine|Detected cycle|Unable to|libcall avail|library call|Floating point|breakpoint|zsh: |\
+    fault  |fault [(]|abort  |abort [(]|terminate called|PLEASE";
 
 /// What may stand before `error: ` or `warning: `: the program's name, or a place.
 const PLACE: &str = r"^(?:\S*llc\S*: |<[^>]*>:[\d:]* |\S+:\d+:\d+: )?";
@@ -118,18 +127,27 @@ pub(crate) fn complaint(line: &str) -> Option<Complaint<'_>> {
         LazyLock::new(|| pattern("(?:LLVM ERROR: |error in backend: )(.+)"));
     static DIAGNOSTIC: LazyLock<Regex> =
         LazyLock::new(|| pattern(&format!(r"{PLACE}error: (?:<unknown>:0:0: )?(.+)")));
-    static BARE_LINES: LazyLock<[(FailureKind, Regex); 6]> =
+    static BARE_LINES: LazyLock<[(FailureKind, Regex); 9]> =
         LazyLock::new(|| BARE.map(|(kind, text)| (kind, pattern(text))));
     if !HINT.is_match(line) {
         return None;
     }
     let message_in = |wrapper: &Regex| Some(wrapper.captures(line)?.get(1)?.as_str().trim_end());
     if let Some(words) = message_in(&FATAL) {
-        let kind = kind_of(words).unwrap_or(FailureKind::Crash);
+        let otherwise =
+            if is_a_refusal(words) { FailureKind::Rejected } else { FailureKind::Crash };
+        let kind = kind_of(words).unwrap_or(otherwise);
         return Some(Complaint { kind, words, form: Form::Fatal });
     }
     if let Some(words) = message_in(&DIAGNOSTIC) {
         let kind = kind_of(after_function(words)).unwrap_or(FailureKind::Rejected);
+        return Some(Complaint { kind, words, form: Form::Diagnostic });
+    }
+    // A linker that compiles passes LLVM's errors on among its own.
+    let passed_on = line.split_once(": error: ").filter(|(tool, _)| !tool.contains(' '));
+    if let Some((_, words)) = passed_on
+        && let Some(kind) = kind_of(after_function(words))
+    {
         return Some(Complaint { kind, words, form: Form::Diagnostic });
     }
     // `llvm_unreachable` prints its reason alone on a line.
@@ -138,7 +156,11 @@ pub(crate) fn complaint(line: &str) -> Option<Complaint<'_>> {
     let (kind, words) = (BARE_LINES.iter())
         .find_map(|(kind, bare)| Some((*kind, message_in(bare)?)))
         .or(reason.map(|kind| (kind, line)))?;
-    let words = if words == "Stack dump" { "The compiler crashed" } else { words };
+    let words = if words.starts_with("Stack dump") || words.starts_with("PLEASE") {
+        "The compiler crashed"
+    } else {
+        words
+    };
     Some(Complaint { kind, words, form: Form::Bare })
 }
 
@@ -147,6 +169,21 @@ fn kind_of(words: &str) -> Option<FailureKind> {
         KINDS.map(|(kind, starts)| (kind, pattern(&format!("^(?:{})", starts.join("|")))))
     });
     PATTERNS.iter().find(|(_, starts)| starts.is_match(words)).map(|(kind, _)| *kind)
+}
+
+/// Targets refuse what they do not support with the same fatal error as they report their own
+/// faults with, so only the wording tells the two apart.
+fn is_a_refusal(words: &str) -> bool {
+    static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            "(?i)unsupported|unimplemented|(?:not|n't|only)(?: yet| currently)? \
+             (?:support|implemented|allowed)|out of range|invalid|requires|must (?:be|have)|\
+             cannot have|to be enabled",
+        )
+    });
+    // These two are LLVM's words for a misuse of its own types.
+    let is_internal = words.starts_with("Invalid size request") || words.contains("TypeSize");
+    !is_internal && REFUSAL.is_match(words)
 }
 
 /// The end of `in function f void (i32): message`.
@@ -175,8 +212,21 @@ pub(crate) fn warning(line: &str) -> Option<&str> {
             r"{PLACE}warning: (?:<unknown>:0:0: )?(.+)|^(.*\((?:ignoring|ignored) [-\w ]+\))$"
         ))
     });
+    if !line.contains("warning: ") && !line.contains("(ignor") {
+        return None;
+    }
     let found = WARNING.captures(line)?;
     Some(found.get(1).or(found.get(2))?.as_str())
+}
+
+/// Adds words of llc's to the remarks on a run, once.
+pub(crate) fn pass_on(severity: Severity, words: &str, remarks: &mut Vec<Diagnostic>) {
+    /// The rest are in the text that llc printed.
+    const MAX_REMARKS: usize = 20;
+    let remark = Diagnostic::new(severity, format!("llc: {words}"));
+    if remarks.len() < MAX_REMARKS && !remarks.contains(&remark) {
+        remarks.push(remark);
+    }
 }
 
 /// The function that a complaint, and the text after it, says the failure is in.
@@ -226,11 +276,20 @@ mod tests {
             ("<inline asm>:1:2: error: invalid instruction mnemonic 'bogus'", Rejected),
             ("<unknown>:0: error: Undefined temporary symbol .Lnowhere", Rejected),
             ("LLVM ERROR: ran out of registers during register allocation", Rejected),
+            ("LLVM ERROR: Calling convention X is unsupported on Darwin.", Rejected),
+            ("LLVM ERROR: Invalid size request on a scalable vector.", Crash),
             ("LLVM ERROR: something new", Crash),
             ("Detected cycle in SelectionDAG", Crash),
             ("*** Bad machine code: Using an undefined physical register ***", Crash),
             ("llc: a.cpp:3: void f(): Assertion `x && \"no\"' failed.", Crash),
             ("Segmentation fault (core dumped)", Crash),
+            ("zsh: segmentation fault (core dumped)  llc a.ll", Crash),
+            ("Floating point exception (core dumped)", Crash),
+            ("clang: error: unable to execute command: Segmentation fault (core dumped)", Crash),
+            ("==12==ERROR: AddressSanitizer: heap-use-after-free", Crash),
+            ("PLEASE submit a bug report to the tracker", Crash),
+            ("ld.lld: error: ran out of registers during register allocation", Rejected),
+            ("terminate called after throwing an instance of 'std::bad_alloc'", Limit),
             ("LLVM ERROR: out of memory", Limit),
             ("run.sh: line 3:  41 Killed      llc a.ll", Limit),
         ] {
@@ -245,6 +304,7 @@ mod tests {
             "Aborted runs are rare",
             "the Assertion triggers",
             "I get this error: a copy",
+            "clang: error: linker command failed with exit code 1",
             "In function: throw_bad_alloc",
         ] {
             assert_eq!((complaint(line), is_out_of_memory(line)), (None, false), "{line}");

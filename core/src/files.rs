@@ -26,13 +26,11 @@ pub(crate) fn decoded(reader: impl Read) -> impl Read {
 pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
     let name = path.display().to_string();
     let file = File::open(path).map_err(|error| cannot_read(&name, &error))?;
-    read_all(decoded(file), &name)
+    Ok(with_line_feeds(&String::from_utf8_lossy(&read_bytes(decoded(file), &name)?)))
 }
 
-/// All of an already decoded stream, with `\n` for line ends.
-pub(crate) fn read_all(reader: impl Read, name: &str) -> Result<String, Error> {
-    let bytes = read_bytes(reader, name)?;
-    Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
+pub(crate) fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 pub(crate) fn read_bytes(reader: impl Read, name: &str) -> Result<Vec<u8>, Error> {

@@ -13,8 +13,12 @@ static FOLDER: LazyLock<String> = LazyLock::new(|| {
     let own = own
         .map(|home| format!(r"{}(?-u:\b)|", regex::escape(home.trim_end_matches('/'))))
         .unwrap_or_default();
-    let name = r#"[^/\\\s"'`:]+"#;
-    format!(r"(?:{own}/(?:home|Users)/{name}|/root(?-u:\b)|[A-Za-z]:\\+Users\\+{name})")
+    let name = r#"[^/\\\s"'`:<>&,;()]+"#;
+    // IR writes a backslash as `\5C`.
+    let backslash = r"(?:\\5[Cc]|\\)+";
+    format!(
+        r"(?:{own}/(?:home|Users)/{name}|/root(?-u:\b)|[A-Za-z]:{backslash}Users{backslash}{name})"
+    )
 });
 
 static ANYWHERE: LazyLock<Regex> = LazyLock::new(|| pattern(&FOLDER));
@@ -32,12 +36,14 @@ pub(crate) fn may_name_a_home(text: &str) -> bool {
 /// length, slashes make up the rest.
 pub(crate) fn scrubbed(text: &str) -> Cow<'_, str> {
     static IN_TEXT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(&format!(r#"(\] c"[^"]*")|(^|[^\w./~-]|-[A-Z]|file://){}"#, *FOLDER))
+        // A path starts after a separator, a flag such as `-isystem`, `..` or an escaped character.
+        let before = r"^|[^\w./~-]|(?:^|[^\w./])-[A-Za-z]+|file://|\.\.|\\(?:[nt]|[0-9A-F]{2,3})";
+        pattern(&format!(r#"(\] c"[^"]*")|({before}){}"#, *FOLDER))
     });
     IN_TEXT.replace_all(text, |found: &Captures<'_>| match found.get(1) {
         Some(constant) => ANYWHERE
             .replace_all(constant.as_str(), |folder: &Captures<'_>| {
-                format!("{:/<1$}", "~", folder[0].replace(r"\\", r"\").len())
+                format!("{:/<1$}", "~", folder[0].replace(r"\\", "/").replace(r"\5C", "/").len())
             })
             .into_owned(),
         None => format!("{}~", &found[2]),
@@ -70,6 +76,9 @@ mod tests {
     fn home_folders_become_a_tilde() {
         assert_eq!(scrubbed("/home/kim/llvm/bin/llc -I/Users/kim/x"), "~/llvm/bin/llc -I~/x");
         assert_eq!(scrubbed(r#"file: "C:\Users\kim\a.c""#), r#"file: "~\a.c""#);
+        assert_eq!(scrubbed(r"C:\5CUsers\5Ckim\5Ca -isystem/home/kim/i"), r"~\5Ca -isystem~/i");
+        assert_eq!(scrubbed(r"x\n/home/kim/a ../home/kim/a"), r"x\n~/a ..~/a");
+        assert_eq!(scrubbed("<b>/home/kim</b> my-app/home/page"), "<b>~</b> my-app/home/page");
         assert_eq!(scrubbed("/srv/home/shared /rootfs/a"), "/srv/home/shared /rootfs/a");
     }
 

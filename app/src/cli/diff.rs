@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::arguments::{EngineArguments, input};
 use super::load::load;
-use super::messages::printable;
+use super::messages::{self, printable};
 use super::{Outcome, Status, check};
 
 #[derive(Debug, clap::Args)]
@@ -46,6 +46,12 @@ impl Diff {
         options.builtin.switches.extend(self.option_b);
         let b = load(&input(&self.b), &options)?;
 
+        // A failure outside any DAG shows in no step.
+        for (name, trace) in [("A", &a), ("B", &b)] {
+            for finding in trace.findings.iter().filter(|finding| finding.dag.is_none()) {
+                messages::note(&format!("{name}: {}: {}", finding.kind.name(), finding.message));
+            }
+        }
         let divergence = query::first_divergence(&a, &b);
         let missing_from = |name: &'static str, trace: &Trace| {
             trace.missing().into_iter().map(move |what| format!("from {name}: {what}"))

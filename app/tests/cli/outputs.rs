@@ -202,3 +202,15 @@ fn a_limit_on_the_size_of_files_leaves_no_temporary_file() {
         assert_eq!(std::fs::read_dir(folder.0.path()).unwrap().count(), 2);
     }
 }
+
+#[test]
+fn no_picture_names_a_home_folder() {
+    let folder = Folder::new();
+    let dump = "t0: ch = EntryToken\nt1: i32 = load<(load (s32) from `/home/kim/a`)> t0, /home/kim/a.c:1:2\n\
+        t2: ch = RET t0, t1\n";
+    folder.write("dump.txt", dump);
+    for name in ["out.svg", "out.dot", "out.json", "out.html"] {
+        folder.expect(0, &format!("export dump.txt -o {name}"));
+        assert!(!folder.text(name).contains("kim"), "{name}");
+    }
+}

@@ -71,6 +71,10 @@ fn a_folder_is_checked_to_its_end_whatever_its_files_hold() {
     folder.write("tests/deep/cycle.ll", CYCLE);
     folder.write("tests/half.ll", LEFT_OUT);
     folder.write("tests/notes.md", "not an input");
+    folder.write("tests/of-opt.ll", format!("; RUN: opt -S %s | FileCheck %s\n{CYCLE}"));
+    std::fs::create_dir(folder.path("tests/Inputs")).unwrap();
+    folder.write("tests/Inputs/data.ll", CYCLE);
+    assert_has(&folder.expect(1, "check tests"), "skipped 1 test whose RUN lines");
     let summary = "4 files: 1 clean, 1 with faults, 1 incomplete, 1 unusable";
     assert_has(&folder.expect(1, "check tests healthy.ll"), summary);
 
@@ -91,4 +95,34 @@ fn a_folder_is_checked_to_its_end_whatever_its_files_hold() {
     folder.expect(3, "check healthy.ll tests/half.ll");
     std::fs::create_dir(folder.path("nothing")).unwrap();
     assert_has(&folder.refusal("check nothing"), "no file to check");
+}
+
+#[test]
+fn a_stand_in_does_not_vouch_for_lines_that_it_cannot_follow() {
+    let folder = Folder::new();
+    for lines in [
+        "llc -mtriple=riscv32 < %s\n; RUN: llc -mtriple=x86_64 < %s",
+        "opt -mtriple=x86_64 %s | llc",
+        "sed s/mul/sdiv/ %s | llc -mtriple=riscv32",
+    ] {
+        folder.write("test.ll", format!("; RUN: {lines}\n{HEALTHY}"));
+        assert_has(&folder.expect(3, "check test.ll"), "this RUN line takes llc");
+        assert_has(&folder.refusal("check test.ll --run-line 7"), "does not exist");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_folder_is_checked_and_a_circle_of_links_ends() {
+    let folder = Folder::new();
+    for name in ["tests", "elsewhere"] {
+        std::fs::create_dir(folder.path(name)).unwrap();
+    }
+    folder.write("elsewhere/cycle.ll", CYCLE);
+    std::os::unix::fs::symlink("../elsewhere", folder.path("tests/linked")).unwrap();
+    std::os::unix::fs::symlink(".", folder.path("tests/again")).unwrap();
+    assert_has(
+        &folder.expect(1, "check tests"),
+        "1 file: 0 clean, 1 with faults, 0 incomplete, 0 un",
+    );
 }

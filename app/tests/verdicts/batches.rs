@@ -22,4 +22,9 @@ fn the_failures_that_lit_expects_stand_apart() {
     assert_eq!(output.status.code(), Some(1));
     assert_has(text(&output.stdout), "surprise.ll: faults\n");
     assert_eq!(text(&output.stdout).matches("error[rejected]").count(), 1);
+
+    write("surprise.ll", &format!("; RUN: not llc -mtriple=i686 < %s\n{refused}"));
+    let output = check();
+    assert_eq!(output.status.code(), Some(1));
+    assert_has(text(&output.stdout), "constraint 'I' expects");
 }

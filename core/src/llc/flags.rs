@@ -44,6 +44,7 @@ const TAKE_TEXT: &[&str] = &[
     "pass-remarks-analysis",
     "pass-remarks-filter",
     "pass-remarks-format",
+    "pass-remarks-hotness-threshold",
     "amdgpu-sched-strategy",
     "basic-block-sections",
     "bbsections-cold-text-prefix",
@@ -52,6 +53,7 @@ const TAKE_TEXT: &[&str] = &[
     "mips32-function-mask",
     "ms-secure-hotpatch-functions-list",
     "reserve-regs-for-regalloc",
+    "spirv-ext",
     "split-dwarf-file",
     "trap-func",
     "x86-align-branch",
@@ -150,7 +152,12 @@ pub(super) fn vet(
             }
             _ => ask(name),
         };
-        let is_its_value = |next: &&str| !next.starts_with('-') && takes != Some(Takes::Nothing);
+        // As in llc, `-mattr -vsx` is one flag.
+        let is_its_value = |next: &&str| match takes {
+            Some(Takes::Nothing) => false,
+            Some(Takes::Text | Takes::Number) => true,
+            Some(Takes::Choice) | None => !next.starts_with('-'),
+        };
         let value = joined.or_else(|| words.next_if(is_its_value));
         let text = match value {
             Some(level) if name == "O" => format!("-O{level}"),
@@ -318,10 +325,10 @@ mod tests {
 
     #[test]
     fn ordinary_flags_pass_without_asking_llc() {
-        let flags = "--mtriple riscv32 -mattr=+m,-c -O=0 -O3 -fast-isel=false -filetype obj \
+        let flags = "--mtriple riscv32 -mattr -c -O=0 -O3 -fast-isel=false -filetype obj \
             -start-after=codegenprepare -debug-only=isel -pass-remarks-output=%t.yaml";
         let (kept, dropped) = vet(&words(flags), |_| unreachable!());
-        let expected = "-mtriple=riscv32 -mattr=+m,-c -O0 -O3 -fast-isel=false -filetype=obj \
+        let expected = "-mtriple=riscv32 -mattr=-c -O0 -O3 -fast-isel=false -filetype=obj \
             -start-after=codegenprepare";
         assert_eq!((kept, dropped), (words(expected), vec![]));
     }

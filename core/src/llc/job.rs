@@ -130,17 +130,28 @@ impl Job {
                 std::fs::write(scratch.path().join(name), content)?;
             }
             let mut command = Command::new(&self.llc.path);
-            self.add_arguments(command.args(tracing), self.flags.iter());
+            // Nothing reads an object, which may be far larger than its assembly.
+            let output = if self.writes_assembly() { ASSEMBLY_FILE } else { "/dev/null" };
+            self.add_arguments(command.args(tracing), self.flags.iter(), output);
             let process = scratch.spawn(&mut command, Some(self.memory_mib))?;
             Ok(Running { process, scratch })
         };
         start().map_err(|error| self.cannot_run(&error))
     }
 
-    fn add_arguments<'a>(&self, command: &mut Command, flags: impl Iterator<Item = &'a String>) {
+    fn writes_assembly(&self) -> bool {
+        flags::value_of(&self.flags, "filetype").is_none_or(|kind| kind == "asm")
+    }
+
+    fn add_arguments<'a>(
+        &self,
+        command: &mut Command,
+        flags: impl Iterator<Item = &'a String>,
+        output: &str,
+    ) {
         let is_own = |flag: &String| self.own_flags.contains(flag);
         command.args(flags.map(|flag| if is_own(flag) { anchored(flag) } else { flag.clone() }));
-        command.args([self.input_name(), "-o", ASSEMBLY_FILE]);
+        command.args([self.input_name(), "-o", output]);
         // Symbolizing its own stack can take a debug build longer than the compile did.
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
     }
@@ -153,13 +164,13 @@ impl Job {
         end: End,
         monitor: &Monitor,
     ) -> Option<Output> {
-        if flags::value_of(&self.flags, "filetype").is_some_and(|kind| kind != "asm") {
+        if !self.writes_assembly() {
             if !end.is_success() {
                 return None;
             }
             let is_kept = |flag: &&String| flags::split(flag).is_none_or(|it| it.0 != "filetype");
             let mut command = Command::new(&self.llc.path);
-            self.add_arguments(&mut command, self.flags.iter().filter(is_kept));
+            self.add_arguments(&mut command, self.flags.iter().filter(is_kept), ASSEMBLY_FILE);
             let memory = Some(self.memory_mib);
             let output = running.scratch.output_within(&mut command, self.timeout, memory, monitor);
             output.ok().filter(|output| output.succeeded)?;
@@ -191,7 +202,10 @@ pub(super) struct Running {
     pub scratch: Scratch,
 }
 
-fn pick_run_line(file: &SourceFile, options: &LlcOptions) -> Result<Option<RunLine>, Error> {
+pub(crate) fn pick_run_line(
+    file: &SourceFile,
+    options: &LlcOptions,
+) -> Result<Option<RunLine>, Error> {
     if options.ignore_run_lines {
         return Ok(None);
     }

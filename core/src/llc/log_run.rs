@@ -64,7 +64,9 @@ impl<'a> LogRun<'a> {
             trace.failure = Some(self.job.expected_refusal(error)?.failure);
         }
         self.keep_failure(end, &log, &mut trace);
-        trace.diagnostics.extend(outcome::remarks(&log));
+        let mut remarks = outcome::remarks(&log);
+        remarks.retain(|remark| !trace.diagnostics.contains(remark));
+        trace.diagnostics.extend(remarks);
         trace.outputs.extend(self.job.assembly(&self.running, end, self.monitor));
         Ok(trace)
     }

@@ -22,7 +22,7 @@ pub use doctor::{Report, doctor};
 pub use find::installed;
 pub(crate) use find::{Llc, obstacle_to_default};
 pub(crate) use flags::{merge as merge_flags, value_of};
-pub(crate) use job::{Job, Module, anchored, module_triple};
+pub(crate) use job::{Job, Module, anchored, module_triple, pick_run_line};
 pub use lit::{RunLine, run_lines};
 pub(crate) use log_run::LogRun;
 pub(crate) use probe::Probe;

@@ -8,11 +8,7 @@ use crate::Error;
 use crate::fatal::{self, Complaint, Form};
 use crate::trace::{Diagnostic, Failure, FailureKind, Location, Severity, SourceFile};
 
-/// Lines that begin the report that LLVM prints for any crash.
-const BOILERPLATE: &[&str] = &["PLEASE submit", "Stack dump", "UNREACHABLE executed"];
 const MAX_LINES: usize = 40;
-/// The rest are in the text of llc's messages.
-const MAX_REMARKS: usize = 20;
 
 /// Why we ended a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,8 +137,7 @@ impl Stop {
 
 /// llc's first words on why it fails, with the lines that belong to them.
 fn first_complaint(messages: &str) -> Option<(Complaint<'_>, String)> {
-    let lines: Vec<&str> =
-        messages.lines().take_while(|line| !line.starts_with("Stack dump")).collect();
+    let lines: Vec<&str> = messages.lines().take_while(|line| !is_crash_report(line)).collect();
     let (at, complaint) =
         lines.iter().enumerate().find_map(|(at, line)| Some((at, fatal::complaint(line)?)))?;
     // `llvm_unreachable` prints its reason on the line before.
@@ -171,10 +166,7 @@ pub(super) fn remarks(messages: &str) -> Vec<Diagnostic> {
             (None, Some(words)) => (Severity::Warning, words),
             _ => continue,
         };
-        let remark = Diagnostic::new(severity, format!("llc: {words}"));
-        if remarks.len() < MAX_REMARKS && !remarks.contains(&remark) {
-            remarks.push(remark);
-        }
+        fatal::pass_on(severity, words, &mut remarks);
     }
     remarks
 }
@@ -192,8 +184,13 @@ fn line_of_inline_asm(message: &str, ir: &str) -> Option<u32> {
     candidates.next().filter(|_| candidates.next().is_none()).map(|(number, _)| number)
 }
 
+/// Whether this begins the report that LLVM prints for any crash.
+fn is_crash_report(line: &str) -> bool {
+    line.starts_with("PLEASE submit") || line.starts_with("Stack dump")
+}
+
 fn is_boilerplate(line: &str) -> bool {
-    BOILERPLATE.iter().any(|start| line.starts_with(start))
+    is_crash_report(line) || line.starts_with("UNREACHABLE executed")
 }
 
 /// A line without the program's name, the word "error" and a place that says nothing.

@@ -7,7 +7,7 @@ use super::outcome::{self, End, Stop};
 use super::process::{Kept, Poll};
 use super::record::Session;
 use super::{Job, Judges, Probe};
-use crate::trace::{Diagnostic, Output, OutputKind, Trace};
+use crate::trace::{Diagnostic, Output, OutputKind, Severity, Trace};
 use crate::{Error, Monitor};
 
 /// How long the probe gets to say where llc is, once llc has been told to end.
@@ -40,6 +40,10 @@ pub(crate) fn run(
     }
     let mut trace = session.finish(ending);
     trace.diagnostics.extend(outcome::remarks(&messages));
+    if end.is_success() && job.run_line.as_ref().is_some_and(|run| run.is_negated) {
+        let message = "llc succeeds, though the RUN line expects it to fail";
+        trace.diagnostics.push(Diagnostic::new(Severity::Warning, message));
+    }
     trace.outputs.extend(job.assembly(&running, end, monitor));
     if !messages.is_empty() {
         let text = messages.into();

@@ -47,7 +47,7 @@ pub(super) struct Reader {
     is_log: bool,
     /// How many lines have told of a step.
     steps: usize,
-    /// Whether a function's selection has begun, and its end has not been announced.
+    /// Whether a function's selection has begun, and its machine code has not been printed to the end.
     is_selecting: bool,
     used_fast_isel: bool,
     has_failed_dag: bool,
@@ -321,7 +321,6 @@ impl Reader {
         if text == "*** MachineFunction at end of ISel ***" {
             self.leave_dag();
             self.machine.announced = true;
-            self.is_selecting = false;
         } else if text == "Enabling fast-isel" {
             self.used_fast_isel = true;
         } else if let Some(name) = machine::function_start(text) {
@@ -330,6 +329,8 @@ impl Reader {
             }
         } else if let Some(complaint) = fatal::complaint(text) {
             self.stopped(complaint, text, line);
+        } else if let Some(words) = fatal::warning(text) {
+            fatal::pass_on(Severity::Warning, words, &mut self.trace.diagnostics);
         } else if let Some(name) = text.strip_prefix("In function: ") {
             self.replay.iter_mut().for_each(|replay| replay.set_function(name));
         } else if !self.shows_a_compile() {
@@ -362,6 +363,7 @@ impl Reader {
         };
         self.machine.function.iter_mut().filter(|_| is_code).for_each(|code| code.push(text, line));
         if !is_code || machine::is_function_end(text.trim_ascii()) {
+            self.is_selecting = false;
             self.end_function();
         }
         is_code
@@ -449,7 +451,7 @@ impl Reader {
         }
         let Some(last) = self.trace.recordings.last() else { return gaps };
         let place = match last.stages().last() {
-            _ if self.has_failed() || !self.is_log => return gaps,
+            _ if self.has_failed() || !self.shows_a_compile() => return gaps,
             Some(span) if !span.complete => format!("during {} of {}", span.stage, last.title()),
             Some(span) if span.stage < Stage::Select => {
                 format!("after {} of {}", span.stage, last.title())

@@ -78,10 +78,21 @@ pub(super) fn identify(input: &Input, monitor: &Monitor) -> Result<Content, Erro
         || STARTS_A_MODULE.is_match(&first_line)
         || name.ends_with(".ll")
     {
-        files::read_all(whole, &name).map(|text| module_or_report(text, &first_line))
+        let text = files::with_line_feeds(&escaped(&files::read_bytes(whole, &name)?));
+        Ok(module_or_report(text, &first_line))
     } else {
         Ok(Content::Other(Box::new(whole)))
     }
+}
+
+/// A string of IR may hold any byte, and means the same with that byte written as `\E9`.
+fn escaped(ir: &[u8]) -> String {
+    let mut text = String::with_capacity(ir.len());
+    for chunk in ir.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:02X}")));
+    }
+    text
 }
 
 /// A bug report may start with its IR and go on with a dump, and a dump may be saved as `.ll`.

@@ -3,7 +3,7 @@
 use super::{Input, asked_engine, directive, with_llc};
 use crate::llc::{self, Module, RunLine};
 use crate::lower::{self, BuiltinTarget, Executable};
-use crate::trace::{Diagnostic, FileRole, Severity, SourceFile, Trace};
+use crate::trace::{Diagnostic, FileRole, Gap, Location, Severity, SourceFile, Trace};
 use crate::{BuiltinOptions, EngineChoice, Error, Monitor, Options};
 
 pub(super) struct IrInput {
@@ -48,8 +48,8 @@ impl IrInput {
     /// The `RUN:` lines that its engine follows.
     pub fn run_lines(&self, options: &Options) -> Vec<RunLine> {
         match self.engine {
-            Engine::Llc if !options.llc.ignore_run_lines => llc::run_lines(&self.file.text),
-            _ => Vec::new(),
+            Engine::Llc => self.lines_for_llc(options),
+            Engine::Builtin | Engine::StandIn(_) => Vec::new(),
         }
     }
 
@@ -98,6 +98,9 @@ impl IrInput {
                 }
             }
         }
+        if let Engine::StandIn(_) = self.engine {
+            remarks.extend(self.lines_not_followed(options)?);
+        }
         let mut executable = lower::compile(self.file.clone(), &settings, monitor)?;
         executable.trace.diagnostics.splice(0..0, remarks);
         Ok(executable)
@@ -105,12 +108,37 @@ impl IrInput {
 
     /// The triple or the architecture that llc would compile for, if the file names one.
     fn triple(&self, options: &Options) -> Option<String> {
-        let lines = llc::run_lines(&self.file.text);
-        let line = lines.get(options.llc.run_line.unwrap_or(0));
-        let flags =
-            line.filter(|_| !options.llc.ignore_run_lines).map_or(&[][..], |line| &line.flags);
+        let lines = self.lines_for_llc(options);
+        self.triple_of(lines.get(options.llc.run_line.unwrap_or(0)))
+    }
+
+    fn triple_of(&self, line: Option<&RunLine>) -> Option<String> {
+        let flags = line.map_or(&[][..], |line| &line.flags);
         let named = llc::value_of(flags, "march").or(llc::value_of(flags, "mtriple"));
         named.or(llc::module_triple(&self.file.text)).filter(|it| !it.is_empty()).map(str::to_owned)
+    }
+
+    fn lines_for_llc(&self, options: &Options) -> Vec<RunLine> {
+        if options.llc.ignore_run_lines { Vec::new() } else { llc::run_lines(&self.file.text) }
+    }
+
+    /// A stand-in lowers the file as it is, once. Says so if the `RUN:` lines ask for more.
+    fn lines_not_followed(&self, options: &Options) -> Result<Option<Diagnostic>, Error> {
+        let mut lines = self.lines_for_llc(options);
+        if options.llc.run_line.is_some() {
+            lines = Vec::from_iter(llc::pick_run_line(&self.file, &options.llc)?);
+        }
+        let triple = self.triple(options);
+        let is_followed =
+            |line: &RunLine| line.reads_the_file() && self.triple_of(Some(line)) == triple;
+        Ok(lines.iter().find(|line| !is_followed(line)).map(|line| {
+            let message = "this RUN line takes llc: the built-in pipeline lowers the file as it is, \
+                for one target";
+            Diagnostic::new(Severity::Warning, message)
+                .at(Location::line(self.file.name.clone(), line.line), &self.file.text)
+                .with_help("`dagscope doctor` says what to install")
+                .with_gap(Gap::NotFollowed)
+        }))
     }
 
     fn refusal(&self, triple: &str, obstacle: &Diagnostic) -> Error {

@@ -214,3 +214,21 @@ fn reading_stops_in_an_endless_loop() {
     assert!(trace.recordings[0].step_count() < 30_000);
     assert!(trace.diagnostics[0].message.starts_with("reading stopped"));
 }
+
+#[test]
+fn a_healthy_log_that_is_cut_has_no_finding_and_is_clean_only_between_functions() {
+    let text = log("llvm22-avr-strings");
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let in_a_dump = |at: &usize| lines[at - 3].starts_with("SelectionDAG has");
+    let dumps = (3..lines.len()).filter(in_a_dump).flat_map(|at| [at, at + 8, at + 16]).take(60);
+    for end in
+        dumps.chain((12..lines.len()).step_by(lines.len() / 40)).filter(|end| *end < lines.len())
+    {
+        let trace = open(&lines[..end].concat());
+        assert_eq!(trace.findings, [], "cut after line {end}");
+        let since_function = lines[..end].iter().rev().take_while(|line| !line.starts_with("=== "));
+        let is_between =
+            since_function.into_iter().any(|line| line.starts_with("# End machine code"));
+        assert_eq!(trace.missing().is_empty(), is_between, "cut after line {end}");
+    }
+}

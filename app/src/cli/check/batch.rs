@@ -1,13 +1,14 @@
 //! `check` on many files: each is judged and put into words by itself, and only counts are kept.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use dagscope_core::trace::{Engine, Verdict};
-use dagscope_core::{Error, Monitor, parallel};
+use dagscope_core::{Error, Monitor, llc, parallel};
 use indicatif::{ProgressBar, ProgressStyle};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Check, Report, json, text};
 use crate::cli::messages::printable;
@@ -45,9 +46,11 @@ struct Summary {
     run_lines: usize,
     checks: (usize, usize),
     builtin_files: usize,
+    skipped: usize,
 }
 
 pub(super) fn run(check: &Check, out: &mut dyn Write) -> Outcome {
+    let follows_run_lines = !check.engine.options().llc.ignore_run_lines;
     let count = files(&check.paths).count();
     if count == 0 {
         let endings = ENDINGS.join(", ");
@@ -59,13 +62,21 @@ pub(super) fn run(check: &Check, out: &mut dyn Write) -> Outcome {
     let ((), interrupted) = interrupt::cancellable(|monitor| {
         // With few files, their RUN lines share the cores.
         let (threads, per_file) = (parallel::cores(), (parallel::cores() / count).max(1));
-        let work = |path: PathBuf| check_file(check, &path, per_file, monitor);
+        let work = |path: PathBuf| {
+            let is_skipped =
+                follows_run_lines && !check.paths.contains(&path) && tests_another_tool(&path);
+            (!is_skipped).then(|| check_file(check, &path, per_file, monitor))
+        };
         parallel::in_order(files(&check.paths), threads, FILES_AHEAD, work, |done| {
             if monitor.is_cancelled() {
                 return false;
             }
-            summary.add(&done);
             bar.inc(1);
+            let Some(done) = done else {
+                summary.skipped += 1;
+                return true;
+            };
+            summary.add(&done);
             if !done.text.is_empty() {
                 written = bar.suspend(|| out.write_all(&done.text).and_then(|()| out.flush()));
             }
@@ -84,20 +95,50 @@ pub(super) fn run(check: &Check, out: &mut dyn Write) -> Outcome {
 
 /// A path that is no folder, or that cannot be read, is passed on for its error to be reported.
 fn files(paths: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
-    let walks = paths.iter().map(|path| (path, WalkDir::new(path).sort_by_file_name()));
+    let walks =
+        paths.iter().map(|path| (path, WalkDir::new(path).follow_links(true).sort_by_file_name()));
     walks.flat_map(|(path, walk)| {
-        walk.into_iter().filter_map(move |entry| match entry {
-            Ok(entry) if entry.path().is_dir() => None,
-            Ok(entry) if entry.depth() == 0 => Some(entry.into_path()),
-            Ok(entry) => {
-                let name = entry.file_name().to_string_lossy();
-                let is_wanted = ENDINGS.iter().any(|ending| name.ends_with(ending));
-                let is_special = entry.path().metadata().is_ok_and(|file| !file.is_file());
-                (is_wanted && !is_special).then(|| entry.into_path())
+        // lit's tests keep their data there.
+        let is_data = |entry: &DirEntry| entry.depth() > 0 && entry.file_name() == "Inputs";
+        walk.into_iter().filter_entry(move |entry| !is_data(entry)).filter_map(move |entry| {
+            match entry {
+                Ok(entry) if entry.path().is_dir() => None,
+                Ok(entry) if entry.depth() == 0 => Some(entry.into_path()),
+                Ok(entry) => {
+                    let is_special = entry.path().metadata().is_ok_and(|file| !file.is_file());
+                    (is_wanted(entry.path()) && !is_special).then(|| entry.into_path())
+                }
+                // Its files are being visited already.
+                Err(error) if error.loop_ancestor().is_some() => None,
+                Err(error) if error.depth() > 0 && error.path().is_some_and(is_stray_link) => None,
+                Err(error) => Some(error.path().unwrap_or(path).to_owned()),
             }
-            Err(error) => Some(error.path().unwrap_or(path).to_owned()),
         })
     })
+}
+
+fn is_wanted(path: &Path) -> bool {
+    ENDINGS.iter().any(|ending| path.to_string_lossy().ends_with(ending))
+}
+
+/// Whether this is a link to nothing, and not named like an input.
+fn is_stray_link(path: &Path) -> bool {
+    path.is_symlink() && !path.exists() && !is_wanted(path)
+}
+
+/// The IR of a test of opt need not be fit for llc.
+fn tests_another_tool(path: &Path) -> bool {
+    const HEAD_BYTES: u64 = 1 << 20;
+    let mut head = Vec::new();
+    let is_ir = path.extension().is_some_and(|extension| extension == "ll");
+    if !is_ir
+        || File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).is_err()
+    {
+        return false;
+    }
+    let head = String::from_utf8_lossy(&head);
+    let is_run_line = |line: &str| line.trim_start_matches([';', ' ', '\t']).starts_with("RUN:");
+    head.lines().any(is_run_line) && llc::run_lines(head.trim_start_matches('\u{feff}')).is_empty()
 }
 
 fn check_file(check: &Check, path: &Path, threads: usize, monitor: &Monitor) -> Done {
@@ -156,7 +197,7 @@ fn describe(name: &str, report: &Report, class: Class, out: &mut dyn Write) -> i
     let mut details: Vec<String> = report.missing();
     details.extend(remarks.filter(|_| class != Class::Expected).map(ToString::to_string));
     let with_findings = || report.lines.iter().filter(|line| !line.findings.is_empty());
-    details.extend(with_findings().map(text::line_summary));
+    details.extend(with_findings().map(|line| text::line_summary(report, line)));
     if details.is_empty() && report.trace.findings.is_empty() {
         return Ok(());
     }
@@ -168,7 +209,7 @@ fn describe(name: &str, report: &Report, class: Class, out: &mut dyn Write) -> i
     };
     writeln!(out, "{name}: {word}")?;
     for detail in details {
-        writeln!(out, "  {}", printable(&detail))?;
+        writeln!(out, "  {}", printable(&detail).replace('\n', "\n  "))?;
     }
     let is_expected = with_findings().next().is_some_and(|line| line.run.expects_failure);
     if is_expected { Ok(()) } else { text::findings(report, out) }
@@ -193,6 +234,13 @@ impl Summary {
             "{what}: {clean} clean, {faults} with faults, {incomplete} incomplete, {unusable} \
              unusable; {expected} failing as lit expects"
         )?;
+        if self.skipped > 0 {
+            writeln!(
+                out,
+                "skipped {} whose RUN lines do not call llc",
+                counted(self.skipped, "test")
+            )?;
+        }
         if self.builtin_files > 0 {
             let files = counted(self.builtin_files, "file");
             writeln!(out, "the built-in pipeline lowered {files}{}", text::NOT_LLVM)?;
@@ -206,7 +254,7 @@ impl Summary {
             Status::Found
         } else if has(Class::Unusable) {
             Status::Unusable
-        } else if has(Class::Incomplete) {
+        } else if has(Class::Incomplete) || self.files == [0; 5] {
             Status::Incomplete
         } else {
             Status::Done

@@ -18,7 +18,7 @@ pub(super) fn report(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     findings(report, out)?;
     if report.lines.len() > 1 {
         for line in &report.lines {
-            writeln!(out, "{}", printable(&line_summary(line)))?;
+            writeln!(out, "{}", printable(&line_summary(report, line)))?;
         }
     }
     let tally = tally(trace.findings.iter().map(|finding| finding.severity));
@@ -49,8 +49,9 @@ pub(super) fn report(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
 pub(super) const NOT_LLVM: &str = "; this is not LLVM's result";
 
-/// Such as `RUN line 1: faults (cannot-select): llc -mtriple=aarch64`.
-pub(super) fn line_summary(line: &LineOutcome) -> String {
+/// Such as `RUN line 1: faults (cannot-select): llc -mtriple=aarch64`, with a finding that
+/// would otherwise go unsaid.
+pub(super) fn line_summary(report: &Report, line: &LineOutcome) -> String {
     let mut kinds: Vec<&str> = line.findings.iter().map(|finding| finding.kind.name()).collect();
     kinds.sort_unstable();
     kinds.dedup();
@@ -58,7 +59,10 @@ pub(super) fn line_summary(line: &LineOutcome) -> String {
         kinds.push("as lit expects");
     }
     let kinds = if kinds.is_empty() { String::new() } else { format!(" ({})", kinds.join(", ")) };
-    format!("RUN line {}: {}{kinds}: {}", line.index, line.verdict.name(), line.run)
+    let is_news = report.run_line != Some(line.index) && !line.run.expects_failure;
+    let first = line.findings.first().filter(|_| is_news);
+    let message = first.map(|finding| format!("\n  {}", finding.message)).unwrap_or_default();
+    format!("RUN line {}: {}{kinds}: {}{message}", line.index, line.verdict.name(), line.run)
 }
 
 pub(super) fn checks((checked, unchecked): (usize, usize), out: &mut dyn Write) -> io::Result<()> {

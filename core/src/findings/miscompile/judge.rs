@@ -184,6 +184,10 @@ impl<'a> Judge<'a> {
 
     /// A replayed log is sure only at the dumps on either side of a stage.
     fn dumps_differ(&mut self, span: &StageSpan) -> bool {
+        // Half a dump, at the end of a log that was cut, looks like a DAG that lost its end.
+        if self.recording.partial && self.recording.stages().last() == Some(span) {
+            return false;
+        }
         let (Ok(start), Ok(end)) = (self.state(span.steps.start), self.state(span.steps.end))
         else {
             return false;

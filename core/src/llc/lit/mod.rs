@@ -8,8 +8,11 @@ mod script;
 mod sed;
 mod shell;
 
+use std::borrow::Cow;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use regex::{Captures, Regex};
 
 pub(super) use material::{Material, Tool, Workshop};
 
@@ -21,14 +24,22 @@ pub struct RunLine {
     pub line: u32,
     /// Its flags as written, less input, output and redirections. They have not been vetted.
     pub flags: Vec<String>,
-    /// Whether lit expects it to fail: it follows `not`, or the file says `XFAIL: *`.
+    /// Whether lit expects it to fail: it follows `not`, `||` follows it, or the file says
+    /// `XFAIL: *`.
     pub expects_failure: bool,
+    /// Whether it follows `not`, so that llc itself is to fail, and not some check of its output.
+    pub(super) is_negated: bool,
     pub(super) input: Arc<Material>,
     /// The files of earlier commands that its flags name, each by its word.
     pub(super) files: Vec<(String, Arc<Material>)>,
 }
 
 impl RunLine {
+    /// Whether llc reads the file as it is.
+    pub(crate) fn reads_the_file(&self) -> bool {
+        self.input.is_the_source()
+    }
+
     /// Whether both ask for the same compile, as lines do that check one output in two ways.
     pub(crate) fn is_same_compile(&self, other: &Self) -> bool {
         (&self.flags, &self.input, &self.files, self.expects_failure)
@@ -38,7 +49,7 @@ impl RunLine {
 
 impl fmt::Display for RunLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.expects_failure { "not llc" } else { "llc" })?;
+        f.write_str(if self.is_negated { "not llc" } else { "llc" })?;
         self.flags.iter().try_for_each(|flag| write!(f, " {flag}"))
     }
 }
@@ -47,29 +58,92 @@ impl fmt::Display for RunLine {
 /// [`LlcOptions::run_line`](crate::LlcOptions::run_line) counts.
 pub fn run_lines(ir: &str) -> Vec<RunLine> {
     let mut script = script::Script::default();
+    let mut definitions = Definitions::default();
     let mut is_expected_to_fail = false;
     let mut continued: Option<(u32, String)> = None;
     for (number, line) in (1..).zip(ir.lines()) {
-        let Some(comment) = line.trim_start().strip_prefix(';') else { continue };
-        let comment = comment.trim_start_matches([';', ' ', '\t']).trim_end();
-        if comment == "END." {
-            break;
-        } else if let Some(conditions) = comment.strip_prefix("XFAIL:") {
-            is_expected_to_fail |= conditions.split(',').any(|condition| condition.trim() == "*");
-        } else if let Some(text) = comment.strip_prefix("RUN:") {
-            let (first, mut commands) = continued.take().unwrap_or((number, String::new()));
-            commands.push(' ');
-            commands.push_str(text.strip_suffix('\\').unwrap_or(text));
-            if text.ends_with('\\') {
-                continued = Some((first, commands));
-            } else {
-                script.read(first, &commands);
+        let Some((keyword, text)) = directive(line) else { continue };
+        match keyword {
+            "END." => break,
+            "XFAIL:" => is_expected_to_fail |= text.split(',').any(|when| when.trim() == "*"),
+            _ => {
+                let text = with_line_numbers(text, number);
+                let (first, mut whole) = continued.take().unwrap_or((number, String::new()));
+                whole.push(' ');
+                whole.push_str(text.strip_suffix('\\').unwrap_or(&text));
+                if text.ends_with('\\') {
+                    continued = Some((first, whole));
+                } else if keyword != "RUN:" {
+                    definitions.define(&whole);
+                } else if let Some(commands) = definitions.expand(&whole) {
+                    script.read(first, &commands);
+                } else {
+                    script.give_up(first, "llc", "its definitions make it too long");
+                }
             }
         }
+    }
+    if let Some((first, text)) = continued {
+        script.give_up(first, &text, "the line that should continue it is missing");
     }
     let mut calls = script.into_calls();
     calls.iter_mut().for_each(|call| call.expects_failure |= is_expected_to_fail);
     calls
+}
+
+/// A keyword of lit's in a comment, and the text after it.
+fn directive(line: &str) -> Option<(&str, &str)> {
+    static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:^|[;#/* \t])(RUN:|XFAIL:|DEFINE:|REDEFINE:|END\.$)")
+            .expect("the pattern is valid")
+    });
+    let comment = line.trim().strip_prefix(';')?;
+    // Most comments are for FileCheck, and a search costs less than a match with groups.
+    if !KEYWORD.is_match(comment) {
+        return None;
+    }
+    let keyword = KEYWORD.captures(comment)?.get(1)?;
+    Some((keyword.as_str(), &comment[keyword.end()..]))
+}
+
+/// What `DEFINE: %{name} = text` has defined, the oldest first.
+#[derive(Default)]
+struct Definitions(Vec<(String, String)>);
+
+impl Definitions {
+    fn define(&mut self, definition: &str) {
+        let Some((name, text)) = definition.split_once('=') else { return };
+        let (name, text) = (name.trim().to_owned(), text.trim().to_owned());
+        match self.0.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, old)) => *old = text,
+            None if name.starts_with("%{") => self.0.push((name, text)),
+            None => {}
+        }
+    }
+
+    /// A definition may use those before it. `None` if the line grows beyond reason.
+    fn expand(&self, line: &str) -> Option<String> {
+        const MAX_BYTES: usize = 1 << 16;
+        let mut line = line.to_owned();
+        for (name, text) in self.0.iter().rev() {
+            let uses = line.matches(name.as_str()).count();
+            if uses > 0 && line.len() + uses * text.len() > MAX_BYTES {
+                return None;
+            }
+            line = line.replace(name, text);
+        }
+        Some(line)
+    }
+}
+
+/// Fills in lit's `%(line)`, `%(line+1)` and `%(line-1)`.
+fn with_line_numbers(text: &str, line: u32) -> Cow<'_, str> {
+    static MARK: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"%\(line([+-][0-9]{1,9})?\)").expect("the pattern is valid"));
+    MARK.replace_all(text, |found: &Captures<'_>| {
+        let offset: Option<i64> = found.get(1).and_then(|offset| offset.as_str().parse().ok());
+        (i64::from(line) + offset.unwrap_or(0)).to_string()
+    })
 }
 
 #[cfg(test)]
@@ -103,7 +177,7 @@ mod tests {
             ; RUN: opt -S %s | FileCheck %s\n\
             ;; RUN: llc -mcpu='a|b' %s -o - 2> %t.err && llc -O3 %s > %t\n\
             ; RUN: %if ptxas %{ llc < %s -march=nvptx | %ptxas-verify %}\n\
-            ; RUN: llc -mattr=+m< %s -O2>%t\n\
+            ; RUN: llc -mattr=+m< %s -O2 -opt-bisect-limit=%(line-1)>%t\n\
             ; XRUN: llc -O1\n\
             ; END.\n\
             ; RUN: llc -O1\n";
@@ -114,15 +188,20 @@ mod tests {
             "8: llc -mcpu=a|b",
             "8: llc -O3",
             "9: llc -march=nvptx",
-            "10: llc -mattr=+m -O2",
+            "10: llc -mattr=+m -O2 -opt-bisect-limit=9",
         ];
         assert_eq!(shown(ir), expected);
     }
 
     #[test]
-    fn only_an_unconditional_xfail_expects_failure() {
-        assert_eq!(shown("; RUN: llc %s\n; XFAIL: *\n"), ["1: not llc"]);
-        assert_eq!(shown("; RUN: llc %s\n; XFAIL: target=powerpc{{.*}}\n"), ["1: llc"]);
+    fn failure_is_expected_only_where_lit_is_sure_to_allow_it() {
+        let expected = |ir| run_lines(ir).iter().map(|run| run.expects_failure).collect::<Vec<_>>();
+        assert_eq!(expected("; RUN: llc %s\n; XFAIL: *\n"), [true]);
+        assert_eq!(expected("; RUN: llc %s\n; XFAIL: target=powerpc{{.*}}\n"), [false]);
+        assert_eq!(
+            expected("; RUN: llc %s; llc %s | cat || true; not llc %s"),
+            [false, true, true]
+        );
     }
 
     #[test]
@@ -160,6 +239,12 @@ mod tests {
             ("sed '1e reboot' %s | llc", "sed"),
             ("sed -i s/a/b/ %s | llc", "sed"),
             ("sed s/a/b/ %s > %t && strip %t && llc %t", "`strip`"),
+            ("cp %s %t; sed -i s/a/b/ %t; llc %t", "sed's option -i"),
+            ("llc %s %if asserts %{ -mattr=+aes %}", "%if"),
+            ("timeout 10 llc %s", "through `timeout`"),
+            ("(llc %s || true) | FileCheck %s", "through `(llc`"),
+            ("llc 'open", "quote"),
+            ("llc \\", "continue"),
             ("env A=b llc %s", "environment"),
             ("opt -O2 %s | llc", "no opt"),
         ] {
@@ -184,7 +269,7 @@ mod tests {
         for _ in 0..1000 {
             let mut mangled = characters.clone();
             for _ in 0..3 {
-                mangled[random.usize(7..characters.len())] = random.choice(line.chars()).unwrap();
+                mangled[random.usize(7..characters.len())] = *random.choice(&characters).unwrap();
             }
             let ir = String::from_iter(mangled) + "\n;--- a.ll\naéb\n";
             made += inputs(&ir).iter().filter(|input| input.is_ok()).count();
@@ -194,6 +279,13 @@ mod tests {
 
     #[test]
     fn broken_lines_give_nothing() {
-        assert!(shown("; RUN: llc 'open\n; RUN:\n; RUN: | | &\n; RUN: llc \\").is_empty());
+        assert!(shown("; RUN: opt 'open\n; RUN:\n; RUN: | | &\n").is_empty());
+    }
+
+    #[test]
+    fn definitions_are_filled_in() {
+        let ir = "; DEFINE: %{flags} = -O1\n; DEFINE: %{run} = llc %{flags} \\\n; DEFINE: < %s\n\
+            ;# RUN: %{run}\n; REDEFINE: %{flags} = -O3\n; RUN: %{run}\n";
+        assert_eq!(shown(ir), ["4: llc -O1", "6: llc -O3"]);
     }
 }

@@ -49,9 +49,19 @@ struct Arguments<'a> {
 impl Script {
     pub fn read(&mut self, line: u32, text: &str) {
         let mut piped = None;
-        for command in shell::commands(text).unwrap_or_default() {
+        let Some(commands) = shell::commands(text) else {
+            return self.give_up(line, text, "a quote is not closed");
+        };
+        let mut pipeline_start = self.calls.len();
+        for command in commands {
             let stdin = command.reads.as_ref().map(|name| self.file(name)).or(piped.take());
             let Some(stdout) = self.run(line, &command, stdin) else { continue };
+            if !command.is_piped {
+                self.calls[pipeline_start..]
+                    .iter_mut()
+                    .for_each(|call| call.expects_failure |= command.may_fail);
+                pipeline_start = self.calls.len();
+            }
             match &command.writes {
                 Some((name, true)) if self.files.contains_key(&self.path(name)) => {
                     self.write(name, Material::joined(vec![self.file(name), stdout]));
@@ -59,6 +69,22 @@ impl Script {
                 Some((name, _)) => self.write(name, stdout),
                 None => piped = Some(stdout).filter(|_| command.is_piped),
             }
+        }
+    }
+
+    /// Takes note of a command that cannot be followed, if it seems to call llc.
+    pub fn give_up(&mut self, line: u32, text: &str, reason: &str) {
+        if text.split(|c: char| c.is_whitespace() || "(|;&'\"".contains(c)).any(is_llc) {
+            let input = Material::unknown(reason.to_owned());
+            let (flags, files) = Default::default();
+            self.calls.push(RunLine {
+                line,
+                flags,
+                expects_failure: false,
+                is_negated: false,
+                input,
+                files,
+            });
         }
     }
 
@@ -80,18 +106,19 @@ impl Script {
         let operands: Vec<&str> =
             words.iter().map(String::as_str).filter(|word| !word.starts_with('-')).collect();
 
-        if name == "llc" || name.starts_with("llc-") || name.starts_with("%llc") {
+        if is_llc(name) {
             let arguments = self.arguments(words);
             let mut input = self.input(&arguments.inputs, stdin);
             if wrappers.iter().any(|word| word.contains('=')) {
                 input = Material::unknown("the line sets llc's environment".to_owned());
             }
-            let expects_failure = wrappers.iter().any(|word| word == "not");
+            let is_negated = wrappers.iter().any(|word| word == "not");
             let files = self.files_among(&arguments.flags);
             self.calls.push(RunLine {
                 line,
                 flags: arguments.flags,
-                expects_failure,
+                expects_failure: is_negated,
+                is_negated,
                 input,
                 files,
             });
@@ -105,7 +132,7 @@ impl Script {
         Some(match (name, &operands[..]) {
             ("sed", _) => match Sed::parse(words) {
                 Ok((sed, inputs)) => Material::edited(sed, self.input(&inputs, stdin)),
-                Err(reason) => Material::unknown(reason),
+                Err(reason) => self.spoil(words, Material::unknown(reason)),
             },
             ("cat", _) if operands.len() == words.len() => self.input(&operands, stdin),
             ("echo", _) if !words.first().is_some_and(|word| word.starts_with('-')) => {
@@ -126,11 +153,22 @@ impl Script {
             }
             _ if ONLY_READ.contains(&name) => unknown(),
             _ => {
-                let named = words.iter().filter_map(|word| word.find("%t").map(|at| &word[at..]));
-                named.for_each(|name| self.write(name, unknown()));
-                unknown()
+                let reason = format!("llc is called through `{name}`, which is not run");
+                self.give_up(line, &command.words.join(" "), &reason);
+                self.spoil(words, unknown())
             }
         })
+    }
+
+    /// A command that is not followed may have changed any file that it names.
+    fn spoil(&mut self, words: &[String], unknown: Arc<Material>) -> Arc<Material> {
+        for word in words {
+            let name = word.find("%t").map_or(&**word, |at| &word[at..]);
+            if name.starts_with("%t") || self.made_file(name).is_some() {
+                self.write(name, Arc::clone(&unknown));
+            }
+        }
+        unknown
     }
 
     /// For llc and the tools like it. Which other words are the values of flags is left to the
@@ -216,10 +254,23 @@ impl Script {
     }
 }
 
-/// Sets `not`, `not --crash` and `env NAME=VALUE` apart, and leaves out lit's `%if … %{ %}`.
-fn split_wrappers(words: &[String]) -> (&[String], &[String]) {
-    let words = &words[words.iter().position(|word| word == "%{").map_or(0, |at| at + 1)..];
-    let words = &words[..words.iter().position(|word| word == "%}").unwrap_or(words.len())];
+fn is_llc(program: &str) -> bool {
+    let name = program.rsplit('/').next().unwrap_or(program);
+    let is_numbered =
+        name.strip_prefix("llc-").is_some_and(|rest| rest.starts_with(char::is_numeric));
+    name == "llc" || is_numbered || name.starts_with("%llc")
+}
+
+/// Sets `not`, `not --crash` and `env NAME=VALUE` apart, and leaves out an `%if … %{ %}` around the
+/// whole command.
+fn split_wrappers(mut words: &[String]) -> (&[String], &[String]) {
+    let position = |words: &[String], mark: &str| words.iter().position(|word| word == mark);
+    if position(words, "%if") == Some(0) {
+        words = &words[position(words, "%{").map_or(0, |at| at + 1)..];
+    }
+    if position(words, "%if").is_none() {
+        words = &words[..position(words, "%}").unwrap_or(words.len())];
+    }
     let is_wrapper =
         |word: &&String| matches!(word.as_str(), "not" | "--crash" | "env") || word.contains('=');
     words.split_at(words.iter().take_while(is_wrapper).count())

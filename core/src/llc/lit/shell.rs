@@ -13,6 +13,8 @@ pub(super) struct Command {
     pub writes: Option<(String, bool)>,
     /// Whether its output goes to the next command.
     pub is_piped: bool,
+    /// Whether `||` follows, so that its pipeline may fail.
+    pub may_fail: bool,
 }
 
 /// What the next word is for.
@@ -43,7 +45,9 @@ pub(super) fn commands(line: &str) -> Option<Vec<Command>> {
             if next == '&' && text.peek() == Some(&'>') {
                 continue;
             }
-            command.is_piped = text.next_if_eq(&next).is_none() && next == '|';
+            let is_doubled = text.next_if_eq(&next).is_some();
+            command.is_piped = next == '|' && !is_doubled;
+            command.may_fail = next == '|' && is_doubled;
             commands.push(Command::default());
         } else {
             let word = word(&mut text)?;

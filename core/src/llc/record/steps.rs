@@ -40,6 +40,10 @@ struct OpenStep {
     /// Silent changes since the last announced one. They may belong to a later visit.
     tail: Vec<NodeId>,
     late: Vec<NodeId>,
+    /// A value, and the new one that a later step will put in its place.
+    made_ready: Option<(Value, Value)>,
+    /// The new nodes of such earlier steps, which this one gives a user.
+    put_to_use: Vec<NodeId>,
     first_stack: Option<u32>,
     events: usize,
 }
@@ -158,7 +162,8 @@ impl Steps {
         }
     }
 
-    /// It replaces nothing at once, but points each user at the new node on reaching that user.
+    /// It replaces nothing at once, but on reaching a user points that at all the new nodes. Each
+    /// replaced node gets a step, and until the last of those steps the new nodes are unused.
     fn follow_vector_legalizer(
         &mut self,
         id: NodeId,
@@ -166,18 +171,19 @@ impl Steps {
         moves: &[Move],
         stacks: &mut Stacks,
     ) {
-        for (index, old, new) in moves {
+        let mut waiting = Vec::new();
+        let mut previous = None;
+        for (_, old, new) in moves {
             if self.replaced_vectors.insert(old.node) {
+                self.open.made_ready = previous.replace((*old, *new));
+                waiting.extend(self.open.made_ready.map(|(_, new)| new.node));
                 self.turn_to(Work { subject: Some(old.node), ..Work::default() }, stacks);
-                if let Some(mut partly) = self.mirror.node(id).cloned() {
-                    partly.set_operand(*index, *new);
-                    self.mirror.set(id, partly);
-                }
             }
-            if self.open.changed.last() != Some(&id) {
-                self.open.changed.push(id);
-                self.open.rewired.push(id);
-            }
+        }
+        self.open.put_to_use.extend(waiting);
+        if self.open.changed.last() != Some(&id) {
+            self.open.changed.push(id);
+            self.open.rewired.push(id);
         }
         self.mirror.set(id, node);
     }
@@ -199,7 +205,8 @@ impl Steps {
         let (related, strays): (Vec<NodeId>, Vec<NodeId>) =
             step.tail.iter().chain(&step.late).partition(|id| self.is_related(**id, &step));
         step.changed.extend(related);
-        if !step.changed.is_empty() || !step.made.is_empty() || self.has_root_moved() {
+        let has_new_nodes = !step.made.is_empty() || step.made_ready.is_some();
+        if !step.changed.is_empty() || has_new_nodes || self.has_root_moved() {
             // Changes made at the start of this step were seen before it was known to have begun.
             let (own, others): (Vec<NodeId>, Vec<NodeId>) =
                 self.strays.iter().partition(|id| step.involved.contains(id));
@@ -226,6 +233,7 @@ impl Steps {
 
     fn commit(&mut self, step: OpenStep, stacks: &mut Stacks) {
         let mut replacements = self.observed_replacements(&step);
+        replacements.retain(|(_, new)| !step.put_to_use.contains(&new.node));
         let subject = step.work.subject.or_else(|| self.likely_subject(&step, &replacements));
         let before = subject.and_then(|id| self.mirror.shown().node(id)).cloned();
         let is_type_stage = matches!(self.stage, Stage::LegalizeTypes | Stage::LegalizeTypes2);
@@ -235,7 +243,12 @@ impl Steps {
         if self.stage == Stage::Build || (is_type_stage && !is_dead_work) {
             self.pin_new_nodes(&step);
         }
+        if let Some((old, new)) = step.made_ready {
+            self.mirror.pin(new.node);
+            replacements.push((old, new));
+        }
         self.mirror.publish(&step.changed, true);
+        step.put_to_use.iter().for_each(|id| self.mirror.unpin(*id));
         let merged = step.rewired.iter().copied().filter(|id| self.mirror.is_deleted(*id));
         let is_done = was_replaced && !step.work.is_replaced_privately;
         for id in merged.chain(subject.filter(|_| is_done)).collect::<Vec<_>>() {

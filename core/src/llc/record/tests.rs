@@ -124,6 +124,14 @@ fn the_vector_legalizers_replacements_show_in_the_users() {
 }
 
 #[test]
+fn a_user_of_two_legalized_vectors_changes_once() {
+    let lowered = "stage|vectors\nmade|5|?|2|1|0|0|0|LEFT|i8||\nmade|6|?|2|1|0|0|0|RIGHT|i8||\n\
+        edited|3|?|2|2|5|0|6|0\nstage|combine";
+    let expected = ["legalize CopyFromReg t1: +5 1>5", "legalize Constant t2: -1 -2 ~3 +6 2>6"];
+    assert_eq!(steps(&record(&[BUILT, lowered], None), Stage::LegalizeVectors), expected);
+}
+
+#[test]
 fn units_are_picked_and_instructions_find_their_nodes() {
     let rest = "stage|select\nselect|4\nseen|4|?|3|2|3|0|0|0|1|RET|ch||\n\
         select|3\nseen|3|?|2|1|1|0|1|LSL|i8||\nstage|schedule\n\

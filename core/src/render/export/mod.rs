@@ -10,7 +10,7 @@ mod svg;
 pub(crate) use self::png::is_own_png;
 pub use self::png::{Image, rasterize};
 use super::{Scene, Theme};
-use crate::Error;
+use crate::{Error, privacy};
 pub use stepper::stepper;
 
 /// The kinds of file that a scene can become.
@@ -36,12 +36,14 @@ impl Format {
     }
 }
 
-/// The contents of a file that shows a scene. Only a PNG can fail, by being too large.
+/// The contents of a file that shows a scene, with no home folder in it.
+/// Only a PNG can fail, by being too large.
 pub fn export(scene: &Scene, format: Format, theme: Theme) -> Result<Vec<u8>, Error> {
-    Ok(match format {
-        Format::Svg => svg::document(&page::Page::new(scene, theme)).into_bytes(),
-        Format::Png => png::encode(scene, theme)?,
-        Format::Dot => dot::document(scene, theme).into_bytes(),
-        Format::Json => json::document(scene).into_bytes(),
-    })
+    let text = match format {
+        Format::Png => return png::encode(scene, theme),
+        Format::Svg => svg::document(&page::Page::new(scene, theme)),
+        Format::Dot => dot::document(scene, theme),
+        Format::Json => json::document(scene),
+    };
+    Ok(privacy::scrubbed(&text).into_owned().into_bytes())
 }

@@ -79,8 +79,13 @@ fn draw(scene: &Scene, theme: Theme) -> Result<Pixmap, Error> {
         ))
     })?;
     let resolvers = usvg::Resolvers { font: &EmbeddedFonts, ..usvg::Resolvers::default() };
-    let tree = usvg::Tree::from_str(&svg::document(&page), &usvg::Options::default(), &resolvers)
-        .map_err(|error| Error::new(format!("cannot draw the picture: {error}")))?;
+    let document = svg::document(&page);
+    let tree = usvg::Tree::from_str(
+        &crate::privacy::scrubbed(&document),
+        &usvg::Options::default(),
+        &resolvers,
+    )
+    .map_err(|error| Error::new(format!("cannot draw the picture: {error}")))?;
     resvg::render(&tree, Transform::from_scale(scale, scale), &mut pixmap.as_mut());
     Ok(pixmap)
 }

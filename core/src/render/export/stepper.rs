@@ -50,7 +50,8 @@ pub fn stepper(trace: &Trace, request: &Request, theme: Theme) -> Result<Vec<u8>
         }
     }
     let opens_on_finding = finding.is_some() && range.contains(&finding_step);
-    Ok(book.page(if opens_on_finding { finding_step - range.start } else { 0 }, theme).into_bytes())
+    let page = book.page(if opens_on_finding { finding_step - range.start } else { 0 }, theme);
+    Ok(crate::privacy::scrubbed(&page).into_owned().into_bytes())
 }
 
 fn too_large(steps: &Range<usize>) -> Error {
