@@ -17,8 +17,6 @@ mod reduce;
 #[path = "../src/samples.rs"]
 #[allow(unused_imports, reason = "its tests are not used here")]
 mod samples;
-#[path = "../src/why_not.rs"]
-mod why_not;
 #[path = "../src/window/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "its entry point and its tests are not used here")]
 mod window;

@@ -6,7 +6,6 @@ mod launch;
 mod position;
 mod reduce;
 mod samples;
-mod why_not;
 mod window;
 mod wording;
 

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use dagscope_core::Error;
-use dagscope_core::trace::{NodeId, Recording, Stage, Trace};
+use dagscope_trace::{DagStage, NodeId, Recording, Trace};
 
 /// How many names an error lists before it says "and more".
 const NAMES_LISTED: usize = 12;
@@ -14,7 +14,7 @@ pub enum At {
     /// After this step.
     Step(usize),
     /// At the end of this stage.
-    Stage(Stage),
+    Stage(DagStage),
     /// At the first finding.
     Finding,
 }
@@ -26,9 +26,9 @@ impl FromStr for At {
         if text == "finding" {
             return Ok(Self::Finding);
         }
-        let stage = || Stage::from_name(text).map(Self::Stage);
+        let stage = || DagStage::from_name(text).map(Self::Stage);
         text.parse().ok().map(Self::Step).or_else(stage).ok_or_else(|| {
-            let stages: Vec<&str> = Stage::all().skip(1).map(Stage::name).collect();
+            let stages: Vec<&str> = DagStage::all().skip(1).map(DagStage::name).collect();
             format!("expected a step number, `finding` or a stage: {}", stages.join(", "))
         })
     }
@@ -163,7 +163,7 @@ pub fn failed_dag(trace: &Trace, dags: &[usize]) -> Option<usize> {
     dags.iter().copied().rfind(|dag| trace.recordings[*dag].function == *function)
 }
 
-fn end_of_stage(recording: &Recording, stage: Stage) -> Result<usize, Error> {
+fn end_of_stage(recording: &Recording, stage: DagStage) -> Result<usize, Error> {
     let span = recording.stage(stage).ok_or_else(|| {
         let ran = list(recording.stages().iter().map(|span| span.stage.to_string()));
         Error::new(format!("{stage} did not run on {}; these did: {ran}", recording.title()))

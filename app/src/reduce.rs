@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use dagscope_core::{Error, Input, Monitor, Options, Reduction};
+use dagscope_core::internal::Reduction;
+use dagscope_core::{Error, Input, Monitor, Options};
 
 /// The hidden command that judges one candidate.
 pub const CHECKER_COMMAND: &str = "keeps-finding";

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use dagscope_core::{Error, write_file};
+use dagscope_core::Error;
+use dagscope_trace::files::write_file;
 
 /// Each file's path under `sample_inputs`, and its text.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/samples.rs"));

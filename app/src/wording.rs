@@ -1,6 +1,6 @@
 //! Numbers in words, for the terminal and the window.
 
-use dagscope_core::trace::Severity;
+use dagscope_trace::Severity;
 
 /// A number with its thousands apart, such as `12,345`.
 pub fn grouped(number: usize) -> String {

@@ -15,9 +15,10 @@ use std::hint::black_box;
 use std::process::Command;
 use std::time::Instant;
 
-use dagscope_core::render::{self, Composer, Frame, Layout, Point, Rect, Request, Scene, Theme};
-use dagscope_core::trace::{Stage, Trace};
 use dagscope_core::{Input, Monitor, Options, open};
+use dagscope_picture::{Composer, Frame, Layout, Point, Rect, Request, Scene, Theme};
+use dagscope_trace::{DagStage, Trace};
+
 use geometry::{Drawing, Edge};
 
 const LOW_EFFORT: &[&str] = &["-Gnslimit=1", "-Gnslimit1=1", "-Gmclimit=0.1", "-Gsplines=line"];
@@ -69,7 +70,7 @@ fn open_layout(name: &str) -> (Trace, Request) {
 fn compare(name: &str, peers: &[(&str, &[&str], usize)]) {
     let (trace, mut request) = open_layout(name);
     request.view.all_edges = true;
-    let (ours, scene) = best_of(20, || render::scene(&trace, &request).unwrap());
+    let (ours, scene) = best_of(20, || dagscope_picture::scene(&trace, &request).unwrap());
     let row = |layout: &str, time: f64, drawing: &Drawing, faults: &str| {
         let (ratio, crossings) = (time / ours, drawing.crossings());
         println!("| {name} | {layout} | {time:.2} ms | {ratio:.0} | {crossings} | {faults} |");
@@ -85,7 +86,7 @@ fn compare(name: &str, peers: &[(&str, &[&str], usize)]) {
         row(layout, time, &read_plain(&String::from_utf8_lossy(&output.stdout)), "");
     }
     request.view.layout = Layout::Classic;
-    if let (time, Ok(scene)) = best_of(2, || render::scene(&trace, &request)) {
+    if let (time, Ok(scene)) = best_of(2, || dagscope_picture::scene(&trace, &request)) {
         let drawing = Drawing::of(&scene);
         row("layout-rs", time, &drawing, &drawing.faults().len().to_string());
     }
@@ -99,7 +100,7 @@ fn read_plain(text: &str) -> Drawing {
         let pairs = words[3..].chunks(2).take(words[2].parse().unwrap());
         let chain: Vec<Point> = pairs.map(|it| Point::new(number(it[0]), number(it[1]))).collect();
         let mut line = Vec::new();
-        render::flatten(&chain, 0.5, &mut line);
+        dagscope_picture::flatten(&chain, 0.5, &mut line);
         let points = line.iter().map(|point| [point.x.into(), point.y.into()]).collect();
         // The name of the operand ends in its port, so it tells results apart.
         Edge { from: words[0].into(), to: words[1].into(), result: 0, points, cut: false }
@@ -149,7 +150,7 @@ fn steps() {
     let trace =
         open(&Input::text("steps", &log), &Options::default(), &Monitor::default()).unwrap();
     let mut composer = Composer::default();
-    let steps = trace.recordings[0].stage(Stage::Combine2).unwrap().steps.clone();
+    let steps = trace.recordings[0].stage(DagStage::Combine2).unwrap().steps.clone();
     let mut before = composer.scene(&trace, &Request::new(0, steps.start..steps.start)).unwrap();
     let mut times = Vec::new();
     for step in steps {
@@ -171,7 +172,7 @@ fn steps() {
 
 fn frames() {
     let (trace, request) = open_layout("dag-10000");
-    let scene = render::scene(&trace, &request).unwrap();
+    let scene = dagscope_picture::scene(&trace, &request).unwrap();
     let center = scene.bounds().center();
     let zooms = [0.002, 0.01, 0.03, 0.06, 0.12, 0.22, 0.5, 1.0];
     let frames = zooms.map(|zoom| (best_of(10, || paint(&scene, center, zoom, None)), zoom));

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use dagscope_core::trace::{Stage, Trace};
 use dagscope_core::{Input, Monitor, Options, open};
+use dagscope_trace::{DagStage, Trace};
 
 const LLC: &str = "llc-22";
 const REPEATS: usize = 3;
@@ -47,7 +47,7 @@ fn row(title: &str, modules: &[(PathBuf, &[&str])]) {
         assert!(trace.findings.is_empty(), "{}: {:?}", path.display(), trace.findings);
         recorded += time;
         for recording in &trace.recordings {
-            let legal = recording.stage(Stage::LegalizeOps).map_or(0, |span| span.steps.end);
+            let legal = recording.stage(DagStage::LegalizeOps).map_or(0, |span| span.steps.end);
             nodes = nodes.max(recording.dag_before(legal).listed_nodes().len());
             steps += recording.step_count();
         }

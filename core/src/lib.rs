@@ -1,35 +1,74 @@
-//! Records, analyses and draws the steps of LLVM's SelectionDAG.
+//! Records and analyses the steps of LLVM's SelectionDAG.
+//!
+//! [`open()`] takes IR, bitcode, a debug log, pasted text or a `.dagtrace`, and gives a
+//! [`Trace`](trace::Trace): every step of the compile, and what was found wrong with it.
+//!
+//! ```
+//! use dagscope_core::trace::Verdict;
+//! use dagscope_core::{EngineChoice, Input, Monitor, Options, open};
+//!
+//! let ir = "define i32 @times8(i32 %x) {\n  %r = mul i32 %x, 8\n  ret i32 %r\n}\n";
+//! let mut options = Options::default();
+//! // Left alone, this would be an llc, if there is one that can be traced.
+//! options.engine = EngineChoice::Builtin;
+//!
+//! let trace = open(&Input::text("times8.ll", ir), &options, &Monitor::default())?;
+//! assert_eq!(trace.verdict(), Verdict::Clean);
+//! assert!(trace.recordings[0].steps().any(|step| &*step.cause.name == "mul-pow2"));
+//! # Ok::<(), dagscope_core::Error>(())
+//! ```
+//!
+//! What these pages show keeps working in later releases. The crates named `dagscope-…` behind this
+//! one are internal, and change freely.
 
 #![warn(missing_docs)]
 
-mod error;
-mod eval;
-mod fatal;
-mod files;
-mod findings;
-mod ir;
-mod isd;
-mod layout;
-pub mod llc;
-mod log;
-pub mod lower;
-mod monitor;
 mod open;
 mod options;
-#[doc(hidden)]
-pub mod parallel;
-mod privacy;
-pub mod query;
+mod parallel;
 mod reduce;
-pub mod render;
 mod report;
 mod shell;
-pub mod trace;
+mod why_not;
 
-pub use error::Error;
-pub use files::write_file;
-pub use monitor::{Monitor, Progress};
-pub use open::{Checked, Input, LineOutcome, check, compile, open};
-pub use options::{BuiltinOptions, EngineChoice, LlcOptions, Options};
-pub use reduce::{Reduction, keeps_finding, reduce};
-pub use report::write_report;
+pub use dagscope_builtin::BuiltinOptions;
+pub use dagscope_llvm::LlcOptions;
+pub use dagscope_trace::{Error, Monitor, Progress};
+pub use open::{Input, open};
+pub use options::{EngineChoice, Options};
+
+/// What a run leaves behind, for reading: one [`Recording`](trace::Recording) per DAG, each a list
+/// of [`Step`](trace::Step)s, and the [`Finding`](trace::Finding)s.
+///
+/// ```
+/// use dagscope_core::{Input, Monitor, Options, open};
+///
+/// let dump = "\
+/// SelectionDAG has 4 nodes:
+///   t0: ch,glue = EntryToken
+///   t2: i32,ch = CopyFromReg t0, Register:i32 %0
+///   t3: i32 = add t2, t2
+/// ";
+/// let trace = open(&Input::text("pasted", dump), &Options::default(), &Monitor::default())?;
+/// let dag = trace.recordings[0].dag_after(0);
+/// let sum = dag.node(dag.find("t3").unwrap()).unwrap();
+/// assert_eq!((sum.opcode(), sum.type_list()), ("add", "i32"));
+/// assert_eq!(dag.node(sum.operands()[0].node).unwrap().opcode(), "CopyFromReg");
+/// # Ok::<(), dagscope_core::Error>(())
+/// ```
+pub mod trace {
+    pub use dagscope_trace::{
+        Cause, Dag, Diagnostic, Finding, FindingKind, FindingNode, Frame, Label, Location, Node,
+        NodeId, Recording, Severity, Source, Stage, StageSpan, Step, Trace, Value, Verdict,
+    };
+}
+
+/// What the dagscope program needs besides. It changes freely.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::open::{Checked, LineOutcome, check, compile};
+    pub use crate::parallel::{cores, in_order};
+    pub use crate::reduce::{Reduction, keeps_finding};
+    pub use crate::report::write_report;
+    pub use crate::why_not::{UNTOLD, attempts};
+}

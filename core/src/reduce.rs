@@ -3,36 +3,23 @@
 //! LLVM's llvm-reduce does the cutting. It tries each candidate on a program of the caller's, which
 //! only has to call [`keeps_finding`].
 
+use dagscope_trace::{Culprit, Settings};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use dagscope_llvm::{Llc, Reducer};
+use dagscope_trace::{Error, FileRole, Finding, FindingKind, Monitor, Trace, files};
 use serde::{Deserialize, Serialize};
 
-use crate::llc::{self, Llc, Reducer};
-use crate::trace::{Engine, FileRole, Finding, FindingKind, Source, Trace};
-use crate::{EngineChoice, Error, Input, Monitor, Options, files, open, shell};
+use crate::{EngineChoice, Input, Options, open, shell};
 
 /// A candidate may hang where the input did not. It gets this long, and thrice the input's time.
 const LEAST_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// The smallest IR found that has the same first finding as `input`, or the smallest so far if
-/// `monitor` is cancelled. A comment in its first line carries the settings that it needs.
+/// An input with a finding, to be cut down.
 ///
-/// Of a saved trace the IR and the flags are taken as a file's own, but `options` choose the llc.
-///
-/// `checker` is a program and its arguments. It is run, with no shell, with two more arguments, and
-/// must exit with 0 exactly when [`keeps_finding`] holds for those.
-pub fn reduce(
-    input: &Input,
-    options: &Options,
-    checker: &[OsString],
-    monitor: &Monitor,
-) -> Result<String, Error> {
-    Reduction::new(input, options, monitor)?.run(checker, monitor)
-}
-
-/// [`reduce`] in two parts, for a caller that wants to see the first run.
+/// Of a saved trace the IR and the flags are taken as a file's own, but the options choose the llc.
 pub struct Reduction<'a> {
     name: String,
     options: &'a Options,
@@ -56,11 +43,18 @@ impl<'a> Reduction<'a> {
         &self.trace
     }
 
-    /// Does the cutting.
+    /// The smallest IR found that has the same first finding, or the smallest so far if `monitor`
+    /// is cancelled. A comment in its first line carries the settings that it needs.
+    ///
+    /// `checker` is a program and its arguments. It is run, with no shell, with two more arguments,
+    /// and must exit with 0 exactly when [`keeps_finding`] holds for those.
     pub fn run(&self, checker: &[OsString], monitor: &Monitor) -> Result<String, Error> {
         let Self { name, options, trace, first_run } = self;
-        let ir = trace.file_with_role(FileRole::Ir).filter(|_| trace.source.engine != Engine::Log);
-        let ir = ir.ok_or_else(|| Error::new(format!("{name} holds no IR to reduce")))?;
+        let (Some(ir), Some(settings)) =
+            (trace.file_with_role(FileRole::Ir), &trace.source.settings)
+        else {
+            return Err(Error::new(format!("{name} holds no IR to reduce")));
+        };
         let finding = trace.findings.first().ok_or_else(|| {
             Error::new(format!(
                 "{name} has no finding with {}, so there is nothing to keep",
@@ -72,13 +66,16 @@ impl<'a> Reduction<'a> {
             _ => Some(LEAST_TIMEOUT + 3 * *first_run),
         };
         let mut goal = Goal::new(finding, options, timeout);
-        if trace.source.engine == Engine::Llc {
-            goal.aim_at_llc(&trace.source, options, monitor)?;
-        } else {
-            goal.aim_at_pipeline(
-                &trace.source,
-                Path::new(&*ir.name).parent().unwrap_or("".as_ref()),
-            );
+        let mut llc_flags: &[String] = &[];
+        match settings {
+            Settings::Llc { flags, .. } => {
+                goal.aim_at_llc(flags, options, monitor)?;
+                llc_flags = flags;
+            }
+            Settings::Builtin { target, rules, switches, .. } => {
+                let folder = Path::new(&*ir.name).parent().unwrap_or("".as_ref());
+                goal.aim_at_pipeline(target, rules, switches, folder);
+            }
         }
         let encoded = serde_json::to_vec(&goal).map_err(|error| Error::new(error.to_string()))?;
         let lost = || {
@@ -87,7 +84,7 @@ impl<'a> Reduction<'a> {
             Error::new(message)
         };
 
-        let reducer = Reducer::find(&options.llc, &trace.source.command, monitor)?;
+        let reducer = Reducer::find(&options.llc, llc_flags, monitor)?;
         let whole = bare(&ir.text);
         let reduced = reducer.run(&whole, checker, &encoded, monitor);
         let reduced =
@@ -104,7 +101,7 @@ fn bare(ir: &str) -> String {
     format!("{}\n", lines.join("\n").trim())
 }
 
-/// Whether the IR in `candidate` has the finding that [`reduce`] described in `goal`.
+/// Whether the IR in `candidate` has the finding that a [`Reduction`] described in `goal`.
 pub fn keeps_finding(goal: &Path, candidate: &Path) -> bool {
     let goal =
         std::fs::read(goal).ok().and_then(|bytes| serde_json::from_slice::<Goal>(&bytes).ok());
@@ -112,9 +109,10 @@ pub fn keeps_finding(goal: &Path, candidate: &Path) -> bool {
 }
 
 /// The finding to keep, and how to look for it from another folder.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Goal {
-    signature: String,
+    kind: FindingKind,
+    culprit: Culprit,
     /// A comment with the settings of the first run. Like any file's, they are vetted when read.
     header: String,
     llc: Option<PathBuf>,
@@ -128,54 +126,74 @@ struct Goal {
 
 impl Goal {
     fn new(finding: &Finding, options: &Options, timeout: Option<Duration>) -> Self {
-        let memory_mib = options.llc.memory_mib;
-        Self { signature: signature(finding), timeout, memory_mib, ..Self::default() }
+        Self {
+            kind: finding.kind,
+            culprit: finding.culprit.clone(),
+            header: String::new(),
+            llc: None,
+            flags: Vec::new(),
+            timeout,
+            memory_mib: options.llc.memory_mib,
+            target: None,
+            rules: Vec::new(),
+        }
     }
 
-    /// The command of a saved trace may be a stranger's, so it gives only the header.
+    /// The flags of a saved trace may be a stranger's, so they give only the header.
     fn aim_at_llc(
         &mut self,
-        source: &Source,
+        flags: &[String],
         options: &Options,
         monitor: &Monitor,
     ) -> Result<(), Error> {
-        let flags = if let [_, flags @ .., _] = &source.command[..] { flags } else { &[] };
         let llc = Llc::find(&options.llc, monitor)?;
-        let flags = llc::merge_flags(llc.harmless_flags(flags, monitor), &options.llc.flags);
+        let flags =
+            dagscope_llvm::merge_flags(llc.harmless_flags(flags, monitor), &options.llc.flags);
         self.header = format!("; RUN: llc{} < %s\n", spelled(flags.iter().map(String::as_str)));
         self.llc = Some(llc.path);
-        self.flags = options.llc.flags.iter().map(|flag| llc::anchored(flag)).collect();
+        self.flags = options.llc.flags.iter().map(|flag| dagscope_llvm::anchored(flag)).collect();
         Ok(())
     }
 
-    /// The command holds the file's settings as well as the caller's. `folder` holds the IR.
-    fn aim_at_pipeline(&mut self, source: &Source, folder: &Path) {
-        let mut carried = vec!["--engine", "builtin"];
-        for pair in source.command.windows(2) {
-            let (name, value) = (pair[0].as_str(), pair[1].as_str());
-            let file = Path::new(value).canonicalize().ok().filter(|path| path.is_file());
-            let beside = Path::new(value).strip_prefix(folder).ok().filter(|at| at.is_relative());
-            match (name, file) {
-                ("--target", Some(file)) => self.target = Some(file.display().to_string()),
-                ("--rules", Some(file)) => self.rules.push(file),
-                ("--target" | "--option", _) => {
-                    carried.extend([name, value]);
-                    continue;
-                }
-                _ => continue,
-            }
-            carried.extend(beside.and_then(Path::to_str).into_iter().flat_map(|at| [name, at]));
+    /// `folder` holds the IR. The header can name only the files that lie in it or below.
+    fn aim_at_pipeline(
+        &mut self,
+        target: &str,
+        rules: &[String],
+        switches: &[(String, String)],
+        folder: &Path,
+    ) {
+        let existing = |path: &str| Path::new(path).canonicalize().ok().filter(|it| it.is_file());
+        let beside = |path: &str| {
+            let relative = Path::new(path).strip_prefix(folder).ok().filter(|it| it.is_relative());
+            relative.map(|path| path.display().to_string())
+        };
+        let mut carried = vec![("--engine", "builtin".to_owned())];
+        self.target = existing(target).map(|file| file.display().to_string());
+        match self.target {
+            Some(_) => carried.extend(beside(target).map(|path| ("--target", path))),
+            None => carried.push(("--target", target.to_owned())),
         }
-        self.header = format!("; dagscope:{}\n", spelled(carried.into_iter()));
+        for path in rules {
+            if let Some(file) = existing(path) {
+                self.rules.push(file);
+                carried.extend(beside(path).map(|path| ("--rules", path)));
+            }
+        }
+        carried
+            .extend(switches.iter().map(|(name, value)| ("--option", format!("{name}={value}"))));
+        let carried = carried.iter().flat_map(|(name, value)| [*name, value]);
+        self.header = format!("; dagscope:{}\n", spelled(carried));
     }
 
     fn options(&self) -> Options {
         let engine = if self.llc.is_some() { EngineChoice::Llc } else { EngineChoice::Builtin };
         let mut options = Options { engine, ..Options::default() };
-        options.skip_miscompile_check = !self.signature.starts_with(FindingKind::Miscompile.name());
+        options.skip_miscompile_check = self.kind != FindingKind::Miscompile;
         options.llc.path.clone_from(&self.llc);
         options.llc.flags.clone_from(&self.flags);
-        (options.llc.timeout, options.llc.memory_mib) = (self.timeout, self.memory_mib);
+        options.llc.timeout = self.timeout;
+        options.llc.memory_mib = self.memory_mib;
         options.builtin.target.clone_from(&self.target);
         options.builtin.rules.clone_from(&self.rules);
         options
@@ -185,24 +203,12 @@ impl Goal {
         let input = Input::text("reduced.ll", &format!("{}{ir}", self.header));
         let trace = open(&input, &self.options(), &Monitor::default());
         trace.is_ok_and(|trace| {
-            trace.findings.iter().any(|found| signature(found) == self.signature)
+            trace
+                .findings
+                .iter()
+                .any(|found| found.kind == self.kind && found.culprit == self.culprit)
         })
     }
-}
-
-/// What makes two findings the same fault: their kind, and the operation at fault or else the words.
-fn signature(finding: &Finding) -> String {
-    let words = || {
-        let words = finding.message.split(" on function").next().unwrap_or_default();
-        let words = words.rsplit("): ").next().unwrap_or_default();
-        format!("{:?} {}", finding.stage, words.replace(|c: char| c.is_ascii_digit(), ""))
-    };
-    let detail = match finding.kind {
-        // A period may be cut at any of its rewrites.
-        FindingKind::CombinerLoop | FindingKind::LegalizerLoop => String::new(),
-        _ => finding.nodes.first().map_or_else(words, |node| node.opcode.to_string()),
-    };
-    format!("{}: {detail}", finding.kind.name())
 }
 
 /// Words for one line of comment, each after a space.

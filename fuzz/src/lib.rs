@@ -1,7 +1,8 @@
 //! What the fuzz targets share. Any input may be refused, but none may panic or hang.
 
-use dagscope_core::trace::Trace;
-use dagscope_core::{EngineChoice, Input, Monitor, Options, lower, open, query, render};
+use dagscope_analysis::query;
+use dagscope_core::{EngineChoice, Input, Monitor, Options, open};
+use dagscope_trace::Trace;
 
 /// Options that never start an llc.
 pub fn builtin() -> Options {
@@ -23,10 +24,10 @@ fn view(trace: &Trace) {
     let dag = finding.and_then(|finding| finding.dag).unwrap_or(0);
     let Some(recording) = trace.recordings.get(dag) else { return };
     let step = finding.and_then(|finding| finding.step).unwrap_or(recording.step_count() / 2);
-    let mut request = render::Request::new(dag, step..step + 1);
+    let mut request = dagscope_picture::Request::new(dag, step..step + 1);
     request.finding = finding.map(|_| 0);
-    if let Ok(scene) = render::scene(trace, &request) {
-        drop(render::export(&scene, render::Format::Svg, render::Theme::Light));
+    if let Ok(scene) = dagscope_picture::scene(trace, &request) {
+        drop(dagscope_picture::export(&scene, dagscope_picture::Format::Svg, dagscope_picture::Theme::Light));
     }
     let state = recording.dag_after(step);
     drop(state.to_text());
@@ -35,7 +36,7 @@ fn view(trace: &Trace) {
     }
     let subject = recording.step(step + 1).and_then(|next| next.subject);
     if let Some(id) = subject.filter(|id| state.node(*id).is_some()) {
-        drop(lower::why_not(trace, dag, step, id, &Monitor::default()));
+        drop(dagscope_builtin::why_not(trace, dag, step, id, &Monitor::default()));
     }
     drop(query::first_divergence(trace, trace));
 }

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use dagscope_core::query::{self, Side};
-use dagscope_core::trace::Trace;
+use dagscope_analysis::query::{self, Side};
+use dagscope_trace::Trace;
 use serde_json::{Value, json};
 
 use super::arguments::{EngineArguments, input};

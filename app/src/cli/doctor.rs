@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use dagscope_core::{LlcOptions, llc};
+use dagscope_core::LlcOptions;
 
 use super::{Outcome, Status, Stop, load};
 
@@ -19,7 +19,7 @@ impl Doctor {
         let mut options = LlcOptions::default();
         options.path = self.llc;
         let (report, interrupted) =
-            load::with_progress(|monitor| Ok(llc::doctor(&options, monitor)))?;
+            load::with_progress(|monitor| Ok(dagscope_llvm::doctor(&options, monitor)))?;
         if interrupted {
             return Err(Stop::Interrupted);
         }

@@ -1,8 +1,9 @@
 //! `dagscope dump`
 
+use dagscope_trace::StageSpan;
 use std::io::{self, Write};
 
-use dagscope_core::trace::{Dag, Recording, Stage};
+use dagscope_trace::{Dag, DagStage, Recording};
 
 use super::arguments::InputArguments;
 use super::messages::printable;
@@ -37,7 +38,9 @@ impl Dump {
                 Err(error) => return Err(error.into()),
             };
             let header = match at {
-                At::Stage(stage) => header_of_end(recording, stage),
+                At::Stage(stage) => {
+                    recording.stage(stage).and_then(|span| recording.dump_header(span))
+                }
                 At::Step(_) | At::Finding => None,
             };
             let header = header.unwrap_or_else(|| header_after(recording, step));
@@ -49,8 +52,10 @@ impl Dump {
 
 fn stage_ends(recording: &Recording, out: &mut dyn Write) -> io::Result<()> {
     // Scheduling and emission leave the DAG as it is.
-    for span in recording.stages().iter().filter(|span| span.stage < Stage::Schedule) {
-        let header = match header_of_end(recording, span.stage) {
+    let has_dump =
+        |span: &&StageSpan| span.stage.in_dag().is_some_and(|it| it < DagStage::Schedule);
+    for span in recording.stages().iter().filter(has_dump) {
+        let header = match recording.dump_header(span) {
             Some(header) => header,
             None if span.steps.is_empty() => continue,
             None => header_after(recording, span.steps.end - 1),
@@ -60,13 +65,8 @@ fn stage_ends(recording: &Recording, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-/// LLVM's header claims that the stage ran to its end, so an unfinished one does not get it.
-fn header_of_end(recording: &Recording, stage: Stage) -> Option<String> {
-    recording.stage(stage).filter(|span| span.complete).and_then(|_| recording.dump_header(stage))
-}
-
 fn header_after(recording: &Recording, step: usize) -> String {
-    let stage = recording.step(step).map_or(Stage::Unknown, |step| step.stage);
+    let stage = recording.stage_of(step);
     format!("{} after step {step}, in stage {stage}:", recording.title())
 }
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use dagscope_core::Error;
-use dagscope_core::render::{self, Focus, Format, Layout, Reach, Request, Theme, View};
-use dagscope_core::trace::Trace;
+use dagscope_picture::{Focus, Format, Layout, Reach, Request, Theme, View};
+use dagscope_trace::Trace;
 
 use super::arguments::{InputArguments, LayoutName, PictureArguments, ThemeName};
 use super::output::save;
@@ -63,18 +63,20 @@ impl Export {
         let theme =
             if self.picture.theme == Some(ThemeName::Dark) { Theme::Dark } else { Theme::Light };
         let bytes = match kind {
-            Kind::Picture(format) => render::export(
-                &render::scene(&trace, &self.request(&trace, kind)?)?,
+            Kind::Picture(format) => dagscope_picture::export(
+                &dagscope_picture::scene(&trace, &self.request(&trace, kind)?)?,
                 format,
                 theme,
             )?,
-            Kind::Stepper => render::stepper(&trace, &self.request(&trace, kind)?, theme)?,
+            Kind::Stepper => {
+                dagscope_picture::stepper(&trace, &self.request(&trace, kind)?, theme)?
+            }
             Kind::Report => {
                 let has_no_step = trace.recordings.is_empty() && !trace.findings.is_empty();
                 let request =
                     if has_no_step { Request::new(0, 0..0) } else { self.request(&trace, kind)? };
                 interrupt::uninterrupted(|| {
-                    dagscope_core::write_report(&trace, &request, theme, &self.output)
+                    dagscope_core::internal::write_report(&trace, &request, theme, &self.output)
                 })?;
                 return Ok(Status::Done);
             }

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use dagscope_core::query;
-use dagscope_core::trace::FileRole;
+use dagscope_analysis::query;
+use dagscope_trace::FileRole;
 
 use super::arguments::InputArguments;
 use super::messages::printable;
@@ -36,7 +36,10 @@ impl History {
             let Some(step) = recording.step(event.step) else { continue };
             let line = format!(
                 "{:>4}  {:<16} {}: {}",
-                event.step, step.stage, step.cause.name, event.text
+                event.step,
+                recording.stage_of(event.step),
+                step.cause.name,
+                event.text
             );
             writeln!(out, "{}", printable(&line))?;
         }

@@ -4,8 +4,8 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use dagscope_core::trace::Trace;
 use dagscope_core::{Error, Input, Monitor, Options};
+use dagscope_trace::Trace;
 
 use super::arguments::{InputArguments, input};
 use super::{Stop, interrupt, messages};

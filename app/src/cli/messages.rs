@@ -7,7 +7,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstream::{AutoStream, ColorChoice};
 use dagscope_core::Error;
-use dagscope_core::trace::{Diagnostic, Location, Severity};
+use dagscope_trace::{Diagnostic, Location, Severity};
 
 pub fn error(error: &Error) {
     error.diagnostics().iter().for_each(diagnostic);

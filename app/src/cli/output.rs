@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use dagscope_core::Error;
-use dagscope_core::trace::Trace;
+use dagscope_trace::Trace;
 
 use super::arguments::{InputArguments, input};
 use super::interrupt;
@@ -14,7 +14,7 @@ pub(super) fn save(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), Error> {
-    interrupt::uninterrupted(|| dagscope_core::write_file(path, write))
+    interrupt::uninterrupted(|| dagscope_trace::files::write_file(path, write))
 }
 
 impl InputArguments {

@@ -44,7 +44,7 @@ pub struct KeepsFinding {
 impl KeepsFinding {
     /// llvm-reduce keeps a candidate when its test exits with 0.
     pub(super) fn run(self) -> Status {
-        if dagscope_core::keeps_finding(&self.goal, &self.candidate) {
+        if dagscope_core::internal::keeps_finding(&self.goal, &self.candidate) {
             Status::Done
         } else {
             Status::Found

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use dagscope_core::trace::Severity;
+use dagscope_trace::Severity;
 
 use super::arguments::{InputArguments, input};
 use super::{Outcome, Status, Stop, load, messages};
@@ -25,7 +25,8 @@ impl Run {
         let arguments: Vec<&str> =
             self.args.iter().map(|text| text.trim()).filter(|text| !text.is_empty()).collect();
         let (result, interrupted) = load::with_progress(|monitor| {
-            let executable = dagscope_core::compile(&input(&self.input.file), &options, monitor)?;
+            let executable =
+                dagscope_core::internal::compile(&input(&self.input.file), &options, monitor)?;
             let trace = executable.trace();
             trace.diagnostics.iter().for_each(messages::diagnostic);
             for finding in

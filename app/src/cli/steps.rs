@@ -1,10 +1,11 @@
 //! `dagscope steps`
 
+use dagscope_trace::Stage;
 use std::io::{self, Write};
 
+use dagscope_analysis::query::{self, Grouping, StepQuery};
 use dagscope_core::Error;
-use dagscope_core::query::{self, Grouping, StepQuery};
-use dagscope_core::trace::{Dag, Evidence, Location, Recording, Step, Trace};
+use dagscope_trace::{Dag, Evidence, Location, Recording, Step, Trace};
 use serde_json::{Value, json};
 
 use super::arguments::InputArguments;
@@ -50,9 +51,7 @@ impl Steps {
             let mut steps = self.filter.clone().unwrap_or_default().find(recording);
             match self.position.at {
                 None => {}
-                Some(At::Stage(stage)) => {
-                    steps.retain(|i| recording.step(*i).is_some_and(|s| s.stage == stage))
-                }
+                Some(At::Stage(stage)) => steps.retain(|i| *recording.stage_of(*i) == stage),
                 Some(at) => {
                     let request = PositionRequest::at(dag, at);
                     let wanted = request.resolve(&trace).ok().map(|position| position.step);
@@ -123,7 +122,11 @@ fn print_lines(
             String::new()
         };
         replay(recording, steps, |index, step, before, after| {
-            let mut line = format!("{prefix}{index:>4}  {:<16} {}", step.stage, step.cause.name);
+            let mut line = format!(
+                "{prefix}{index:>4}  {:<16} {}",
+                recording.stage_of(index),
+                step.cause.name
+            );
             for part in [query::step_summary(step, before, after).as_str(), &step.cause.reason] {
                 if !part.is_empty() {
                     line = format!("{line}  {part}");
@@ -147,8 +150,13 @@ fn print_json(
     write!(out, "{{\"engine\":\"{}\",\"steps\":[", trace.source.engine.name())?;
     let mut separator = "";
     for (dag, steps) in chosen {
-        replay(&trace.recordings[*dag], steps, |index, step, before, after| {
-            write!(out, "{separator}\n{}", step_json(*dag, index, step, before, after))?;
+        let recording = &trace.recordings[*dag];
+        replay(recording, steps, |index, step, before, after| {
+            write!(
+                out,
+                "{separator}\n{}",
+                step_json(*dag, index, recording.stage_of(index), step, before, after)
+            )?;
             separator = ",";
             Ok(())
         })?;
@@ -156,7 +164,14 @@ fn print_json(
     writeln!(out, "\n]}}")
 }
 
-fn step_json(dag: usize, index: usize, step: &Step, before: &Dag, after: &Dag) -> Value {
+fn step_json(
+    dag: usize,
+    index: usize,
+    stage: &Stage,
+    step: &Step,
+    before: &Dag,
+    after: &Dag,
+) -> Value {
     let either = |id| if before.node(id).is_some() { before } else { after };
     let edits = step.edits().iter().filter_map(|edit| {
         let id = edit.node_id()?;
@@ -184,7 +199,7 @@ fn step_json(dag: usize, index: usize, step: &Step, before: &Dag, after: &Dag) -
     json!({
         "dag": dag,
         "step": index,
-        "stage": step.stage.name(),
+        "stage": stage.name(),
         "name": step.cause.name,
         "reason": step.cause.reason,
         "location": step.cause.location.as_ref().map(Location::to_string),

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use dagscope_builtin::BuiltinTarget;
 use dagscope_core::Error;
-use dagscope_core::lower::{self, BuiltinTarget};
 
 use super::output::save;
 use super::{Outcome, Status};
@@ -29,7 +29,7 @@ impl Target {
         };
         let target = BuiltinTarget::named(&name).ok_or_else(|| {
             let names: Vec<&str> =
-                lower::builtin_targets().iter().map(BuiltinTarget::name).collect();
+                dagscope_builtin::builtin_targets().iter().map(BuiltinTarget::name).collect();
             Error::new(format!(
                 "there is no built-in target `{name}`; choose from: {}",
                 names.join(", ")
@@ -51,13 +51,16 @@ impl Target {
 
 fn list(out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "Targets, for --target NAME:")?;
-    let width =
-        lower::builtin_targets().iter().map(|target| target.name().len()).max().unwrap_or(0);
-    for target in lower::builtin_targets() {
+    let width = dagscope_builtin::builtin_targets()
+        .iter()
+        .map(|target| target.name().len())
+        .max()
+        .unwrap_or(0);
+    for target in dagscope_builtin::builtin_targets() {
         writeln!(out, "  {:width$}  {}", target.name(), target.description())?;
     }
     writeln!(out, "\nSwitches, for --option NAME=VALUE; the first value is the default:")?;
-    for switch in lower::switches() {
+    for switch in dagscope_builtin::switches() {
         writeln!(out, "  {}: {}", switch.name, switch.description)?;
         for value in switch.values {
             writeln!(out, "    {}: {}", value.name, value.description)?;

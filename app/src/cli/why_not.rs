@@ -2,14 +2,14 @@
 
 use std::io::Write;
 
-use dagscope_core::query;
-use dagscope_core::trace::{Attempt, NodeId, Recording, Stage};
+use dagscope_analysis::query;
+use dagscope_core::internal;
+use dagscope_trace::{Attempt, DagStage, NodeId, Recording};
 
 use super::arguments::InputArguments;
 use super::messages::printable;
 use super::{Outcome, Status, Stop, load};
 use crate::position::PositionRequest;
-use crate::why_not;
 
 #[derive(Debug, clap::Args)]
 pub struct WhyNot {
@@ -60,13 +60,13 @@ impl WhyNot {
         lines.dedup();
 
         let (attempts, interrupted) = load::with_progress(|monitor| {
-            why_not::attempts(&trace, position.dag, step, id, monitor)
+            internal::attempts(&trace, position.dag, step, id, monitor)
         })?;
         if interrupted {
             return Err(Stop::Interrupted);
         }
         if attempts.is_empty() {
-            lines.push(why_not::UNTOLD.to_owned());
+            lines.push(internal::UNTOLD.to_owned());
         }
         lines.extend(attempts.iter().map(attempt_line));
         lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
@@ -77,7 +77,7 @@ impl WhyNot {
 /// The last step after which the node exists and is no instruction yet.
 fn last_unselected(recording: &Recording, id: NodeId) -> usize {
     let ends_it = recording.edits_of(id).find(|(index, edit)| {
-        let is_selected = recording.step(*index).is_some_and(|step| step.stage == Stage::Select)
+        let is_selected = *recording.stage_of(*index) == DagStage::Select
             && edit
                 .before()
                 .zip(edit.after())

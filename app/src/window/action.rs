@@ -3,8 +3,8 @@
 
 use std::path::PathBuf;
 
-use dagscope_core::trace::{Location, NodeId};
 use dagscope_core::{Input, Options};
+use dagscope_trace::{Location, NodeId};
 use egui::{Button, Response, Ui};
 
 use super::command::{Command, Menu};

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use dagscope_core::render::{self, Format, Layout};
-use dagscope_core::trace::Location;
 use dagscope_core::{Error, Input, Monitor, Options};
+use dagscope_picture::{Format, Layout};
+use dagscope_trace::Location;
 use egui::{CentralPanel, ColorImage, Context, Frame, Margin, Panel, Ui, ViewportCommand};
 
 use super::action::{Action, Actions, CommandState};
@@ -148,13 +148,11 @@ impl App {
     fn retitle(&mut self, ctx: &Context) {
         let mut parts =
             Vec::from_iter(self.session.as_ref().map(|session| session.document.name()));
-        if let Some((cursor, step)) =
-            self.cursor().and_then(|cursor| Some((cursor, cursor.step()?)))
-        {
+        if let Some(cursor) = self.cursor().filter(|cursor| cursor.step().is_some()) {
             parts.push(cursor.recording().title());
             parts.push(format!(
                 "{}, step {} of {}",
-                step.stage,
+                cursor.stage(),
                 cursor.step_index(),
                 cursor.last_step()
             ));
@@ -267,7 +265,7 @@ impl App {
             Command::CopyImage => {
                 let clipboard = ctx.clone();
                 self.export(ctx, move |snapshot, _| {
-                    let image = render::rasterize(&*snapshot.scene()?, snapshot.theme)?;
+                    let image = dagscope_picture::rasterize(&*snapshot.scene()?, snapshot.theme)?;
                     let size = [image.width as usize, image.height as usize];
                     clipboard.copy_image(ColorImage::from_rgba_unmultiplied(size, &image.rgba));
                     Ok("Copied the image".to_owned().into())

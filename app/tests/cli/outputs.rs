@@ -81,7 +81,7 @@ fn a_failed_command_leaves_files_as_they_were() {
 fn a_write_that_fails_half_way_keeps_the_old_file() {
     let folder = Folder::new();
     folder.write("out.svg", "old");
-    let failed = dagscope_core::write_file(&folder.path("out.svg"), |out| {
+    let failed = dagscope_trace::files::write_file(&folder.path("out.svg"), |out| {
         out.write_all(&[b'x'; 100_000])?;
         Err(std::io::ErrorKind::StorageFull.into())
     });

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use dagscope_core::trace::{FileRole, OutputKind, Trace};
-use dagscope_core::{Input, Monitor, Options, llc, open, parallel};
+use dagscope_core::{Input, Monitor, Options, internal, open};
+use dagscope_trace::{FileRole, OutputKind, Trace};
 use serde_json::Value;
 
 use crate::{dagscope, from_environment, text};
@@ -39,7 +39,7 @@ fn no_line_that_lit_expects_to_pass_has_a_finding() {
 /// What llc writes for the trace's own command and IR, without the probe.
 fn unprobed(trace: &Trace) -> Option<String> {
     let folder = tempfile::tempdir().unwrap();
-    let [llc, flags @ .., input] = &trace.source.command[..] else { panic!("no command") };
+    let [llc, flags @ .., input] = &trace.source.command()[..] else { panic!("no command") };
     let name = Path::new(input).file_name().unwrap();
     std::fs::write(folder.path().join(name), &*trace.file_with_role(FileRole::Ir)?.text).unwrap();
     let mut command = Command::new("timeout");
@@ -55,7 +55,7 @@ fn comparisons(path: PathBuf) -> Vec<(String, bool)> {
     let mut options = Options::default();
     options.llc.path = Some(from_environment("DAGSCOPE_LLC_21"));
     options.skip_miscompile_check = true;
-    let lines = llc::run_lines(&text(&std::fs::read(&path).unwrap()));
+    let lines = dagscope_llvm::run_lines(&text(&std::fs::read(&path).unwrap()));
     let compare = |index: usize| {
         options.llc.run_line = Some(index);
         let trace = open(&Input::File(path.clone()), &options, &Monitor::default()).ok()?;
@@ -73,7 +73,7 @@ fn the_probe_changes_no_assembly() {
     let tests = entries.map(|entry| entry.unwrap().into_path());
     let tests = tests.filter(|path| path.extension().is_some_and(|it| it == "ll"));
     let mut compared = Vec::new();
-    parallel::in_order(tests, parallel::cores(), 64, comparisons, |lines| {
+    internal::in_order(tests, internal::cores(), 64, comparisons, |lines| {
         compared.extend(lines);
         true
     });

@@ -1,11 +1,12 @@
 //! Judging an input as a whole: a lit test has a compile for each of its `RUN:` lines.
 
+use dagscope_llvm::RunLine;
+use dagscope_trace::{Diagnostic, Error, Finding, Monitor, Trace, Verdict};
+
 use super::content::{self, Content};
 use super::ir::IrInput;
 use super::{Input, analysed, asked_engine, open_content};
-use crate::llc::RunLine;
-use crate::trace::{Diagnostic, Finding, Trace, Verdict};
-use crate::{Error, Monitor, Options, parallel};
+use crate::{Options, parallel};
 
 /// What [`check`] found.
 #[derive(Clone, Debug)]

@@ -4,12 +4,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::sync::{Arc, LazyLock};
 
+use dagscope_trace::{Diagnostic, Error, Monitor, files, is_trace_file};
 use flate2::read::MultiGzDecoder;
 use regex::Regex;
 
 use super::Input;
-use crate::trace::{Diagnostic, is_trace_file};
-use crate::{Error, Monitor, files};
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 /// The most that is read from one input, after inflating.

@@ -5,8 +5,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::trace::{Diagnostic, Location, Severity, SourceFile};
-use crate::{EngineChoice, Options, files};
+use dagscope_trace::{Diagnostic, Location, Severity, SourceFile, files};
+
+use crate::{EngineChoice, Options};
 
 /// The file's settings, and a warning for each one that is ignored. `folder` holds the file.
 pub(super) fn read(file: &SourceFile, folder: Option<&Path>) -> (Options, Vec<Diagnostic>) {

@@ -1,10 +1,13 @@
 //! IR text: which engine lowers it, and with which settings.
 
+use dagscope_builtin::{BuiltinOptions, BuiltinTarget, Executable};
+use dagscope_llvm::{Module, RunLine};
+use dagscope_trace::{
+    Diagnostic, Error, FileRole, Gap, Location, Monitor, Severity, SourceFile, Trace,
+};
+
 use super::{Input, asked_engine, directive, with_llc};
-use crate::llc::{self, Module, RunLine};
-use crate::lower::{self, BuiltinTarget, Executable};
-use crate::trace::{Diagnostic, FileRole, Gap, Location, Severity, SourceFile, Trace};
-use crate::{BuiltinOptions, EngineChoice, Error, Monitor, Options};
+use crate::{EngineChoice, Options};
 
 pub(super) struct IrInput {
     file: SourceFile,
@@ -37,7 +40,7 @@ impl IrInput {
         let engine = match asked {
             EngineChoice::Builtin => Engine::Builtin,
             EngineChoice::Llc => Engine::Llc,
-            EngineChoice::Auto => match llc::obstacle_to_default(&options.llc, monitor) {
+            EngineChoice::Auto => match dagscope_llvm::obstacle_to_default(&options.llc, monitor) {
                 Some(obstacle) => Engine::StandIn(Box::new(obstacle)),
                 None => Engine::Llc,
             },
@@ -101,7 +104,7 @@ impl IrInput {
         if let Engine::StandIn(_) = self.engine {
             remarks.extend(self.lines_not_followed(options)?);
         }
-        let mut executable = lower::compile(self.file.clone(), &settings, monitor)?;
+        let mut executable = dagscope_builtin::compile(self.file.clone(), &settings, monitor)?;
         executable.trace.diagnostics.splice(0..0, remarks);
         Ok(executable)
     }
@@ -114,19 +117,27 @@ impl IrInput {
 
     fn triple_of(&self, line: Option<&RunLine>) -> Option<String> {
         let flags = line.map_or(&[][..], |line| &line.flags);
-        let named = llc::value_of(flags, "march").or(llc::value_of(flags, "mtriple"));
-        named.or(llc::module_triple(&self.file.text)).filter(|it| !it.is_empty()).map(str::to_owned)
+        let named =
+            dagscope_llvm::value_of(flags, "march").or(dagscope_llvm::value_of(flags, "mtriple"));
+        named
+            .or(dagscope_llvm::module_triple(&self.file.text))
+            .filter(|it| !it.is_empty())
+            .map(str::to_owned)
     }
 
     fn lines_for_llc(&self, options: &Options) -> Vec<RunLine> {
-        if options.llc.ignore_run_lines { Vec::new() } else { llc::run_lines(&self.file.text) }
+        if options.llc.ignore_run_lines {
+            Vec::new()
+        } else {
+            dagscope_llvm::run_lines(&self.file.text)
+        }
     }
 
     /// A stand-in lowers the file as it is, once. Says so if the `RUN:` lines ask for more.
     fn lines_not_followed(&self, options: &Options) -> Result<Option<Diagnostic>, Error> {
         let mut lines = self.lines_for_llc(options);
         if options.llc.run_line.is_some() {
-            lines = Vec::from_iter(llc::pick_run_line(&self.file, &options.llc)?);
+            lines = Vec::from_iter(dagscope_llvm::pick_run_line(&self.file, &options.llc)?);
         }
         let triple = self.triple(options);
         let is_followed =

@@ -12,12 +12,14 @@ use std::sync::Arc;
 use same_file::{Handle, is_same_file};
 
 pub use self::check::{Checked, LineOutcome, check};
+use dagscope_analysis::findings;
+use dagscope_builtin::{BuiltinOptions, Executable};
+use dagscope_llvm::Module;
+use dagscope_trace::{Diagnostic, Error, FileRole, Gap, Monitor, Trace, read_trace_file};
+
 use self::content::Content;
 use self::ir::IrInput;
-use crate::llc::Module;
-use crate::lower::Executable;
-use crate::trace::{Diagnostic, FileRole, Gap, Trace, read_trace_file};
-use crate::{BuiltinOptions, EngineChoice, Error, Monitor, Options, findings, log};
+use crate::{EngineChoice, Options};
 
 /// Something to open. What it holds is told by its content.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -107,7 +109,7 @@ fn open_content(
     let name = input.name();
     let trace = match content {
         Content::Trace(mut text) => read_trace_file(&mut text, &name, monitor)?,
-        Content::Other(mut text) => log::read(&mut text, &name, findings::is_looping, monitor)?,
+        Content::Other(mut text) => dagscope_log::read(&mut text, &name, monitor)?,
         Content::Bitcode(_) if asked_engine(options)? == EngineChoice::Builtin => {
             let message =
                 format!("{name} is bitcode, and the built-in pipeline reads only IR text");
@@ -129,7 +131,7 @@ fn analysed(mut trace: Trace, options: &Options, monitor: &Monitor) -> Trace {
         trace.diagnostics.push(Diagnostic::stopped_early());
     }
     monitor.report("Looking for faults", None);
-    findings::analyse(&mut trace, options, monitor);
+    findings::analyse(&mut trace, options.skip_miscompile_check, monitor);
     trace
 }
 
@@ -144,7 +146,7 @@ pub fn compile(input: &Input, options: &Options, monitor: &Monitor) -> Result<Ex
     };
     let options = &Options { engine: EngineChoice::Builtin, ..options.clone() };
     let mut executable = IrInput::new(input, text, options, monitor)?.compile(options, monitor)?;
-    findings::analyse(&mut executable.trace, options, monitor);
+    findings::analyse(&mut executable.trace, options.skip_miscompile_check, monitor);
     Ok(executable)
 }
 

@@ -2,9 +2,8 @@
 
 use std::io::BufReader;
 
-use crate::llc::{self, Job, Judges, Llc, LogRun, Module, Probe};
-use crate::trace::{Diagnostic, Failure, FailureKind, Severity, Trace};
-use crate::{Error, LlcOptions, Monitor, findings, log};
+use dagscope_llvm::{Job, Llc, LlcOptions, LogRun, Module, Probe};
+use dagscope_trace::{Diagnostic, Error, Failure, FailureKind, Monitor, Severity, Trace};
 
 pub(super) fn trace(
     module: Module<'_>,
@@ -16,9 +15,8 @@ pub(super) fn trace(
     if !job.has_input() {
         return Ok(job.empty_trace());
     }
-    let judges = Judges { is_looping: findings::is_looping, has_cycle: findings::has_cycle };
     let probed = match Probe::get(&llc, monitor) {
-        Ok(probe) => llc::run_with_probe(&job, &probe, judges, monitor)?,
+        Ok(probe) => dagscope_llvm::run_with_probe(&job, &probe, monitor)?,
         Err(obstacle) => Err(*obstacle),
     };
     match probed {
@@ -35,8 +33,7 @@ pub(super) fn trace(
 
 fn trace_by_log(job: &Job, obstacle: Diagnostic, monitor: &Monitor) -> Result<Trace, Error> {
     let mut run = LogRun::start(job, monitor)?;
-    let from_log =
-        log::read(&mut BufReader::new(&mut run), "llc's debug log", findings::is_looping, monitor);
+    let from_log = dagscope_log::read(&mut BufReader::new(&mut run), "llc's debug log", monitor);
     let mut trace = run.finish(from_log)?;
     let message = format!("the steps come from llc's debug log, since {}", obstacle.message);
     trace.diagnostics.push(Diagnostic { severity: Severity::Note, message, ..obstacle });

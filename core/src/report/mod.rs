@@ -4,11 +4,15 @@ mod markdown;
 
 use std::path::Path;
 
+use dagscope_analysis::query;
+use dagscope_picture::{Format, Request, Theme};
+use dagscope_trace::files::StagedFile;
+use dagscope_trace::{
+    Engine, Error, Evidence, FileRole, Finding, OutputKind, Recording, Step, Trace, privacy,
+};
+
 use self::markdown::Document;
-use crate::files::StagedFile;
-use crate::render::{self, Format, Request, Theme};
-use crate::trace::{Engine, Evidence, FileRole, Finding, OutputKind, Recording, Step, Trace};
-use crate::{Error, privacy, query, shell};
+use crate::shell;
 
 /// An issue holds some 65,000 characters, so long listings are cut.
 const IR_LINES: usize = 400;
@@ -74,7 +78,7 @@ fn picture_name(report: &Path, stem: &str) -> String {
     let mut name = format!("{stem}.png");
     for number in 2.. {
         let path = report.with_file_name(&name);
-        if path.symlink_metadata().is_err() || render::is_own_png(&path) {
+        if path.symlink_metadata().is_err() || dagscope_picture::is_own_png(&path) {
             break;
         }
         name = format!("{stem}-{number}.png");
@@ -97,8 +101,9 @@ fn summary(
     let function = (finding.and_then(|finding| finding.function.as_deref()))
         .or(recording.map(|recording| &*recording.function))
         .filter(|name| !name.is_empty());
-    let within =
-        function.map(|name| format!(" in `{}`", query::demangled(name))).unwrap_or_default();
+    let within = function
+        .map(|name| format!(" in `{}`", dagscope_trace::demangled(name)))
+        .unwrap_or_default();
     document.heading(1, &format!("{target}{what}{within}"));
     if let Some(finding) = finding {
         document.paragraph(&finding.message);
@@ -114,7 +119,7 @@ fn summary(
 
 fn reproduction(document: &mut Document, trace: &Trace) {
     let ir = trace.file_with_role(FileRole::Ir);
-    if ir.is_none() && trace.source.command.is_empty() {
+    if ir.is_none() && trace.source.settings.is_none() {
         return;
     }
     document.heading(2, "To reproduce");
@@ -122,9 +127,9 @@ fn reproduction(document: &mut Document, trace: &Trace) {
     let short = |name: &str| {
         Path::new(name).file_name().map_or(name.into(), |file| file.to_string_lossy().into_owned())
     };
-    let words = trace.source.command.iter().map(|word| match ir {
-        Some(ir) if *word == *ir.name => short(word),
-        _ => word.clone(),
+    let words = trace.source.command().into_iter().map(|word| match ir {
+        Some(ir) if *word == *ir.name => short(&word),
+        _ => word,
     });
     let words: Vec<String> = words.map(|word| shell::quoted(&word)).collect();
     if !words.is_empty() {
@@ -154,7 +159,7 @@ fn guilty_step(document: &mut Document, recording: &Recording, index: usize, ste
     };
     document.paragraph(&format!(
         "In stage {} of `{}`. {}{evidence}",
-        step.stage,
+        recording.stage_of(index),
         recording.title(),
         step.cause.reason
     ));
@@ -199,8 +204,9 @@ fn picture(trace: &Trace, request: &Request, step: &Step, theme: Theme) -> Optio
         let blamed = finding.iter().flat_map(|finding| &finding.nodes).map(|node| node.id);
         let nodes =
             blamed.chain(step.subject).chain(step.product()).filter(|id| dag.node(*id).is_some());
-        request.view.focus = Some(render::Focus::new(nodes.collect()));
+        request.view.focus = Some(dagscope_picture::Focus::new(nodes.collect()));
     }
-    let scene = render::scene(trace, &request).ok().filter(|scene| !scene.nodes().is_empty())?;
-    render::export(&scene, Format::Png, theme).ok()
+    let scene =
+        dagscope_picture::scene(trace, &request).ok().filter(|scene| !scene.nodes().is_empty())?;
+    dagscope_picture::export(&scene, Format::Png, theme).ok()
 }

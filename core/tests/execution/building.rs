@@ -1,13 +1,13 @@
 //! The build stage, as a user sees it.
 
 use dagscope_core::Input;
-use dagscope_core::trace::{Recording, Stage};
+use dagscope_trace::{DagStage, Recording};
 
 use crate::corpus::lower_cleanly;
 use crate::machine::{Machine, TARGETS, options};
 
 fn first_dag(recording: &Recording) -> String {
-    recording.dag_before(recording.stage(Stage::Build).unwrap().steps.end).to_text()
+    recording.dag_before(recording.stage(DagStage::Build).unwrap().steps.end).to_text()
 }
 
 #[test]
@@ -20,7 +20,8 @@ fn each_instruction_is_a_step_and_its_nodes_know_its_line() {
         }";
     let trace = lower_cleanly(&Input::text("t.ll", text), "riscv32");
     let recording = &trace.recordings[0];
-    let steps: Vec<_> = recording.steps().filter(|step| step.stage == Stage::Build).collect();
+    let steps: Vec<_> =
+        recording.steps().take(recording.stage(DagStage::Build).unwrap().steps.end).collect();
     let names: Vec<&str> = steps.iter().map(|step| &*step.cause.name).collect();
     assert_eq!(names, ["build-argument", "build-load", "build-call", "build-ret"]);
     assert!(steps[1].cause.reason.starts_with("`%x = load i64, ptr %p` becomes a load"));

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use dagscope_core::trace::{Stage, Trace};
 use dagscope_core::{Input, Monitor, open};
+use dagscope_trace::{DagStage, Trace};
 
 use crate::machine::{TARGETS, complaint, options};
 use crate::tools::shared;
@@ -21,7 +21,7 @@ pub fn lower_cleanly(input: &Input, target: &str) -> Trace {
     let trace = trace.unwrap_or_else(|error| panic!("{what}: {error}"));
     assert_eq!(complaint(&trace), None, "{what}");
     for recording in &trace.recordings {
-        let emitted = recording.stage(Stage::Emit).is_some_and(|span| span.complete);
+        let emitted = recording.stage(DagStage::Emit).is_some_and(|span| span.complete);
         assert!(emitted, "{what}: {} stops early", recording.title());
     }
     trace

@@ -1,8 +1,9 @@
 //! Lowers IR with the built-in pipeline, and runs the machine code.
 
-use dagscope_core::lower::Executable;
-use dagscope_core::trace::{FindingKind, Severity, Trace};
-use dagscope_core::{Input, Monitor, Options, compile};
+use dagscope_builtin::Executable;
+use dagscope_core::internal::compile;
+use dagscope_core::{Input, Monitor, Options};
+use dagscope_trace::{FindingKind, Severity, Trace};
 
 pub const TARGETS: [&str; 6] = ["avr", "riscv32", "xcore", "ppc-spe", "aarch64", "pred32"];
 

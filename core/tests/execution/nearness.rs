@@ -1,7 +1,7 @@
 //! How near the built-in pipeline comes to LLVM 22, by the opcodes after type legalization.
 
-use dagscope_core::trace::{Recording, Stage, Trace};
 use dagscope_core::{Input, Monitor, Options, open};
+use dagscope_trace::{DagStage, Recording, Trace};
 
 use crate::corpus::{FOLDERS, lower_cleanly};
 use crate::machine::TARGETS;
@@ -41,7 +41,11 @@ fn straight_line<'a>(trace: &'a Trace, function: &str) -> Option<&'a Recording> 
 
 /// The opcodes of the nodes that the root reaches, less the leaves, sorted.
 fn opcodes(recording: &Recording) -> Vec<String> {
-    let stage = recording.stages().iter().rfind(|span| span.stage <= Stage::LegalizeTypes).unwrap();
+    let stage = recording
+        .stages()
+        .iter()
+        .rfind(|span| span.stage.in_dag() <= Some(DagStage::LegalizeTypes))
+        .unwrap();
     let dag = recording.dag_before(stage.steps.end);
     let mut seen = std::collections::HashSet::new();
     let mut pending = vec![dag.root().unwrap().node];

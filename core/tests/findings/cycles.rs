@@ -5,7 +5,7 @@ const GLUED: &str = "t5: i32,glue = addc t2, t4; t6: i32,glue = adde t2, t4, t5:
 const KNOTTED: &str = "t5: i32,glue = addc t2, t4; t12: i32 = xor t5, t4; \
                        t6: i32,glue = adde t12, t4, t5:1; t9: ch = CopyToReg t0, Register:i32 %2, t6";
 
-fn alone(lines: &str) -> dagscope_core::trace::Trace {
+fn alone(lines: &str) -> dagscope_trace::Trace {
     read(&dump("Legalized", lines))
 }
 
@@ -66,7 +66,7 @@ fn the_finding_names_the_stage_that_closed_the_cycle() {
     let stages = [("Initial", GLUED), ("Optimized lowered", KNOTTED), ("Type-legalized", KNOTTED)];
     let trace = read(&stages.map(|(title, lines)| dump(title, lines)).concat());
     assert_eq!(trace.findings[0].kind.name(), "glue-cycle");
-    assert_eq!(trace.findings[0].stage.unwrap().name(), "combine-1");
+    assert_eq!(trace.findings[0].stage.as_ref().unwrap().name(), "combine-1");
 }
 
 #[test]

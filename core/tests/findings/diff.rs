@@ -1,4 +1,4 @@
-use dagscope_core::query::{first_divergence, matching_nodes};
+use dagscope_analysis::query::{first_divergence, matching_nodes};
 
 use crate::{dump, read, rewrite};
 

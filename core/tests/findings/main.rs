@@ -7,8 +7,8 @@ mod miscompile;
 mod pipeline;
 mod shares;
 
-use dagscope_core::trace::Trace;
 use dagscope_core::{Input, Monitor, Options, open};
+use dagscope_trace::Trace;
 
 fn read(text: &str) -> Trace {
     open(&Input::text("test.log", text), &Options::default(), &Monitor::default()).unwrap()

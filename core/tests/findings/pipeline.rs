@@ -1,7 +1,7 @@
 //! In the built-in pipeline, wrong rules are caught around libcalls and on vectors too.
 
-use dagscope_core::trace::{Stage, Trace};
 use dagscope_core::{Input, Monitor, Options, open};
+use dagscope_trace::{DagStage, Trace};
 
 use crate::kinds;
 
@@ -21,7 +21,9 @@ fn lower(target: &str, lines: &str, ty: &str, body: &str) -> Trace {
 fn unchecked(trace: &Trace) -> Vec<&str> {
     let steps = trace.recordings[0].steps().enumerate();
     let left_out = steps.filter(|(index, step)| {
-        step.stage > Stage::Build && !step.edits().is_empty() && !trace.checks.has_passed(0, *index)
+        *trace.recordings[0].stage_of(*index) != DagStage::Build
+            && !step.edits().is_empty()
+            && !trace.checks.has_passed(0, *index)
     });
     let names = left_out.map(|(_, step)| &*step.cause.name);
     names.filter(|name| !matches!(*name, "call" | "return")).collect()

@@ -6,8 +6,8 @@ mod corpus;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use dagscope_core::trace::{Stage, Trace};
 use dagscope_core::{Input, Monitor, Options, open};
+use dagscope_trace::{DagStage, Trace};
 
 use crate::kinds;
 
@@ -38,8 +38,9 @@ fn percent_checked(runs: impl Iterator<Item = (PathBuf, Options)>) -> usize {
 fn unchecked_steps(trace: &Trace) -> impl Iterator<Item = String> {
     trace.recordings.iter().enumerate().flat_map(move |(dag, recording)| {
         let steps = recording.steps().enumerate();
-        let rewrites =
-            steps.filter(|(_, step)| step.stage > Stage::Build && !step.edits().is_empty());
+        let rewrites = steps.filter(|(index, step)| {
+            *recording.stage_of(*index) != DagStage::Build && !step.edits().is_empty()
+        });
         rewrites
             .filter(move |(index, _)| !trace.checks.has_passed(dag, *index))
             .map(|(_, step)| step.cause.name.to_string())

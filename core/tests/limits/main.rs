@@ -4,9 +4,10 @@
 use std::io::Write;
 use std::process::Command;
 
-use dagscope_core::render::{self, Format, Request, Theme};
-use dagscope_core::trace::Trace;
-use dagscope_core::{EngineChoice, Error, Input, Monitor, Options, open, query};
+use dagscope_analysis::query;
+use dagscope_core::{EngineChoice, Error, Input, Monitor, Options, open};
+use dagscope_picture::{Format, Request, Theme};
+use dagscope_trace::Trace;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
 const MEMORY_BYTES: u64 = 3 << 30;
@@ -70,9 +71,9 @@ fn chain(length: usize) -> String {
     )
 }
 
-fn last_scene(trace: &Trace) -> render::Scene {
+fn last_scene(trace: &Trace) -> dagscope_picture::Scene {
     let end = trace.recordings[0].step_count();
-    render::scene(trace, &Request::new(0, end..end)).unwrap()
+    dagscope_picture::scene(trace, &Request::new(0, end..end)).unwrap()
 }
 
 #[test]
@@ -110,8 +111,8 @@ fn a_trace_with_an_endless_record_is_refused() {
 fn a_png_too_large_to_draw_suggests_what_to_do() {
     capped(|| {
         let scene = last_scene(&read(chain(3000).as_bytes()).unwrap());
-        assert_refused(render::export(&scene, Format::Png, Theme::Light), "too large");
-        let error = render::export(&scene, Format::Png, Theme::Light).unwrap_err();
+        assert_refused(dagscope_picture::export(&scene, Format::Png, Theme::Light), "too large");
+        let error = dagscope_picture::export(&scene, Format::Png, Theme::Light).unwrap_err();
         let said = format!("{error} {:?}", error.diagnostics()[0].help);
         assert!(said.contains("SVG") && said.contains("--focus"), "{said}");
     });
@@ -146,9 +147,12 @@ fn too_many_boxes_or_steps_for_one_picture_are_refused() {
         let line = |at: usize| format!("  t{}: i32 = xor t{at}, t{at}\n", at + 1);
         let dump: String = (0..150_001).map(line).collect();
         let trace = read(format!("SelectionDAG has 150001 nodes:\n{dump}").as_bytes()).unwrap();
-        assert_refused(render::scene(&trace, &Request::new(0, 1..1)), "--focus");
+        assert_refused(dagscope_picture::scene(&trace, &Request::new(0, 1..1)), "--focus");
 
         let trace = read(chain(3000).as_bytes()).unwrap();
-        assert_refused(render::stepper(&trace, &Request::new(0, 0..5001), Theme::Light), "fewer");
+        assert_refused(
+            dagscope_picture::stepper(&trace, &Request::new(0, 0..5001), Theme::Light),
+            "fewer",
+        );
     });
 }

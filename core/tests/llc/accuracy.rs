@@ -7,7 +7,7 @@ use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
 use dagscope_core::Options;
-use dagscope_core::trace::{Dag, NodeClass, OutputKind, Recording, Stage, Trace};
+use dagscope_trace::{Dag, DagStage, NodeClass, OutputKind, Recording, Trace};
 use regex::{Captures, Regex};
 
 use crate::corpus::modules;
@@ -16,14 +16,14 @@ use crate::{options, output, shared, trace_file};
 /// Checks that the run is whole and unchanged, and returns its first finding.
 fn false_alarm(llc: &str, path: &Path, flags: &[&str]) -> Option<String> {
     let trace = trace_file(path, &options(llc, flags));
-    let plain = Command::new(llc).args(&trace.source.command[1..]).args(["-o", "-"]).output();
+    let plain = Command::new(llc).args(&trace.source.command()[1..]).args(["-o", "-"]).output();
     let plain = String::from_utf8(plain.unwrap().stdout).unwrap();
     let name = path.display();
     assert!(!plain.is_empty() && output(&trace, OutputKind::Assembly) == plain, "{name}");
     let alarm = trace.findings.first().map(|finding| format!("{name}: {}", finding.message));
     for recording in &trace.recordings {
         assert!(recording.stages().iter().all(|span| span.complete), "{name}");
-        assert_eq!(recording.stages().last().unwrap().stage, Stage::Emit, "{name}");
+        assert_eq!(recording.stages().last().unwrap().stage, DagStage::Emit, "{name}");
     }
     alarm
 }
@@ -96,14 +96,15 @@ impl Tally {
 
     fn compare(&mut self, name: &str, probed: &Trace, logged: &Trace) {
         // Of a function that FastISel took whole, the log has only machine code.
-        let has_dag = |recording: &&Arc<Recording>| recording.stage(Stage::Build).is_some();
+        let has_dag = |recording: &&Arc<Recording>| recording.stage(DagStage::Build).is_some();
         let logged = logged.recordings.iter().filter(has_dag);
         assert_eq!(probed.recordings.len(), logged.clone().count(), "{name}");
         for (probed, logged) in probed.recordings.iter().zip(logged) {
             assert_eq!(probed.title(), logged.title(), "{name}");
-            for span in logged.stages().iter().filter(|span| span.stage.dump_title().is_some()) {
+            let stages = logged.stages().iter().filter_map(|span| span.stage.in_dag());
+            for stage in stages.filter(|stage| stage.dump_title().is_some()) {
                 let end = |recording: &Recording| {
-                    let span = recording.stage(span.stage)?;
+                    let span = recording.stage(stage)?;
                     Some(live_nodes(&recording.dag_before(span.steps.end)))
                 };
                 let (ours, theirs) = (end(probed).unwrap_or_default(), end(logged).unwrap());
@@ -111,9 +112,9 @@ impl Tally {
                 self.add("stage ends, labels too", ours == theirs);
                 if ours.1 != theirs.1 {
                     let differing = ours.1.iter().zip(&theirs.1).find(|(a, b)| a != b);
-                    println!("{name} {} {}: {differing:?}", probed.title(), span.stage);
+                    println!("{name} {} {}: {differing:?}", probed.title(), stage);
                 }
-                self.compare_subjects(probed, logged, span.stage);
+                self.compare_subjects(probed, logged, stage);
             }
             for instruction in &probed.instructions {
                 self.add("instructions with a node", instruction.node.is_some());
@@ -129,13 +130,14 @@ impl Tally {
     }
 
     /// Whether the log, too, has a step about the node that each of the probe's steps is about.
-    fn compare_subjects(&mut self, probed: &Recording, logged: &Recording, stage: Stage) {
+    fn compare_subjects(&mut self, probed: &Recording, logged: &Recording, stage: DagStage) {
         let subjects = |recording: &Recording| -> Vec<String> {
-            let steps = recording.steps().filter(|step| step.stage == stage);
+            let steps = recording.stage(stage).map_or(0..0, |span| span.steps.clone());
+            let steps = steps.filter_map(|index| recording.step(index));
             let nodes = steps.filter_map(|step| recording.last_form(step.subject?));
             nodes.map(|node| node.label().to_string()).collect()
         };
-        if stage.is_legalize() || stage == Stage::Select {
+        if stage.is_legalize() || stage == DagStage::Select {
             let theirs = subjects(logged);
             for subject in subjects(probed) {
                 self.add(format!("subjects in {stage}"), theirs.contains(&subject));

@@ -4,8 +4,8 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use dagscope_core::trace::{FailureKind, Trace};
 use dagscope_core::{Input, Monitor, open};
+use dagscope_trace::{FailureKind, Trace};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::{SLOW, finding_kinds, options, script};

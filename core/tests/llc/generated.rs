@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use dagscope_core::trace::Verdict;
+use dagscope_trace::Verdict;
 
 use crate::{c_source, options, trace_file};
 

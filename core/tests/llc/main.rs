@@ -15,8 +15,8 @@ mod symbols;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use dagscope_core::trace::{OutputKind, Trace};
 use dagscope_core::{Error, Input, Monitor, Options, open};
+use dagscope_trace::{OutputKind, Trace};
 
 /// Keeps llc busy in its first DAG for minutes.
 const SLOW: &str = "target triple = \"x86_64\"\ndefine i64 @f(i64 %x) {\n  \

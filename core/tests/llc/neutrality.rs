@@ -3,7 +3,7 @@
 
 use std::process::Command;
 
-use dagscope_core::trace::{OutputKind, Verdict};
+use dagscope_trace::{OutputKind, Verdict};
 
 use crate::{options, output, script, trace_text};
 

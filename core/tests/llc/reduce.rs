@@ -3,16 +3,19 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use dagscope_core::{Input, Monitor, Options, keeps_finding, open, reduce};
+use dagscope_core::internal::{Reduction, keeps_finding};
+use dagscope_core::{Error, Input, Monitor, Options, open};
 
 use crate::{finding_kinds, options, script, shared, trace_text};
 
 const TEST: &str = "reduce::the_avr_cycle_is_dug_out_of_a_large_module";
 
-/// A copy of this test program, which runs the test below as the checker.
-fn checker() -> Vec<OsString> {
+/// The checker is a copy of this test program, which runs the test below.
+fn reduce(input: &Input, options: &Options) -> Result<String, Error> {
     let program = std::env::current_exe().unwrap().into();
-    vec![program, "--ignored".into(), "--exact".into(), TEST.into()]
+    let checker: [OsString; 4] = [program, "--ignored".into(), "--exact".into(), TEST.into()];
+    let monitor = Monitor::default();
+    Reduction::new(input, options, &monitor)?.run(&checker, &monitor)
 }
 
 #[test]
@@ -34,7 +37,7 @@ fn the_avr_cycle_is_dug_out_of_a_large_module() {
     assert!(ir.lines().count() > 400);
 
     let options = options("llc-22", &[]);
-    let reduced = reduce(&Input::text("big.ll", &ir), &options, &checker(), &Monitor::default());
+    let reduced = reduce(&Input::text("big.ll", &ir), &options);
     let reduced = reduced.unwrap();
     println!("{reduced}");
     assert!(reduced.starts_with("; RUN: llc -mtriple=avr < %s\n"));
@@ -47,7 +50,7 @@ fn the_avr_cycle_is_dug_out_of_a_large_module() {
 fn a_healthy_module_and_a_log_are_refused() {
     let error = |file| {
         let (input, options) = (Input::File(shared(file)), options("llc-22", &[]));
-        reduce(&input, &options, &checker(), &Monitor::default()).unwrap_err().to_string()
+        reduce(&input, &options).unwrap_err().to_string()
     };
     assert!(error("corpus/ir/riscv32/wide.ll").contains("has no finding"));
     assert!(error("reports/pasted/markdown-fence.txt").contains("holds no IR"));
@@ -62,7 +65,7 @@ fn the_result_carries_the_callers_settings_for_the_built_in_pipeline() {
     let mut options = Options::default();
     options.builtin.target = Some("xcore".to_owned());
     options.builtin.switches.push(("compare-libcall".to_owned(), "unlegalized".to_owned()));
-    let reduced = reduce(&Input::text("f.ll", ir), &options, &checker(), &Monitor::default());
+    let reduced = reduce(&Input::text("f.ll", ir), &options);
     let reduced = reduced.unwrap();
     assert!(!reduced.contains("fadd"), "{reduced}");
     let again = trace_text(&reduced, &Options::default()).unwrap();
@@ -78,11 +81,11 @@ fn a_saved_trace_does_not_choose_the_program() {
     let (options, monitor) = (options("/no/such/llc", &[]), Monitor::default());
     let original = saved(include_bytes!("../traces/v1-llc.dagtrace"));
     let mut trace = open(&original, &options, &monitor).unwrap();
-    trace.source.command[0] = script(folder.path(), "touch \"$0.ran\"").display().to_string();
+    trace.source.command()[0] = script(folder.path(), "touch \"$0.ran\"").display().to_string();
     let mut bytes = Vec::new();
     trace.write_to(&mut bytes).unwrap();
 
-    let error = reduce(&saved(&bytes), &options, &checker(), &monitor).unwrap_err();
+    let error = reduce(&saved(&bytes), &options).unwrap_err();
     assert!(error.to_string().contains("cannot run /no/such/llc"), "{error}");
     assert!(!folder.path().join("llc.ran").exists());
 }

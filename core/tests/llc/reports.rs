@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dagscope_core::trace::{Finding, Stage, Trace};
+use dagscope_trace::{DagStage, Finding, Trace};
 
 use crate::{finding_kinds, options, shared, trace_file};
 
@@ -108,7 +108,10 @@ fn the_avr_cycle_opens_on_the_combine_that_made_t41() {
 
     let recording = &trace.recordings[0];
     let (made, _) = recording.edits_of(finding.nodes[0].id).next().unwrap();
-    assert_eq!((finding.step, finding.stage), (Some(made), Some(Stage::Combine2)));
+    assert_eq!(
+        (finding.step, finding.stage.clone()),
+        (Some(made), Some(DagStage::Combine2.into()))
+    );
     let line =
         "t41: i16,ch = store<(store (s8) into %ir.out), <post-inc>> t0, t36, t2, Constant:i8<1>";
     let dag = recording.dag_after(made);

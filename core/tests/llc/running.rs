@@ -3,8 +3,8 @@
 use std::process::Command;
 use std::time::Duration;
 
-use dagscope_core::trace::{Engine, FailureKind, FileRole, OutputKind, Severity, Stage};
-use dagscope_core::{Input, Monitor, Options, llc, open};
+use dagscope_core::{Input, Monitor, Options, open};
+use dagscope_trace::{DagStage, Engine, FailureKind, FileRole, OutputKind, Severity};
 
 use crate::{SLOW, finding_kinds, options, output, shared, trace_file, trace_text};
 
@@ -15,7 +15,9 @@ fn an_llc_that_is_missing_or_is_no_llc_is_a_clear_error() {
     let error = |llc| trace_text(ADD, &options(llc, &[])).unwrap_err().to_string();
     assert!(error("/no/such/llc").contains("cannot run /no/such/llc"));
     assert!(error("true").contains("true is not an llc"));
-    assert!(!llc::doctor(&options("/no/such/llc", &[]).llc, &Monitor::default()).can_trace());
+    assert!(
+        !dagscope_llvm::doctor(&options("/no/such/llc", &[]).llc, &Monitor::default()).can_trace()
+    );
 }
 
 #[test]
@@ -29,7 +31,7 @@ fn a_lit_test_opens_with_the_run_line_asked_for() {
     let first = trace_text(&ir, &options).unwrap();
     let command = "llc-22 -mtriple=riscv32 -frame-pointer=all -min-jump-table-entries=3 \
         -verify-machineinstrs test.ll";
-    assert_eq!(first.source.command.join(" "), command);
+    assert_eq!(first.source.command().join(" "), command);
     assert_eq!(first.diagnostics, []);
     assert!(output(&first, OutputKind::MachineIr).contains("= ADD %"));
     assert!(output(&first, OutputKind::Assembly).contains("add\ta0, a0, a1"));
@@ -49,7 +51,7 @@ fn a_file_cannot_make_llc_load_read_or_write_anything() {
     let at = folder.path().display();
     let flags = format!("-load {at}/a.so @{at}/flags -pass-remarks-output={at}/out -o {at}/out.s");
     let trace = trace_text(&format!("; RUN: llc {flags}\n{ADD}"), &options("llc-22", &[])).unwrap();
-    assert_eq!(trace.source.command, ["llc-22", "test.ll"]);
+    assert_eq!(trace.source.command(), ["llc-22", "test.ll"]);
     let severities: Vec<Severity> = trace.diagnostics.iter().map(|it| it.severity).collect();
     assert_eq!(severities, [Severity::Warning; 3]);
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
@@ -123,7 +125,7 @@ fn a_limit_keeps_the_steps_so_far() {
     timed.llc.timeout = Some(Duration::from_secs(3));
     let trace = trace_text(SLOW, &timed).unwrap();
     assert_eq!(finding_kinds(&trace), ["limit"]);
-    assert_eq!(trace.findings[0].stage, Some(Stage::Combine1));
+    assert_eq!(trace.findings[0].stage, Some(DagStage::Combine1.into()));
 
     let huge = "define void @f(ptr %p, ptr %q) {\n  %v = load <32768 x i256>, ptr %p\n  \
         %w = mul <32768 x i256> %v, %v\n  store <32768 x i256> %w, ptr %q\n  ret void\n}\n";

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use dagscope_core::trace::Verdict;
+use dagscope_trace::Verdict;
 
 use crate::{options, trace_file};
 

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
 
-use dagscope_core::trace::Trace;
-use dagscope_core::{Monitor, llc};
+use dagscope_core::Monitor;
+use dagscope_trace::Trace;
 
 use crate::{options, shared, trace_file};
 
@@ -39,7 +39,7 @@ fn name_of_step_that_made(trace: &Trace, label: &str) -> String {
 
 /// When the probe that `doctor` names was built.
 fn probe_date(driver: &Path) -> SystemTime {
-    let report = llc::doctor(&options(driver, &[]).llc, &Monitor::default()).to_string();
+    let report = dagscope_llvm::doctor(&options(driver, &[]).llc, &Monitor::default()).to_string();
     let path = report.lines().find_map(|line| line.strip_prefix("Probe:")).unwrap();
     Path::new(path.trim()).metadata().expect(&report).modified().unwrap()
 }

@@ -1,6 +1,6 @@
 //! The whole corpus of logs, and the threads that the project started from.
 
-use dagscope_core::trace::{Stage, Trace};
+use dagscope_trace::{DagStage, Trace};
 
 use crate::oracle::{self, Share};
 use crate::{files_in, inflate, node_count, open, open_file, shared, verdicts};
@@ -37,7 +37,7 @@ fn the_lines_of_a_log_explain_nearly_every_stage() {
     let has_steps = |name: &str| !name.contains("-only.") && !name.contains(".filtered.");
     let traces: Vec<(String, Trace)> =
         logs().into_iter().map(|(name, path)| (name, open_file(&path).unwrap())).collect();
-    let row = |title: &str, all_logs: bool, wanted: fn(Stage) -> bool| {
+    let row = |title: &str, all_logs: bool, wanted: fn(DagStage) -> bool| {
         let mut share = Share::default();
         let traces = traces.iter().filter(|(name, _)| all_logs || has_steps(name));
         traces.flat_map(|(_, trace)| &trace.recordings).for_each(|dag| share.add(dag, wanted));
@@ -46,9 +46,9 @@ fn the_lines_of_a_log_explain_nearly_every_stage() {
         println!("| {title} | {} | {explained:.1}% | {exact:.1}% |", share.changing);
         explained
     };
-    row("Combines", false, Stage::is_combine);
-    row("Legalization", false, Stage::is_legalize);
-    row("Selection", false, |stage| stage == Stage::Select);
+    row("Combines", false, DagStage::is_combine);
+    row("Legalization", false, DagStage::is_legalize);
+    row("Selection", false, |stage| stage == DagStage::Select);
     assert!(row("All", false, |_| true) >= 95.0);
     row("All, with the logs that have no step lines", true, |_| true);
 }

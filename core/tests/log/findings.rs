@@ -1,6 +1,6 @@
 //! The findings about types and copies, and when they keep quiet.
 
-use dagscope_core::trace::Severity;
+use dagscope_trace::Severity;
 
 use crate::{open, verdicts};
 

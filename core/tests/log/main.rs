@@ -12,8 +12,8 @@ mod replay;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use dagscope_core::trace::{Dag, NodeClass, Trace};
 use dagscope_core::{Error, Input, Monitor, Options};
+use dagscope_trace::{Dag, NodeClass, Trace};
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/log/fixtures").join(name)

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use dagscope_core::trace::{Dag, Evidence, NodeId, Recording, Stage, Trace};
+use dagscope_trace::{Dag, DagStage, Evidence, NodeId, Recording, Trace};
 use regex::Regex;
 
 /// A header, and the sorted node lines under it, the root's also first.
@@ -41,7 +41,7 @@ pub fn print(trace: &Trace) -> String {
     let mut text = String::new();
     for recording in &trace.recordings {
         for span in recording.stages().iter().filter(|span| span.complete) {
-            if let Some(header) = recording.dump_header(span.stage) {
+            if let Some(header) = recording.dump_header(span) {
                 let dag = recording.dag_before(span.steps.end).to_text();
                 text.extend([&header, "\n", &dag, "\n"]);
             }
@@ -109,12 +109,11 @@ pub struct Share {
 }
 
 impl Share {
-    pub fn add(&mut self, recording: &Recording, wanted: impl Fn(Stage) -> bool) {
-        let replayed = Stage::Combine1..=Stage::Select;
+    pub fn add(&mut self, recording: &Recording, wanted: impl Fn(DagStage) -> bool) {
+        let replayed = DagStage::Combine1..=DagStage::Select;
         for span in recording.stages() {
             let steps = || span.steps.clone().filter_map(|index| recording.step(index));
-            if replayed.contains(&span.stage)
-                && wanted(span.stage)
+            if span.stage.in_dag().is_some_and(|stage| replayed.contains(&stage) && wanted(stage))
                 && steps().any(|step| !step.edits().is_empty())
             {
                 self.changing += 1;

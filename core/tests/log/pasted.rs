@@ -1,6 +1,6 @@
 //! Text as people send it.
 
-use dagscope_core::trace::{NodeClass, Stage, Trace};
+use dagscope_trace::{DagStage, NodeClass, Trace};
 
 use crate::{files_in, fixture, node_count, open, open_bytes, open_file, root_label, verdicts};
 
@@ -83,7 +83,7 @@ fn locations_are_not_operands() {
 fn machine_ir_is_one_emit_step() {
     let trace = sample("machine-ir-wrapped");
     let recording = &trace.recordings[0];
-    assert_eq!(recording.steps().map(|step| step.stage).collect::<Vec<_>>(), [Stage::Emit]);
+    assert_eq!((recording.step_count(), recording.stage_of(0)), (1, &DagStage::Emit.into()));
     assert_eq!(recording.instructions.len(), 6);
     assert!(recording.instructions[2].text.ends_with(":: (load 4 from %ir.pair)"));
     assert!(

@@ -1,9 +1,9 @@
 //! Whole logs, step by step.
 
-use dagscope_core::trace::{
-    Evidence, FailureKind, NodeClass, OutputKind, Recording, Stage, Step, Trace,
-};
 use dagscope_core::{Input, Monitor, Options};
+use dagscope_trace::{
+    DagStage, Evidence, FailureKind, NodeClass, OutputKind, Recording, Step, Trace,
+};
 
 use crate::{files_in, fixture, inflate, log, open, open_file, oracle, verdicts};
 
@@ -90,7 +90,7 @@ fn the_type_legalizer_s_rewiring_is_dated_to_its_step() {
 #[test]
 fn a_log_of_dumps_alone_takes_everything_from_them() {
     let trace = open(&log("llvm22-avr-wide.dumps-only"));
-    let span = trace.recordings[0].stage(Stage::Select).unwrap();
+    let span = trace.recordings[0].stage(DagStage::Select).unwrap();
     assert!(span.unexplained > 0);
     assert_eq!(trace.recordings[0].step(span.steps.end - 1).unwrap().evidence, Evidence::Dump);
 }
@@ -139,8 +139,8 @@ fn a_crash_keeps_the_steps_that_led_to_it() {
             && failure.message.contains("t3 (ADDROFRETURNADDR)")
     );
     assert_eq!(
-        recording.stages().last().map(|span| (span.stage, span.complete)),
-        Some((Stage::LegalizeOps, false))
+        recording.stages().last().map(|span| (span.stage.clone(), span.complete)),
+        Some((DagStage::LegalizeOps.into(), false))
     );
 }
 

@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use dagscope_core::render::{self, Request, Theme};
-use dagscope_core::trace::Trace;
+use dagscope_picture::{Request, Theme};
+use dagscope_trace::Trace;
 
 use crate::exports::{AWKWARD_NAME, awkward_trace};
 use crate::{open_sample, request};
@@ -21,7 +21,8 @@ const FLAGS: [&str; 8] = [
 
 /// What `script` passes to `say`, when it runs at the end of the page.
 fn drive(trace: &Trace, request: &Request, script: &str) -> Vec<String> {
-    let page = String::from_utf8(render::stepper(trace, request, Theme::Light).unwrap()).unwrap();
+    let page = String::from_utf8(dagscope_picture::stepper(trace, request, Theme::Light).unwrap())
+        .unwrap();
     let driver = format!(
         r#"<script>{{
         const said = [];
@@ -74,7 +75,12 @@ fn keys_and_buttons_step_through_the_page() {
     let recording = &trace.recordings[request.dag];
     for (line, back) in said.iter().zip([0, 1, 5, 4, 3, 2, 0]) {
         let step = recording.step(guilty - back).unwrap();
-        let start = format!("{} · step {}: {} | ", step.stage, guilty - back, step.cause.name);
+        let start = format!(
+            "{} · step {}: {} | ",
+            recording.stage_of(guilty - back),
+            guilty - back,
+            step.cause.name
+        );
         assert!(line.starts_with(&start), "{line} should start with {start}");
         assert_eq!(line.ends_with("| error: glue-cycle | true"), back == 0, "{line}");
     }

@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use dagscope_core::render::{self, Format, Request, Scene, Theme};
-use dagscope_core::trace::Trace;
+use dagscope_picture::{Format, Request, Scene, Theme};
+use dagscope_trace::Trace;
 use resvg::usvg::roxmltree::Document;
 
 use crate::{GLUE_CYCLE, dump_text, open_dump, open_sample, open_text, request, scene};
@@ -19,7 +19,7 @@ pub fn awkward_trace() -> Trace {
 }
 
 fn text(scene: &Scene, format: Format) -> String {
-    String::from_utf8(render::export(scene, format, Theme::Light).unwrap()).unwrap()
+    String::from_utf8(dagscope_picture::export(scene, format, Theme::Light).unwrap()).unwrap()
 }
 
 fn words_of_svg(svg: &str) -> String {
@@ -45,7 +45,7 @@ fn an_image_stands_alone() {
         &trace.recordings[finding.dag.unwrap()].title(),
         &trace.source.to_string(),
         env!("CARGO_PKG_VERSION"),
-        &format!("{} · step {}", finding.stage.unwrap(), finding.step.unwrap()),
+        &format!("{} · step {}", finding.stage.as_ref().unwrap(), finding.step.unwrap()),
         "error: glue-cycle",
         &finding.message[..40],
         "data chain glue",
@@ -82,8 +82,9 @@ fn the_same_request_gives_the_same_bytes() {
     let files = || {
         let trace = open_sample("avr-glue-cycle.ll");
         let formats = [Format::Svg, Format::Png, Format::Dot, Format::Json];
-        let pictures = formats.map(|it| render::export(&scene(&trace), it, Theme::Dark).unwrap());
-        (pictures, render::stepper(&trace, &request(&trace), Theme::Dark).unwrap())
+        let pictures =
+            formats.map(|it| dagscope_picture::export(&scene(&trace), it, Theme::Dark).unwrap());
+        (pictures, dagscope_picture::stepper(&trace, &request(&trace), Theme::Dark).unwrap())
     };
     assert!(files() == files());
 }
@@ -91,7 +92,7 @@ fn the_same_request_gives_the_same_bytes() {
 #[test]
 fn a_png_has_its_text_without_any_installed_font() {
     let scene = scene(&open_dump("  t0: ch = EntryToken"));
-    let image = render::rasterize(&scene, Theme::Light).unwrap();
+    let image = dagscope_picture::rasterize(&scene, Theme::Light).unwrap();
     assert_eq!(image.rgba.len(), 4 * image.width as usize * image.height as usize);
     let ink = Theme::Light.palette().text;
     let inked = image.rgba.chunks(4).filter(|pixel| *pixel == [ink.r, ink.g, ink.b, 255]).count();
@@ -102,6 +103,6 @@ fn a_png_has_its_text_without_any_installed_font() {
 fn a_stepper_stores_what_its_steps_share_once() {
     let trace = open_sample("avr-glue-cycle.ll");
     let count = trace.recordings[0].step_count();
-    let page = render::stepper(&trace, &Request::new(0, 0..count), Theme::Light).unwrap();
+    let page = dagscope_picture::stepper(&trace, &Request::new(0, 0..count), Theme::Light).unwrap();
     assert!(page.len() < count * text(&scene(&trace), Format::Svg).len() / 2);
 }

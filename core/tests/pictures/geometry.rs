@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use dagscope_core::render::{Format, Scene, Theme, export};
+use dagscope_picture::{Format, Scene, Theme, export};
 use serde::Deserialize;
 
 type Point = [f64; 2];

@@ -1,6 +1,6 @@
 //! No box overlaps another and no edge passes through one, whatever the graph.
 
-use dagscope_core::render::{self, Composer, Focus, Layout, Request};
+use dagscope_picture::{Composer, Focus, Layout, Request};
 
 use crate::geometry::Drawing;
 use crate::{open_dump, open_text, random, request, scene, shared};
@@ -40,10 +40,10 @@ fn all_edges_draws_every_operand_that_is_no_leaf() {
     let trace = open_text(&random::log(1, 120, false));
     let mut request = Request::new(0, 2..2);
     let cut = |drawing: &Drawing| drawing.edges.iter().filter(|edge| edge.cut).count();
-    assert!(cut(&Drawing::of(&render::scene(&trace, &request).unwrap())) > 0);
+    assert!(cut(&Drawing::of(&dagscope_picture::scene(&trace, &request).unwrap())) > 0);
 
     request.view.all_edges = true;
-    let scene = render::scene(&trace, &request).unwrap();
+    let scene = dagscope_picture::scene(&trace, &request).unwrap();
     let (dag, drawing) = (scene.dag(), Drawing::of(&scene));
     let operands = dag.nodes().flat_map(|(_, node)| node.operands());
     assert_eq!(
@@ -78,11 +78,13 @@ fn an_empty_dag_is_an_empty_picture() {
     for layout in [Layout::Stable, Layout::Classic] {
         let mut request = Request::new(0, 0..0);
         request.view.layout = layout;
-        let scene = render::scene(&trace, &request).unwrap();
+        let scene = dagscope_picture::scene(&trace, &request).unwrap();
         assert!(scene.nodes().is_empty());
-        assert!(render::rasterize(&scene, render::Theme::Light).unwrap().width > 0);
+        assert!(
+            dagscope_picture::rasterize(&scene, dagscope_picture::Theme::Light).unwrap().width > 0
+        );
     }
-    assert!(render::scene(&trace, &Request::new(1, 0..0)).is_err());
+    assert!(dagscope_picture::scene(&trace, &Request::new(1, 0..0)).is_err());
 }
 
 #[test]
@@ -95,7 +97,9 @@ fn a_token_factor_may_have_thousands_of_operands() {
     let scene = scene(&open_dump(&lines));
     let drawing = Drawing::of(&scene);
     assert_eq!((drawing.nodes.len(), drawing.edges.len()), (2002, 4000));
-    let error = render::rasterize(&scene, render::Theme::Light).unwrap_err().to_string();
+    let error = dagscope_picture::rasterize(&scene, dagscope_picture::Theme::Light)
+        .unwrap_err()
+        .to_string();
     assert!(error.contains("SVG") && error.contains("--focus"), "{error}");
 }
 
@@ -115,7 +119,7 @@ fn the_classic_layout_draws_small_graphs_and_refuses_large_ones() {
         let trace = open_text(&random::log(seed, size, seed % 2 == 0));
         let mut request = Request::new(0, 2..3);
         request.view.layout = Layout::Classic;
-        render::scene(&trace, &request)
+        dagscope_picture::scene(&trace, &request)
     };
     for seed in 0..6 {
         assert_eq!(Drawing::of(&classic(seed, 10).unwrap()).faults(), NO_FAULTS, "seed {seed}");
@@ -132,7 +136,7 @@ fn real_dags_are_drawn_cleanly_with_few_crossings() {
         for all_edges in [false, true] {
             let mut request = request(&trace);
             request.view.all_edges = all_edges;
-            let drawing = Drawing::of(&render::scene(&trace, &request).unwrap());
+            let drawing = Drawing::of(&dagscope_picture::scene(&trace, &request).unwrap());
             assert_eq!(drawing.faults(), NO_FAULTS, "dag-{name}");
             // Graphviz 2.43 draws this one with 987.
             assert!(name != "300" || drawing.crossings() <= 987 * 6 / 5);

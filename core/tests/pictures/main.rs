@@ -11,9 +11,9 @@ mod shared;
 mod stability;
 mod views;
 
-use dagscope_core::render::{self, Request, Scene};
-use dagscope_core::trace::Trace;
 use dagscope_core::{EngineChoice, Input, Monitor, Options, open};
+use dagscope_picture::{Request, Scene};
+use dagscope_trace::Trace;
 
 /// A pseudo-cycle: t41 uses t36, which uses t34, which is glued to t35, which uses t41.
 const GLUE_CYCLE: &str = "
@@ -61,5 +61,5 @@ fn request(trace: &Trace) -> Request {
 }
 
 fn scene(trace: &Trace) -> Scene {
-    render::scene(trace, &request(trace)).unwrap()
+    dagscope_picture::scene(trace, &request(trace)).unwrap()
 }

@@ -1,7 +1,7 @@
 //! Measures how far the nodes that a step did not touch move on the screen.
 
-use dagscope_core::render::{Composer, Request, Scene};
-use dagscope_core::trace::Trace;
+use dagscope_picture::{Composer, Request, Scene};
+use dagscope_trace::Trace;
 
 /// What one step did to the nodes that it did not touch.
 pub struct Movement {
@@ -42,7 +42,9 @@ pub fn combine_steps(trace: &Trace, mut look: impl FnMut(&Scene)) -> Vec<Movemen
         for (index, step) in recording.steps().enumerate() {
             let after = composer.scene(trace, &Request::new(dag, index..index + 1)).unwrap();
             look(&after);
-            if step.stage.is_combine() && !step.edits().is_empty() {
+            if recording.stage_of(index).kind() == dagscope_trace::StageKind::Combine
+                && !step.edits().is_empty()
+            {
                 movements.push(Movement::between(&before, &after));
             }
             before = after;

@@ -1,6 +1,6 @@
 //! What the canvas is given: shapes, less of them when little can be seen, and hits.
 
-use dagscope_core::render::{self, Color, Frame, Hit, Point, Rect, Request, Scene, Shape, Theme};
+use dagscope_picture::{Color, Frame, Hit, Point, Rect, Request, Scene, Shape, Theme};
 
 use crate::geometry::Drawing;
 use crate::{GLUE_CYCLE, open_dump, open_text, random, scene};
@@ -46,7 +46,7 @@ fn what_is_out_of_sight_or_too_small_is_left_out() {
 fn a_glide_goes_from_the_old_places_to_the_new() {
     let trace = open_text(&random::log(5, 20, false));
     let [before, after] =
-        [2..2, 6..6].map(|at| render::scene(&trace, &Request::new(0, at)).unwrap());
+        [2..2, 6..6].map(|at| dagscope_picture::scene(&trace, &Request::new(0, at)).unwrap());
     let entry_at = |scene: &Scene, share: Option<f32>| {
         let mut frame = Frame::new(Theme::Light);
         frame.glide = share.map(|share| (&before, share));

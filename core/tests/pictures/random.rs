@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use dagscope_core::trace::Stage;
+use dagscope_trace::DagStage;
 use fastrand::Rng;
 
 const OPCODES: [&str; 4] = ["or", "sign_extend", "TokenFactor", "X86ISD::A_RATHER_LONG_NAME"];
@@ -14,7 +14,7 @@ pub fn log(seed: u64, size: usize, cycles: bool) -> String {
     // Labels are spread out, so that later dumps can put nodes between them.
     let mut lines: BTreeMap<usize, String> = BTreeMap::new();
     let mut log = String::new();
-    for (round, title) in Stage::all().filter_map(Stage::dump_title).enumerate() {
+    for (round, title) in DagStage::all().filter_map(DagStage::dump_title).enumerate() {
         for _ in 0..if round == 0 { size } else { 1 + size / 10 } {
             let label = rng.usize(1..=4 * size);
             let line = node(&mut rng, &lines, label, cycles);

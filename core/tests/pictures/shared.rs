@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use dagscope_core::trace::Trace;
 use dagscope_core::{Input, Monitor, Options, open};
+use dagscope_trace::Trace;
 
 pub fn path(relative: &str) -> PathBuf {
     let folder =

@@ -1,6 +1,6 @@
 //! What a step did not touch stays where it was.
 
-use dagscope_core::render::{self, Composer, Mark, Request};
+use dagscope_picture::{Composer, Mark, Request};
 
 use crate::geometry::Drawing;
 use crate::movement::{Movement, combine_steps};
@@ -51,9 +51,14 @@ fn exports_of_successive_steps_line_up() {
     let trace = open_sample("riscv32-combines.ll");
     let mut movements = Vec::new();
     for (dag, recording) in trace.recordings.iter().enumerate() {
-        let scene =
-            |step: usize| render::scene(&trace, &Request::new(dag, step..step + 1)).unwrap();
-        for span in recording.stages().iter().filter(|span| span.stage.is_combine()) {
+        let scene = |step: usize| {
+            dagscope_picture::scene(&trace, &Request::new(dag, step..step + 1)).unwrap()
+        };
+        for span in recording
+            .stages()
+            .iter()
+            .filter(|span| span.stage.kind() == dagscope_trace::StageKind::Combine)
+        {
             let steps = span.steps.clone().skip(1);
             movements.extend(steps.map(|step| Movement::between(&scene(step - 1), &scene(step))));
         }

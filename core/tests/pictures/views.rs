@@ -1,7 +1,7 @@
 //! Which nodes each view shows.
 
-use dagscope_core::render::{self, Focus, Reach, View};
-use dagscope_core::trace::Trace;
+use dagscope_picture::{Focus, Reach, View};
+use dagscope_trace::Trace;
 
 use crate::geometry::Drawing;
 use crate::{GLUE_CYCLE, open_dump, request};
@@ -10,7 +10,7 @@ use crate::{GLUE_CYCLE, open_dump, request};
 fn shown(trace: &Trace, view: &View) -> String {
     let mut request = request(trace);
     (request.finding, request.view) = (None, view.clone());
-    let scene = render::scene(trace, &request).unwrap();
+    let scene = dagscope_picture::scene(trace, &request).unwrap();
     let labels = scene.nodes().iter().map(|node| {
         let label = scene.dag().node(node.id).unwrap().label();
         format!("{label}{}", if node.fringe { "?" } else { "" })
@@ -56,7 +56,7 @@ fn the_schedulers_view_makes_a_pseudo_cycle_a_real_one() {
     request.view.merge_glue = true;
     assert_eq!(shown(&trace, &request.view), "t0 t2 t4 t26 t34 t36 t41");
 
-    let scene = render::scene(&trace, &request).unwrap();
+    let scene = dagscope_picture::scene(&trace, &request).unwrap();
     let drawing = Drawing::of(&scene);
     for link in [("t41", "t36"), ("t36", "t34"), ("t34", "t41")] {
         assert!(drawing.edges.iter().any(|edge| (&*edge.from, &*edge.to) == link), "{link:?}");

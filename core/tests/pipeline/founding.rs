@@ -1,7 +1,8 @@
 //! Each sample shows its fault, and each remedy in its header has the outcome stated there.
 
-use dagscope_core::trace::Stage;
-use dagscope_core::{Input, Monitor, compile};
+use dagscope_core::internal::compile;
+use dagscope_core::{Input, Monitor};
+use dagscope_trace::DagStage;
 
 use crate::{assert_healthy, blamed, faults, is_emitted, lower, options, sample, step_names};
 
@@ -16,7 +17,8 @@ fn the_post_indexed_combine_closes_a_pseudo_cycle() {
     let trace = lower(&sample("avr-glue-cycle.ll"), &[]);
     assert_eq!(faults(&trace), ["glue-cycle"]);
     let step = blamed(&trace, &trace.findings[0]);
-    assert_eq!((step.stage, &*step.cause.name), (Stage::Combine2, "post-indexed"));
+    assert_eq!(&*step.cause.name, "post-indexed");
+    assert_eq!(trace.findings[0].stage, Some(DagStage::Combine2.into()));
 }
 
 #[test]
@@ -27,7 +29,7 @@ fn an_add_without_glue_or_a_search_through_glue_avoids_it() {
         let executable = compile(&input, &options(&[remedy]), &Monitor::default()).unwrap();
         assert_healthy(executable.trace());
         let recording = &executable.trace().recordings[0];
-        let legal = recording.dag_before(recording.stage(Stage::Select).unwrap().steps.start);
+        let legal = recording.dag_before(recording.stage(DagStage::Select).unwrap().steps.start);
         assert_eq!(legal.nodes().any(|(_, node)| node.opcode() == "adde"), has_glue);
         let [plain, carried] = ["0", "65535"].map(|count| {
             executable
@@ -139,7 +141,7 @@ fn the_reported_modules_fail_as_in_llvm_22() {
     for name in ["avr-glue-cycle-postinc-store.ll", "avr-glue-cycle-postinc-load.ll"] {
         let trace = lowered(name, "avr");
         assert_eq!(faults(&trace), ["glue-cycle"]);
-        assert_eq!(blamed(&trace, &trace.findings[0]).stage, Stage::Combine2);
+        assert_eq!(trace.findings[0].stage, Some(DagStage::Combine2.into()));
     }
     assert_healthy(&lowered("avr-add-in-place-no-cycle.ll", "avr"));
     assert_healthy(&lowered("aarch64-fneg-shared-product.ll", "aarch64"));

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use dagscope_core::trace::FailureKind;
 use dagscope_core::{Input, Monitor, open};
+use dagscope_trace::FailureKind;
 
 use crate::{assert_healthy, lower, options};
 

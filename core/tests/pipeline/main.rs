@@ -7,8 +7,8 @@ mod why_not;
 
 use std::path::{Path, PathBuf};
 
-use dagscope_core::trace::{Finding, Recording, Severity, Stage, Step, Trace};
 use dagscope_core::{EngineChoice, Input, Monitor, Options, open};
+use dagscope_trace::{DagStage, Finding, Recording, Severity, Step, Trace};
 
 fn sample(name: &str) -> Input {
     Input::File(samples().join(name))
@@ -42,7 +42,7 @@ fn faults(trace: &Trace) -> Vec<&'static str> {
 }
 
 fn is_emitted(recording: &Recording) -> bool {
-    recording.stage(Stage::Emit).is_some_and(|span| span.complete)
+    recording.stage(DagStage::Emit).is_some_and(|span| span.complete)
 }
 
 #[track_caller]

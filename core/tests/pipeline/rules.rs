@@ -1,7 +1,7 @@
 //! A user's faulty rule or action ends in a finding, with every step so far.
 
-use dagscope_core::trace::{Stage, Trace};
 use dagscope_core::{Input, Monitor, open};
+use dagscope_trace::{DagStage, Trace};
 
 use crate::{faults, is_emitted, lower, options, sample};
 
@@ -43,7 +43,7 @@ fn a_lowering_that_undoes_itself_is_a_legalizer_loop() {
 fn an_action_that_cannot_be_done_aborts_the_legalizer() {
     let trace = with_lines("action mul i32 promote \"There is nothing wider.\"");
     assert_eq!(faults(&trace), ["legalizer-abort"]);
-    assert_eq!(trace.recordings[0].stages().last().unwrap().stage, Stage::LegalizeOps);
+    assert_eq!(trace.recordings[0].stages().last().unwrap().stage, DagStage::LegalizeOps);
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn an_unknown_switch_or_value_is_refused_with_the_choices() {
 #[test]
 fn every_listed_switch_value_is_accepted_and_documented() {
     let manual = std::fs::read_to_string(crate::samples().join("../docs/pipeline.md")).unwrap();
-    for switch in dagscope_core::lower::switches() {
+    for switch in dagscope_builtin::switches() {
         for value in switch.values {
             let setting = format!("{}={}", switch.name, value.name);
             crate::assert_healthy(&lower(&sample("riscv32-wide-add.ll"), &[&setting]));

@@ -1,8 +1,8 @@
 //! Why a node was left alone, in the words of the check that failed.
 
-use dagscope_core::lower::why_not;
-use dagscope_core::trace::{Attempt, NodeId, Stage, Trace};
+use dagscope_builtin::why_not;
 use dagscope_core::{Input, Monitor};
+use dagscope_trace::{Attempt, DagStage, NodeId, Trace};
 
 use crate::{lower, sample, samples};
 
@@ -13,7 +13,7 @@ fn function(body: &str, target: &str) -> Trace {
     lower(&Input::text("test.ll", &text), &[target])
 }
 
-fn last_step_of(trace: &Trace, stage: Stage) -> usize {
+fn last_step_of(trace: &Trace, stage: DagStage) -> usize {
     trace.recordings[0].stage(stage).unwrap().steps.end - 1
 }
 
@@ -37,7 +37,7 @@ fn outcomes<'a>(attempts: &'a [Attempt], name: &str) -> Vec<&'a str> {
 #[track_caller]
 fn check(target: &str, body: &str, (opcode, line): (&str, u32), combine: &str, expected: &str) {
     let trace = function(body, target);
-    let step = last_step_of(&trace, Stage::Combine2);
+    let step = last_step_of(&trace, DagStage::Combine2);
     let mut parts: Vec<String> = expected.split(['{', '}']).map(String::from).collect();
     for part in parts.iter_mut().skip(1).step_by(2) {
         let (opcode, line) = part.split_once(' ').unwrap();
@@ -61,11 +61,14 @@ fn each_stage_that_met_the_dag_gives_its_own_answer() {
 #[test]
 fn during_selection_the_combines_speak_of_the_dag_that_they_left() {
     let trace = function(STEP_OF_3, "avr");
-    let before = last_step_of(&trace, Stage::Combine2);
+    let before = last_step_of(&trace, DagStage::Combine2);
     let load = node(&trace, before, "load", 1);
     let selected = trace.recordings[0]
-        .steps()
-        .rposition(|step| step.stage == Stage::Select && step.subject == Some(load));
+        .stage(DagStage::Select)
+        .unwrap()
+        .steps
+        .clone()
+        .rfind(|index| trace.recordings[0].step(*index).unwrap().subject == Some(load));
     let combines = |step| {
         let all = ask(&trace, step, load).into_iter();
         all.filter(|own| own.name.starts_with("combine")).collect::<Vec<Attempt>>()
@@ -78,7 +81,7 @@ fn during_selection_the_combines_speak_of_the_dag_that_they_left() {
 #[test]
 fn only_the_folds_for_the_opcode_are_listed_each_at_its_check() {
     let trace = function(STEP_OF_3, "avr");
-    let step = last_step_of(&trace, Stage::Combine2);
+    let step = last_step_of(&trace, DagStage::Combine2);
     let attempts = ask(&trace, step, node(&trace, step, "load", 1));
     let mut names: Vec<&str> =
         attempts.iter().filter_map(|own| own.name.strip_prefix("combine ")).collect();
@@ -152,7 +155,7 @@ fn each_family_of_folds_names_its_check() {
 #[test]
 fn a_fold_that_would_apply_says_what_comes_before_it() {
     let trace = function("%a = shl i16 %x, 8; %v = and i16 %a, 255; store i16 %v, ptr %q", "avr");
-    let step = last_step_of(&trace, Stage::Build);
+    let step = last_step_of(&trace, DagStage::Build);
     let attempts = ask(&trace, step, node(&trace, step, "and", 2));
     assert_eq!(outcomes(&attempts, "combine known-bits"), ["it would apply"]);
     let later = outcomes(&attempts, "combine demanded-bits");
@@ -179,7 +182,7 @@ fn a_fold_that_crashes_says_so() {
 fn the_action_is_legal_only_if_the_legalizers_have_nothing_to_do() {
     let action = |body, opcode, line| {
         let trace = function(body, "riscv32");
-        let step = last_step_of(&trace, Stage::Combine1);
+        let step = last_step_of(&trace, DagStage::Combine1);
         ask(&trace, step, node(&trace, step, opcode, line)).remove(0).outcome
     };
     let wide = action("%v = load i64, ptr %p; store i64 %v, ptr %q", "store", 2);

@@ -1,6 +1,6 @@
 //! The examples in the manual do what it says.
 
-use dagscope_core::lower::BuiltinTarget;
+use dagscope_builtin::BuiltinTarget;
 
 use crate::{kinds, lower_for_text, machine_code, machines, read, run, step_named};
 

@@ -9,9 +9,10 @@ mod wrong_rules;
 
 use std::path::{Path, PathBuf};
 
-use dagscope_core::lower::{BuiltinTarget, Executable, builtin_targets};
-use dagscope_core::trace::{Step, Trace};
-use dagscope_core::{Error, Input, Monitor, Options, compile};
+use dagscope_builtin::{BuiltinTarget, Executable, builtin_targets};
+use dagscope_core::internal::compile;
+use dagscope_core::{Error, Input, Monitor, Options};
+use dagscope_trace::{Step, Trace};
 
 /// A path from the root of the repository.
 fn path(from_root: &str) -> PathBuf {

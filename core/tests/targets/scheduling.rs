@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use dagscope_core::lower::Executable;
-use dagscope_core::trace::{EdgeKind, NodeId, Recording, Stage};
+use dagscope_builtin::Executable;
+use dagscope_trace::{DagStage, EdgeKind, NodeId, Recording};
 
 use crate::{kinds, lower, lower_with, machines, options, run, step_named};
 
@@ -80,7 +80,7 @@ fn a_pseudo_cycle_leaves_its_units_and_no_order() {
     let recording = &executable.trace().recordings[0];
     let schedule = recording.schedule.as_ref().unwrap();
     assert!(schedule.order.is_empty() && schedule.units.iter().any(|unit| unit.nodes.len() == 2));
-    assert!(!recording.stage(Stage::Schedule).unwrap().complete);
+    assert!(!recording.stage(DagStage::Schedule).unwrap().complete);
     assert_eq!(kinds(executable.trace()), ["glue-cycle"]);
 }
 

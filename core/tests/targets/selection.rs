@@ -1,8 +1,8 @@
 //! Patterns: which is chosen, why the others are not, and the founding report on SPE.
 
-use dagscope_core::lower::why_not;
-use dagscope_core::trace::{Attempt, FailureKind, Stage, Trace};
+use dagscope_builtin::why_not;
 use dagscope_core::{Monitor, Options};
+use dagscope_trace::{Attempt, DagStage, FailureKind, Trace};
 
 use crate::{kinds, lower, lower_for_text, lower_with, machine_code, read, run, step_named};
 
@@ -82,7 +82,7 @@ fn an_immediate_that_overflows_its_field_is_a_miscompile() {
 /// About the `opcode` node of the last DAG, at the end of its first combine.
 fn ask(trace: &Trace, opcode: &str) -> Vec<Attempt> {
     let dag = trace.recordings.len() - 1;
-    let step = trace.recordings[dag].stage(Stage::Combine1).unwrap().steps.end - 1;
+    let step = trace.recordings[dag].stage(DagStage::Combine1).unwrap().steps.end - 1;
     let then = trace.recordings[dag].dag_after(step);
     let (node, _) = then.nodes().find(|(_, node)| node.opcode() == opcode).unwrap();
     why_not(trace, dag, step, node, &Monitor::default()).unwrap()

@@ -1,6 +1,6 @@
 //! Rules made wrong on purpose are caught at their own step, and their right twins are not.
 
-use dagscope_core::trace::{FindingKind, Trace};
+use dagscope_trace::{FindingKind, Trace};
 
 use crate::{kinds, lower_for_text, step_named};
 

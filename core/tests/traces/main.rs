@@ -5,8 +5,11 @@
 
 use std::io::Read;
 
-use dagscope_core::trace::{Dag, Severity, Stage, Trace};
-use dagscope_core::{EngineChoice, Error, Input, Monitor, Options, open, query};
+use dagscope_analysis::query;
+use dagscope_core::{EngineChoice, Error, Input, Monitor, Options, open};
+use dagscope_trace::{
+    Cause, Dag, DagStage, Engine, Pass, Recorder, Severity, Source, Stage, StageKind, Trace,
+};
 
 const VERSION_1: [&[u8]; 3] = [
     include_bytes!("v1-builtin.dagtrace"),
@@ -66,7 +69,7 @@ fn a_selection_follows_replacements_there_and_back() {
     let trace = read(b"define i32 @f(i32 %x) {\n  %r = mul i32 %x, 8\n  ret i32 %r\n}\n").unwrap();
     let recording = &trace.recordings[0];
     let (built, last) =
-        (recording.stage(Stage::Build).unwrap().steps.end - 1, recording.step_count() - 1);
+        (recording.stage(DagStage::Build).unwrap().steps.end - 1, recording.step_count() - 1);
     let product =
         recording.dag_after(built).nodes().find(|(_, node)| node.opcode() == "mul").unwrap().0;
     let shift = query::follow(recording, product, built, last).unwrap();
@@ -101,9 +104,13 @@ fn files_of_version_1_open_whole() {
     for (bytes, finding) in VERSION_1.into_iter().zip(findings) {
         let trace = read(bytes).unwrap();
         assert_eq!(trace.findings[0].kind.name(), finding);
+        let source: serde_json::Value =
+            serde_json::from_str(inflated(bytes).lines().nth(1).unwrap()).unwrap();
+        assert_eq!(source["source"]["command"], serde_json::json!(trace.source.command()));
+        assert_eq!(source["source"]["title"], *trace.source.title);
         let records = |text: String| {
             text.lines()
-                .skip(1)
+                .skip(2)
                 .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap())
                 .collect()
         };
@@ -152,4 +159,25 @@ fn a_later_version_is_refused_by_name() {
     let message =
         read(b"{\"dagtrace\":99,\"writer\":\"dagscope 7.0.0\"}\n").unwrap_err().to_string();
     assert!(message.contains("format 99") && message.contains("dagscope 7.0.0"), "{message}");
+}
+
+#[test]
+fn passes_join_a_recording_in_any_order_and_may_repeat() {
+    let pass =
+        |name: &str| Stage::Pass(Pass { kind: StageKind::Machine, name: name.into() }.into());
+    let stages = [pass("machine-cp"), DagStage::Emit.into(), pass("greedy"), pass("machine-cp")];
+    let mut recorder = Recorder::new("f", "");
+    for stage in &stages {
+        recorder.begin_stage(stage.clone());
+        recorder.commit(Cause::new(stage.name(), ""), None, None);
+        recorder.end_stage();
+    }
+    let mut trace = Trace::new(Source::new(Engine::Llc, "llc"));
+    trace.recordings.push(recorder.finish().into());
+
+    let recording = &read(&written(&trace)).unwrap().recordings[0];
+    assert!((0..4).map(|step| recording.stage_of(step)).eq(&stages));
+    assert_eq!(recording.span_of(3).unwrap().steps, 3..4);
+    let counts = query::count([(&**recording, &[0, 1, 2, 3][..])], query::Grouping::Stage);
+    assert_eq!(counts[0], ("machine-cp".to_owned(), 2));
 }

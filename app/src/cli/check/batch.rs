@@ -5,8 +5,8 @@ use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use dagscope_core::trace::{Engine, Verdict};
-use dagscope_core::{Error, Monitor, llc, parallel};
+use dagscope_core::{Error, Monitor, internal};
+use dagscope_trace::{Engine, Verdict};
 use indicatif::{ProgressBar, ProgressStyle};
 use walkdir::{DirEntry, WalkDir};
 
@@ -61,13 +61,13 @@ pub(super) fn run(check: &Check, out: &mut dyn Write) -> Outcome {
     let (mut summary, mut written) = (Summary::default(), Ok(()));
     let ((), interrupted) = interrupt::cancellable(|monitor| {
         // With few files, their RUN lines share the cores.
-        let (threads, per_file) = (parallel::cores(), (parallel::cores() / count).max(1));
+        let (threads, per_file) = (internal::cores(), (internal::cores() / count).max(1));
         let work = |path: PathBuf| {
             let is_skipped =
                 follows_run_lines && !check.paths.contains(&path) && tests_another_tool(&path);
             (!is_skipped).then(|| check_file(check, &path, per_file, monitor))
         };
-        parallel::in_order(files(&check.paths), threads, FILES_AHEAD, work, |done| {
+        internal::in_order(files(&check.paths), threads, FILES_AHEAD, work, |done| {
             if monitor.is_cancelled() {
                 return false;
             }
@@ -138,7 +138,8 @@ fn tests_another_tool(path: &Path) -> bool {
     }
     let head = String::from_utf8_lossy(&head);
     let is_run_line = |line: &str| line.trim_start_matches([';', ' ', '\t']).starts_with("RUN:");
-    head.lines().any(is_run_line) && llc::run_lines(head.trim_start_matches('\u{feff}')).is_empty()
+    head.lines().any(is_run_line)
+        && dagscope_llvm::run_lines(head.trim_start_matches('\u{feff}')).is_empty()
 }
 
 fn check_file(check: &Check, path: &Path, threads: usize, monitor: &Monitor) -> Done {

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use dagscope_core::trace::{
+use dagscope_core::Error;
+use dagscope_core::internal::LineOutcome;
+use dagscope_trace::{
     Dag, Diagnostic, Finding, FindingKind, Location, Node, NodeClass, NodeId, Trace,
 };
-use dagscope_core::{Error, LineOutcome};
 use serde_json::{Map, Value, json};
 
 use super::{Report, text};
@@ -132,7 +133,7 @@ fn finding_json(trace: &Trace, finding: &Finding) -> Value {
         "function": finding.function,
         "ir_line": text::ir_location(trace, finding).map(|location| location.line),
         "dag": finding.dag,
-        "stage": finding.stage.map(|stage| stage.name()),
+        "stage": finding.stage.as_ref().map(|stage| stage.name()),
         "step": finding.step,
         "nodes": nodes.collect::<Value>(),
         "message": finding.message,

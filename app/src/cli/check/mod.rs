@@ -7,8 +7,9 @@ mod text;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use dagscope_core::trace::{Diagnostic, Finding, Severity, Trace, Verdict};
-use dagscope_core::{Checked, Error, LineOutcome, Monitor, parallel};
+use dagscope_core::internal::{self, Checked, LineOutcome};
+use dagscope_core::{Error, Monitor};
+use dagscope_trace::{Diagnostic, Finding, Severity, Trace, Verdict};
 
 pub(super) use self::json::label;
 use super::arguments::{EngineArguments, input};
@@ -36,7 +37,7 @@ impl Check {
             _ => return batch::run(&self, out),
         };
         let (report, interrupted) =
-            load::with_progress(|monitor| self.judge(path, parallel::cores(), monitor))?;
+            load::with_progress(|monitor| self.judge(path, internal::cores(), monitor))?;
         if interrupted {
             return Err(Stop::Interrupted);
         }
@@ -62,7 +63,7 @@ impl Check {
             options.llc.run_line.get_or_insert(0);
         }
         let Checked { mut trace, run_line, mut lines, .. } =
-            dagscope_core::check(&input(path), &options, threads, monitor)?;
+            dagscope_core::internal::check(&input(path), &options, threads, monitor)?;
         if self.position.names_a_dag() {
             self.keep_chosen_findings(&mut trace, &mut lines)?;
         }

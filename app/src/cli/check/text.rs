@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use annotate_snippets::{Group, Level};
-use dagscope_core::LineOutcome;
-use dagscope_core::trace::{Engine, FileRole, Finding, Location, Trace};
+use dagscope_core::internal::LineOutcome;
+use dagscope_trace::{Engine, FileRole, Finding, Location, Trace};
 
 use super::Report;
 use crate::cli::messages::{self, printable};
@@ -111,7 +111,7 @@ fn moment(report: &Report, finding: &Finding) -> Option<String> {
     };
     let run_line = report.run_line.filter(|index| *index > 0);
     let run_line = run_line.map(|index| format!("--run-line {index} ")).unwrap_or_default();
-    let stage = finding.stage.map(|stage| format!(", stage {stage}")).unwrap_or_default();
+    let stage = finding.stage.as_ref().map(|stage| format!(", stage {stage}")).unwrap_or_default();
     let at = finding.step.map(|step| format!(" --at {step}")).unwrap_or_default();
     Some(format!("in {}{stage} ({run_line}--dag {dag}{at})", report.trace.recordings[dag].title()))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use dagscope_core::render::{Mark, Scene, Theme};
+use dagscope_picture::{Mark, Scene, Theme};
 use egui::emath::RectTransform;
 use egui::{Mesh, Rect, Role, Sense, StrokeKind, Ui, Vec2, WidgetInfo, vec2};
 

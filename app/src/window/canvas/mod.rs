@@ -8,8 +8,8 @@ mod picture;
 
 use std::sync::Arc;
 
-use dagscope_core::render::{self, Hit, Scene};
-use dagscope_core::trace::{Evidence, NodeId};
+use dagscope_picture::{Hit, Scene};
+use dagscope_trace::{Evidence, NodeId};
 use egui::{
     Align2, Color32, CursorIcon, MouseWheelSource, Rect, Response, Role, Sense, Ui, Vec2,
     WidgetInfo,
@@ -131,7 +131,7 @@ impl Canvas {
         rings: impl Iterator<Item = (NodeId, Color32)>,
     ) {
         let rings: Vec<_> = rings.map(|(id, color)| (id, paint::scene_color(color))).collect();
-        let mut frame = render::Frame::new(paint::scene_theme(painter.ctx()));
+        let mut frame = dagscope_picture::Frame::new(paint::scene_theme(painter.ctx()));
         frame.visible = Some(paint::scene_rect(self.camera.visible()));
         frame.zoom = self.camera.pose().zoom;
         frame.glide =
@@ -197,9 +197,10 @@ impl Canvas {
         self.glide = Some((old_scene, 0.0));
         let selected = cursor.selection().and_then(|id| scene.rect_of(id)).map(paint::rect);
         let (before, now) = (&was.request.view, &subject.request.view);
-        let focus = |view: &render::View| view.focus.as_ref().map(|focus| focus.reach);
-        let kind =
-            |view: &render::View| (view.layout, view.chain_only, view.merge_glue, focus(view));
+        let focus = |view: &dagscope_picture::View| view.focus.as_ref().map(|focus| focus.reach);
+        let kind = |view: &dagscope_picture::View| {
+            (view.layout, view.chain_only, view.merge_glue, focus(view))
+        };
 
         if kind(before) != kind(now) {
             self.camera.is_manual = false;
@@ -257,8 +258,10 @@ impl Canvas {
         });
         let pointer = self.camera.transform().inverse()
             * response.hover_pos().filter(|_| !response.dragged())?;
-        let hit =
-            scene.hit(render::Point::new(pointer.x, pointer.y), REACH / self.camera.pose().zoom);
+        let hit = scene.hit(
+            dagscope_picture::Point::new(pointer.x, pointer.y),
+            REACH / self.camera.pose().zoom,
+        );
         let (node, click) = match hit {
             Some(Hit::Node(id)) => (Some(id), Action::Select(Some(id))),
             Some(Hit::Fringe(id)) => (Some(id), Action::Expand(id)),

@@ -1,8 +1,8 @@
 //! What floats over the graph: the legend, the state of the view, and the zoom buttons.
 
 use dagscope_core::Error;
-use dagscope_core::render::{Reach, Scene};
-use dagscope_core::trace::FindingKind;
+use dagscope_picture::{Reach, Scene};
+use dagscope_trace::FindingKind;
 use egui::emath::TSTransform;
 use egui::{Align, Align2, Layout, Rect, Ui, UiBuilder, pos2, vec2};
 

@@ -1,6 +1,6 @@
 //! A scene's shapes as egui's. Text is laid out at its size on screen, so it is sharp at any zoom.
 
-use dagscope_core::render::{self, Align, Shape};
+use dagscope_picture::{Align, Shape};
 use egui::emath::TSTransform;
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, StrokeKind, pos2, vec2};
 
@@ -13,27 +13,27 @@ const MIN_DASH: f32 = 2.0;
 /// Font sizes come in steps, so that zooming does not fill the glyph atlas.
 const FONT_STEP: f32 = 0.25;
 
-pub fn color(color: render::Color) -> Color32 {
+pub fn color(color: dagscope_picture::Color) -> Color32 {
     Color32::from_rgba_unmultiplied(color.r, color.g, color.b, color.a)
 }
 
-pub fn scene_color(color: Color32) -> render::Color {
+pub fn scene_color(color: Color32) -> dagscope_picture::Color {
     let [r, g, b, a] = color.to_srgba_unmultiplied();
-    render::Color { r, g, b, a }
+    dagscope_picture::Color { r, g, b, a }
 }
 
-pub fn rect(rect: render::Rect) -> Rect {
+pub fn rect(rect: dagscope_picture::Rect) -> Rect {
     Rect::from_min_size(pos2(rect.x, rect.y), vec2(rect.w, rect.h))
 }
 
-pub fn scene_rect(rect: Rect) -> render::Rect {
-    render::Rect::new(rect.left(), rect.top(), rect.width(), rect.height())
+pub fn scene_rect(rect: Rect) -> dagscope_picture::Rect {
+    dagscope_picture::Rect::new(rect.left(), rect.top(), rect.width(), rect.height())
 }
 
-pub fn scene_theme(ctx: &egui::Context) -> render::Theme {
+pub fn scene_theme(ctx: &egui::Context) -> dagscope_picture::Theme {
     match ctx.theme() {
-        egui::Theme::Dark => render::Theme::Dark,
-        egui::Theme::Light => render::Theme::Light,
+        egui::Theme::Dark => dagscope_picture::Theme::Dark,
+        egui::Theme::Light => dagscope_picture::Theme::Light,
     }
 }
 
@@ -42,7 +42,7 @@ pub struct Brush<'a> {
     painter: &'a Painter,
     transform: TSTransform,
     shapes: Vec<egui::Shape>,
-    flat: Vec<render::Point>,
+    flat: Vec<dagscope_picture::Point>,
 }
 
 impl<'a> Brush<'a> {
@@ -88,14 +88,13 @@ impl<'a> Brush<'a> {
                 let place = anchor.anchor_size(self.point(at), galley.size());
                 self.shapes.push(egui::Shape::galley(place.min, galley, color(ink)));
             }
-            _ => {}
         }
     }
 
-    fn curve(&mut self, points: &[render::Point], stroke: render::Stroke) {
+    fn curve(&mut self, points: &[dagscope_picture::Point], stroke: dagscope_picture::Stroke) {
         let zoom = self.transform.scaling;
         self.flat.clear();
-        render::flatten(points, TOLERANCE / zoom, &mut self.flat);
+        dagscope_picture::flatten(points, TOLERANCE / zoom, &mut self.flat);
         let mut line: Vec<Pos2> = self.flat.iter().map(|point| self.point(*point)).collect();
         line.dedup();
         let pen = self.stroke(stroke);
@@ -117,11 +116,11 @@ impl<'a> Brush<'a> {
         }
     }
 
-    fn point(&self, point: render::Point) -> Pos2 {
+    fn point(&self, point: dagscope_picture::Point) -> Pos2 {
         self.transform * pos2(point.x, point.y)
     }
 
-    fn stroke(&self, stroke: render::Stroke) -> Stroke {
+    fn stroke(&self, stroke: dagscope_picture::Stroke) -> Stroke {
         Stroke::new(stroke.width * self.transform.scaling, color(stroke.color))
     }
 }

@@ -5,8 +5,8 @@
 
 use std::sync::Arc;
 
-use dagscope_core::render::{Composer, Request, Scene};
 use dagscope_core::{Error, Monitor};
+use dagscope_picture::{Composer, Request, Scene};
 
 use crate::window::model::cursor::Cursor;
 use crate::window::model::memo::PATIENCE;

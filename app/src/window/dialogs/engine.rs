@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use dagscope_core::llc::{self, RunLine};
-use dagscope_core::trace::{Engine, FileRole, Trace};
-use dagscope_core::{BuiltinOptions, EngineChoice, LlcOptions, Options, lower};
+use dagscope_core::{BuiltinOptions, EngineChoice, LlcOptions, Options};
+use dagscope_llvm::RunLine;
+use dagscope_trace::{Engine, FileRole, Trace};
 use egui::{ComboBox, ScrollArea, Ui};
 
 use super::{Purpose, confirm, field, text_input, typed_path};
@@ -62,8 +62,8 @@ impl EngineDialog {
                 .unwrap_or_default(),
             named,
             flags: joined(&flags),
-            installed: llc::installed(),
-            run_lines: ir.map(|ir| llc::run_lines(&ir.text)).unwrap_or_default(),
+            installed: dagscope_llvm::installed(),
+            run_lines: ir.map(|ir| dagscope_llvm::run_lines(&ir.text)).unwrap_or_default(),
         }
     }
 
@@ -104,7 +104,7 @@ impl EngineDialog {
         field(ui, "Target", |ui| {
             text_input(ui, &mut self.target, "as the file says, or a .target file", MENU_ROOM);
             ui.menu_button("Built in…", |ui| {
-                for target in lower::builtin_targets() {
+                for target in dagscope_builtin::builtin_targets() {
                     if ui
                         .add(egui::Button::new(target.name()).shortcut_text(target.description()))
                         .clicked()
@@ -120,7 +120,7 @@ impl EngineDialog {
         ui.add_space(2.0);
         widgets::caption(ui, "Switches");
         let settings = &mut self.options.builtin.switches;
-        for switch in lower::switches() {
+        for switch in dagscope_builtin::switches() {
             let was = settings
                 .iter()
                 .rfind(|(name, _)| name == switch.name)

@@ -1,6 +1,6 @@
 //! Every command, DAG and sample, by typing part of its name.
 
-use dagscope_core::query::demangled;
+use dagscope_trace::demangled;
 use egui::{Key, Modifiers, Ui, vec2};
 
 use crate::samples::Sample;

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use dagscope_core::query::{self, Grouping};
-use dagscope_core::trace::Trace;
+use dagscope_analysis::query::{self, Grouping};
 use dagscope_core::{Error, Monitor};
+use dagscope_trace::Trace;
 use egui::{Ui, vec2};
 
 use crate::window::action::{Action, Actions};
@@ -145,7 +145,7 @@ fn hit_row(
 ) -> bool {
     let (colors, recording) = (Colors::of(ui), &trace.recordings[dag]);
     let Some(step) = recording.step(index) else { return false };
-    let title = format!("{} {}", query::demangled(&recording.function), recording.block);
+    let title = format!("{} {}", dagscope_trace::demangled(&recording.function), recording.block);
     let response =
         list::row(ui, row, place, false, &format!("{title}, step {index}: {}", step.cause.name));
     let room = place.shrink2(vec2(INSET, 0.0));
@@ -158,8 +158,8 @@ fn hit_row(
         colors.weak,
     );
     widgets::paint_left(ui, first, &title, theme::body(), colors.weak);
-    let room =
-        widgets::paint_right(ui, room, step.stage.name(), theme::small(), colors.stage(step.stage));
+    let stage = recording.stage_of(index);
+    let room = widgets::paint_right(ui, room, stage.name(), theme::small(), colors.stage(stage));
     let room = widgets::paint_left(ui, room, &step.cause.name, theme::body(), colors.text);
     widgets::paint_left(
         ui,

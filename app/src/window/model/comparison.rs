@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use dagscope_core::query::{self, Divergence, Side};
-use dagscope_core::trace::NodeId;
+use dagscope_analysis::query::{self, Divergence, Side};
 use dagscope_core::{Error, Input, Options};
+use dagscope_trace::NodeId;
 
 use super::cursor::{Cursor, DagKey};
 use super::document::{Document, Loaded};
@@ -116,8 +116,7 @@ impl Comparison {
             self.differing = Default::default();
             if let Some(same) = carry_over(first, other.trace()) {
                 other.go_to(same.dag_index(), same.step_index());
-                let stage = |cursor: &Cursor| cursor.step().map(|step| step.stage);
-                other.marks_step = stage(other) == stage(first);
+                other.marks_step = other.stage() == first.stage();
             }
         }
         other.select(first.selection().and_then(|id| twin(first, id, other)));

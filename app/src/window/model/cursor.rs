@@ -1,15 +1,13 @@
 //! Where the user is in a trace: the DAG, the step, and the nodes they are following.
 
+use dagscope_trace::Stage;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use dagscope_core::lower;
-use dagscope_core::query::{self, StepText};
-use dagscope_core::render::{Focus, Reach, Request, View};
-use dagscope_core::trace::{
-    Dag, Finding, Node, NodeId, Recording, StageSpan, Step, Text, Trace, Users,
-};
+use dagscope_analysis::query::{self, StepText};
+use dagscope_picture::{Focus, Reach, Request, View};
+use dagscope_trace::{Dag, Finding, Node, NodeId, Recording, StageSpan, Step, Text, Trace, Users};
 
 use super::followed::Followed;
 
@@ -102,8 +100,12 @@ impl Cursor {
         self.text.as_ref()
     }
 
-    pub fn stage(&self) -> Option<&StageSpan> {
-        self.recording.stages().iter().find(|span| span.steps.contains(&self.step))
+    pub fn span(&self) -> Option<&StageSpan> {
+        self.recording.span_of(self.step)
+    }
+
+    pub fn stage(&self) -> &Stage {
+        self.recording.stage_of(self.step)
     }
 
     /// The DAG as the step left it.
@@ -117,15 +119,15 @@ impl Cursor {
 
     /// The DAG as LLVM prints it, under LLVM's own header if this is a stage's end.
     pub fn dump(&self) -> String {
-        let ended = self.stage().filter(|span| span.complete && span.steps.end == self.step + 1);
-        let header = ended.and_then(|span| self.recording.dump_header(span.stage));
+        let ended = self.span().filter(|span| span.steps.end == self.step + 1);
+        let header = ended.and_then(|span| self.recording.dump_header(span));
         header.map(|header| header + "\n").unwrap_or_default() + &self.after.to_text()
     }
 
     /// The text that a location's file had for this run, if that is known.
     pub fn text_of(&self, file: &str) -> Option<Text> {
         let stored = self.trace.file(file).map(|file| file.text.clone());
-        stored.or_else(|| lower::own_code(&self.trace, file).map(Text::from))
+        stored.or_else(|| dagscope_builtin::own_code(&self.trace, file).map(Text::from))
     }
 
     /// Whether there is a DAG at all. Pasted machine IR has none, nor has a run that failed early.

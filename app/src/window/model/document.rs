@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use dagscope_core::trace::{Engine, FileRole, Trace};
 use dagscope_core::{Error, Input, Monitor, Options, Progress};
+use dagscope_trace::{Engine, FileRole, Trace};
 
 use super::run_lines::RunLines;
 use super::watch::{PROGRAM_QUIET, TEXT_QUIET, Watch};
@@ -180,7 +180,7 @@ impl Document {
         let mut files: Vec<_> = read.map(|file| (PathBuf::from(&*file.name), TEXT_QUIET)).collect();
         if trace.source.engine == Engine::Llc {
             files.extend(
-                trace.source.command.first().and_then(program).map(|llc| (llc, PROGRAM_QUIET)),
+                trace.source.command().first().and_then(program).map(|llc| (llc, PROGRAM_QUIET)),
             );
         }
         files.retain(|(file, _)| file.is_file());

@@ -3,9 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use dagscope_core::render::{self, Format, Request, Scene, Theme};
-use dagscope_core::trace::Trace;
-use dagscope_core::{Error, Input, Monitor, Options, write_file, write_report};
+use dagscope_core::internal::write_report;
+use dagscope_core::{Error, Input, Monitor, Options};
+use dagscope_picture::{Format, Request, Scene, Theme};
+use dagscope_trace::Trace;
+use dagscope_trace::files::write_file;
 
 use crate::reduce::reduce;
 use crate::wording::counted;
@@ -63,7 +65,7 @@ impl Snapshot {
     pub fn scene(&self) -> Result<Arc<Scene>, Error> {
         self.scene
             .clone()
-            .map_or_else(|| render::scene(&self.trace, &self.request).map(Arc::new), Ok)
+            .map_or_else(|| dagscope_picture::scene(&self.trace, &self.request).map(Arc::new), Ok)
     }
 
     /// Returns a line for the user.
@@ -73,10 +75,10 @@ impl Snapshot {
         let mut remark = String::new();
         match kind {
             ExportKind::Picture(format) => {
-                save(&render::export(&*self.scene()?, format, self.theme)?)?
+                save(&dagscope_picture::export(&*self.scene()?, format, self.theme)?)?
             }
             ExportKind::Stepper => {
-                save(&render::stepper(&self.trace, &self.stepper_request(), self.theme)?)?
+                save(&dagscope_picture::stepper(&self.trace, &self.stepper_request(), self.theme)?)?
             }
             ExportKind::Trace => write_file(path, |file| self.trace.write_to(file))?,
             ExportKind::Report => {

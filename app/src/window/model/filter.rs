@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use dagscope_analysis::query::StepQuery;
 use dagscope_core::Error;
-use dagscope_core::query::StepQuery;
 
 use super::cursor::{Cursor, DagKey};
 use super::memo::Memo;

@@ -1,7 +1,7 @@
 //! A node that is followed through the steps that replace it.
 
-use dagscope_core::query;
-use dagscope_core::trace::{Dag, NodeId, Recording};
+use dagscope_analysis::query;
+use dagscope_trace::{Dag, NodeId, Recording};
 
 /// Following costs time for each step from the anchor, so the anchor is never left further behind.
 /// Within this, going there and back is sure to give the same node.

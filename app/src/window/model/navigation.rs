@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use dagscope_core::Error;
-use dagscope_core::render::{Reach, View};
-use dagscope_core::trace::{Gap, Trace};
+use dagscope_picture::{Reach, View};
+use dagscope_trace::{Gap, Trace};
 
 use super::cursor::Cursor;
 use super::document::Loaded;

@@ -1,8 +1,9 @@
 //! Finding the same place again in another run, where every index and id may have changed.
 
+use dagscope_trace::StageSpan;
 use std::sync::Arc;
 
-use dagscope_core::trace::{NodeId, Recording, Step, Trace};
+use dagscope_trace::{NodeId, Recording, Step, Trace};
 
 use super::cursor::Cursor;
 
@@ -57,13 +58,16 @@ fn same_dag(old: &Cursor, trace: &Trace) -> Option<usize> {
 fn same_finding(old: &Cursor, trace: &Trace, dag: usize) -> Option<usize> {
     let was = &old.trace().findings[old.finding_here()?];
     let mut findings = trace.findings.iter().filter(|finding| finding.dag == Some(dag));
-    findings.find(|finding| (finding.kind, finding.stage) == (was.kind, was.stage))?.step
+    findings.find(|finding| finding.kind == was.kind && finding.stage == was.stage)?.step
 }
 
 fn same_step(old: &Cursor, recording: &Recording) -> usize {
-    let (Some(was), Some(step)) = (old.stage(), old.step()) else { return 0 };
+    let (Some(was), Some(step)) = (old.span(), old.step()) else { return 0 };
     // A stage that no longer runs leaves the DAG as the one before it did.
-    let Some(span) = recording.stages().iter().rfind(|span| span.stage <= was.stage) else {
+    let so_far =
+        old.recording().stages().iter().take_while(|span| span.steps.start <= old.step_index());
+    let again = |span: &StageSpan| recording.stages().iter().find(|new| new.stage == span.stage);
+    let Some(span) = so_far.filter_map(again).last() else {
         return 0;
     };
     let last = span.steps.end.saturating_sub(1);

@@ -1,9 +1,10 @@
 //! The verdicts on a lit test's `RUN:` lines. Those not on show are tried one by one in the
 //! background.
 
-use dagscope_core::llc::{self, RunLine};
-use dagscope_core::trace::{FileRole, Trace};
-use dagscope_core::{Error, Input, LineOutcome, Monitor, Options};
+use dagscope_core::internal::LineOutcome;
+use dagscope_core::{Error, Input, Monitor, Options};
+use dagscope_llvm::RunLine;
+use dagscope_trace::{FileRole, Trace};
 
 use super::worker::{self, Worker};
 
@@ -26,7 +27,7 @@ impl RunLines {
         (shared.llc.run_line, shared.llc.ignore_run_lines) = (None, false);
         let test = Some((input, shared));
         if is_stale || self.test != test {
-            let lines = llc::run_lines(&file.text);
+            let lines = dagscope_llvm::run_lines(&file.text);
             *self = Self { outcomes: vec![None; lines.len()], lines, test, trying: None };
         }
         if let Some(shown) = shown_line(options).filter(|shown| *shown < self.lines.len()) {

@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use dagscope_core::trace::FileRole;
+use dagscope_trace::FileRole;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 

@@ -1,6 +1,6 @@
 //! Walking the graph by keyboard.
 
-use dagscope_core::trace::NodeId;
+use dagscope_trace::NodeId;
 
 use super::cursor::Cursor;
 

@@ -1,7 +1,6 @@
 //! The functions and their blocks. A function with one DAG takes one row.
 
-use dagscope_core::query::demangled;
-use dagscope_core::trace::{Recording, Severity, Trace};
+use dagscope_trace::{Recording, Severity, Trace, demangled};
 use egui::{Frame, Margin, Ui, vec2};
 
 use crate::window::action::{Action, Actions};

@@ -1,7 +1,7 @@
 //! Messages about the input, each at its line and with its way out.
 
-use dagscope_core::trace::{Diagnostic, Location};
-use dagscope_core::{Error, Input, lower};
+use dagscope_core::{Error, Input};
+use dagscope_trace::{Diagnostic, Location};
 use egui::text::LayoutJob;
 use egui::{Frame, Label, Popup, RichText, ScrollArea, Stroke, TextFormat, Ui};
 
@@ -48,7 +48,7 @@ pub fn error(ui: &mut Ui, error: &Error, max_height: f32, actions: &mut Actions)
     if error.lacks_target() {
         let button = widgets::primary_button(ui, "Lower it as a built-in target…");
         Popup::menu(&button).show(|ui| {
-            for target in lower::builtin_targets() {
+            for target in dagscope_builtin::builtin_targets() {
                 let item = egui::Button::new(target.name()).shortcut_text(target.description());
                 actions.on_click(&ui.add(item), || Action::LowerAs(target.name()));
             }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dagscope_core::trace::{Dag, NodeId, Recording};
+use dagscope_trace::{Dag, NodeId, Recording};
 use egui::{Key, Ui};
 use regex::RegexBuilder;
 

@@ -1,6 +1,6 @@
 //! Findings: the one at this step in full, and a line for each of the others.
 
-use dagscope_core::trace::{Finding, FindingKind};
+use dagscope_trace::{Finding, FindingKind};
 use egui::{RichText, Ui};
 
 use super::diagnostics::location_link;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use dagscope_core::query::{self, History};
-use dagscope_core::trace::{Attempt, FileRole, NodeId};
+use dagscope_analysis::query::{self, History};
+use dagscope_trace::{Attempt, FileRole, NodeId};
 use egui::{Color32, Ui};
 
 use super::step_view::{attempts, section};
@@ -104,9 +104,12 @@ impl NodeView {
         let (trace, dag) = (Arc::clone(cursor.trace()), cursor.dag_index());
         // A node that this step removed is asked about as it was before.
         let step = cursor.step_index().saturating_sub(cursor.dag().node(id).is_none().into());
-        let work = move |monitor: &_| crate::why_not::attempts(&trace, dag, step, id, monitor);
+        let work =
+            move |monitor: &_| dagscope_core::internal::attempts(&trace, dag, step, id, monitor);
         match self.why_not.ask(ui.ctx(), (cursor.key(), step, id), work) {
-            Some(Ok(tried)) if tried.is_empty() => widgets::note(ui, crate::why_not::UNTOLD),
+            Some(Ok(tried)) if tried.is_empty() => {
+                widgets::note(ui, dagscope_core::internal::UNTOLD)
+            }
             Some(Ok(tried)) => attempts(ui, "Tried on it", tried, ATTEMPTS_SHOWN, actions),
             Some(Err(error)) => widgets::note(ui, &error.to_string()),
             None => widgets::note(ui, "Trying the rules…"),
@@ -141,8 +144,11 @@ fn connections(ui: &mut Ui, cursor: &Cursor, id: NodeId, actions: &mut Actions) 
             let value = node.operands()[index];
             let mut text = dag.operand_text(value);
             if let Some(operand) = dag.node(value.node).filter(|operand| !operand.is_leaf()) {
-                text =
-                    format!("{text} {} = {}", dag.type_of(value).unwrap_or("?"), operand.opcode());
+                text = format!(
+                    "{text} {} = {}",
+                    dag.type_name(value).unwrap_or("?"),
+                    operand.opcode()
+                );
             }
             entry(ui, &index.to_string(), &text, value.node);
         });
@@ -153,7 +159,7 @@ fn connections(ui: &mut Ui, cursor: &Cursor, id: NodeId, actions: &mut Actions) 
         widgets::few_of(ui, "users", uses.len(), 6, |ui, index| {
             let used = uses[index];
             let Some(user) = cursor.node(used.user) else { return };
-            let ty = dag.type_of(used.value).unwrap_or("?");
+            let ty = dag.type_name(used.value).unwrap_or("?");
             entry(
                 ui,
                 "",
@@ -196,7 +202,7 @@ fn events(ui: &mut Ui, cursor: &Cursor, history: &History, ir: &[String], action
             ui.label(
                 recording
                     .step(event.step)
-                    .map(|step| format!("{}: {}", step.stage, step.cause.name))
+                    .map(|step| format!("{}: {}", recording.stage_of(event.step), step.cause.name))
                     .unwrap_or_default(),
             );
         });

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use dagscope_core::trace::{Evidence, Recording, Stage, StageSpan, Step};
+use dagscope_trace::{Evidence, Recording, Stage, StageSpan, Step};
 use egui::{Frame, Margin, Rect, Sense, Ui, WidgetInfo, vec2};
 
 use crate::window::action::{Action, Actions};
@@ -68,7 +68,7 @@ impl StepList {
                 );
             } else if stage_row(ui, place, section, cursor, actions) {
                 folded.retain(|stage| *stage != section.span.stage);
-                folded.extend(section.is_open.then_some(section.span.stage));
+                folded.extend(section.is_open.then(|| section.span.stage.clone()));
             }
         });
     }
@@ -165,7 +165,7 @@ fn stage_row(
     };
     let room = widgets::paint_right(ui, room, &count, theme::small(), colors.weak);
     let color =
-        colors.stage(span.stage).gamma_multiply(if span.steps.is_empty() { 0.65 } else { 1.0 });
+        colors.stage(&span.stage).gamma_multiply(if span.steps.is_empty() { 0.65 } else { 1.0 });
     widgets::paint_left(
         ui,
         room.with_min_x(room.left() + 14.0),

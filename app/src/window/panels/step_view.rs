@@ -1,7 +1,7 @@
 //! One step: its name and reason, what it changed, and the code behind it.
 
-use dagscope_core::query::StepText;
-use dagscope_core::trace::{Attempt, Evidence, Frame, Judgement, Stage, Step};
+use dagscope_analysis::query::StepText;
+use dagscope_trace::{Attempt, Evidence, Frame, Judgement, Stage, StageKind, Step};
 use egui::{RichText, Ui};
 
 use super::diagnostics::location_link;
@@ -33,7 +33,7 @@ pub fn show(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
         actions.on_click(&widgets::link(ui, &text), || Action::ShowPane(Some(Pane::Log)));
     }
     if let Some(text) = cursor.step_text() {
-        changes(ui, step, text, actions);
+        changes(ui, cursor.stage(), step, text, actions);
     }
     if let Some(detail) = detail {
         if let Some(picked) = detail.picked {
@@ -75,7 +75,7 @@ fn badges(ui: &mut Ui, cursor: &Cursor, step: &Step) {
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing = egui::vec2(4.0, 2.0);
         widgets::caption(ui, &format!("Step {} ", wording::grouped(cursor.step_index())));
-        widgets::badge(ui, step.stage.name(), colors.stage(step.stage));
+        widgets::badge(ui, cursor.stage().name(), colors.stage(cursor.stage()));
         if let Some((word, meaning)) = evidence(step.evidence) {
             let color =
                 if step.evidence == Evidence::Logged { colors.weak } else { colors.changed };
@@ -113,8 +113,8 @@ fn evidence(evidence: Evidence) -> Option<(&'static str, &'static str)> {
     }
 }
 
-fn changes(ui: &mut Ui, step: &Step, text: &StepText, actions: &mut Actions) {
-    if step.edits().is_empty() && step.stage < Stage::Schedule {
+fn changes(ui: &mut Ui, stage: &Stage, step: &Step, text: &StepText, actions: &mut Actions) {
+    if step.edits().is_empty() && !matches!(stage.kind(), StageKind::Schedule | StageKind::Emit) {
         widgets::note(ui, "It leaves the DAG as it was.");
     }
     // Where all edits are known in one way, the step's badge has said so.

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use dagscope_core::trace::{Stage, StageSpan};
+use dagscope_trace::{Stage, StageSpan};
 use egui::{Align2, Painter, Rect, Sense, Shape, Stroke, Ui, WidgetInfo, pos2, vec2};
 
 use crate::window::action::{Action, Actions};
@@ -46,8 +46,12 @@ impl Scale {
         let mut next = left;
         let bands = spans().map(|span| {
             let step_width = per_step + name_width(span) * squeeze / span.steps.len() as f64;
-            let band =
-                Band { stage: span.stage, steps: span.steps.clone(), left: next, step_width };
+            let band = Band {
+                stage: span.stage.clone(),
+                steps: span.steps.clone(),
+                left: next,
+                step_width,
+            };
             next += step_width * span.steps.len() as f64;
             band
         });
@@ -216,7 +220,7 @@ impl Timeline {
 }
 
 fn paint_band(ui: &Ui, painter: &Painter, scale: &Scale, band: &Band, lane: Rect, current: usize) {
-    let color = Colors::of(ui).stage(band.stage);
+    let color = Colors::of(ui).stage(&band.stage);
     let span = scale.x(band.steps.start, 0.0)..=scale.x(band.steps.end - 1, 1.0) - BAND_GAP;
     let place = Rect::from_x_y_ranges(span, lane.y_range()).intersect(lane);
     if !place.is_positive() {

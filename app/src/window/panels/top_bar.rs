@@ -1,7 +1,7 @@
 //! The menus, and what is open: the file, the source of its trace, its findings and its progress.
 
-use dagscope_core::trace::Trace;
 use dagscope_core::{Input, Progress};
+use dagscope_trace::Trace;
 use egui::{Align, Label, Layout, MenuBar, Popup, PopupCloseBehavior, ProgressBar, RichText, Ui};
 
 use super::{diagnostics, verdict};
@@ -95,8 +95,8 @@ fn subject(ui: &mut Ui, document: &Document, trace: Option<&Trace>, actions: &mu
             if actions.state(Command::Engine).enabled {
                 ui.label("Click to choose the engine and the target.");
             }
-            if !trace.source.command.is_empty() {
-                ui.monospace(trace.source.command.join(" "));
+            if !trace.source.command().is_empty() {
+                ui.monospace(trace.source.command().join(" "));
             }
         });
     actions.on_click(&badge, || Action::Run(Command::Engine));

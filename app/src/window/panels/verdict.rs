@@ -1,7 +1,7 @@
 //! The verdict in the top bar, how much of the compile it rests on, and the other `RUN:` lines'.
 
-use dagscope_core::LineOutcome;
-use dagscope_core::trace::{Engine, Trace, Verdict};
+use dagscope_core::internal::LineOutcome;
+use dagscope_trace::{Engine, Trace, Verdict};
 use egui::{Color32, Grid, Label, Popup, RichText, ScrollArea, Ui};
 
 use crate::window::action::{Action, Actions};

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use dagscope_core::trace::{FileRole, NodeId, OutputKind, Recording, Text, Trace};
+use dagscope_trace::{FileRole, NodeId, OutputKind, Recording, Text, Trace};
 
 use crate::window::model::cursor::Cursor;
 use crate::window::model::settings::Pane;

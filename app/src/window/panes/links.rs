@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use dagscope_core::query;
-use dagscope_core::trace::{Edit, Node, NodeId, Recording, Stage};
+use dagscope_analysis::query;
+use dagscope_trace::{DagStage, Edit, Node, NodeId, Recording};
 
 use super::content::{Content, units_in_order};
 use crate::window::action::Action;
@@ -132,7 +132,7 @@ fn comes_from(node: &Node, line: u32) -> bool {
 
 /// The last node that was built from a line of IR, and its step.
 fn built_from(recording: &Recording, line: u32) -> Option<(usize, NodeId)> {
-    recording.stage(Stage::Build)?.steps.clone().rev().find_map(|index| {
+    recording.stage(DagStage::Build)?.steps.clone().rev().find_map(|index| {
         let mut edits = recording.step(index)?.edits().iter();
         let edit = edits.rfind(|edit| edit.after().is_some_and(|node| comes_from(node, line)))?;
         Some((index, edit.node_id()?))

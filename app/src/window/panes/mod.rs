@@ -6,7 +6,7 @@ mod links;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use dagscope_core::trace::{NodeId, Text};
+use dagscope_trace::{NodeId, Text};
 use egui::{Button, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 
 use self::content::Content;

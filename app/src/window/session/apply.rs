@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dagscope_core::Input;
-use dagscope_core::render::{Layout, Reach};
+use dagscope_picture::{Layout, Reach};
 
 use super::Session;
 use super::moves::{self, path_ends};

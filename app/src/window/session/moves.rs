@@ -1,6 +1,6 @@
 //! The actions that move a cursor or its selection, in either run of a comparison.
 
-use dagscope_core::trace::NodeId;
+use dagscope_trace::NodeId;
 
 use crate::window::action::Action;
 use crate::window::canvas::Aim;

@@ -92,7 +92,7 @@ fn heading(ui: &mut Ui, letter: &str, name: &str, cursor: &Cursor, is_inspected:
             });
             let step = cursor.step().map(|step| {
                 let lead = if cursor.marks_step { "Step" } else { "As left by step" };
-                format!("{lead} {}, {}: {}", cursor.step_index(), step.stage, step.cause.name)
+                format!("{lead} {}, {}: {}", cursor.step_index(), cursor.stage(), step.cause.name)
             });
             ui.add(Label::new(RichText::new(step.unwrap_or_default()).weak()).truncate());
         },

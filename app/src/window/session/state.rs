@@ -1,7 +1,7 @@
 //! Which commands can run on one open input, and which of its switches are on.
 
-use dagscope_core::render::Layout;
-use dagscope_core::trace::{Engine, FileRole};
+use dagscope_picture::Layout;
+use dagscope_trace::{Engine, FileRole};
 
 use super::moves::path_ends;
 use super::{Session, inspected_other};

@@ -11,8 +11,8 @@ mod verdicts;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use dagscope_core::trace::Stage;
 use dagscope_core::{EngineChoice, Input};
+use dagscope_trace::DagStage;
 use egui::{Event, Key, Modifiers};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
@@ -99,8 +99,8 @@ impl Window {
         self.cursor().step_index()
     }
 
-    fn stage(&self) -> Stage {
-        self.cursor().step().unwrap().stage
+    fn stage(&self) -> DagStage {
+        self.cursor().stage().in_dag().unwrap()
     }
 
     fn selected_opcode(&self) -> Option<&str> {

@@ -1,4 +1,4 @@
-use dagscope_core::trace::{Engine, FindingKind};
+use dagscope_trace::{Engine, FindingKind};
 
 use super::*;
 use crate::position::At;
@@ -21,7 +21,7 @@ fn it_opens_on_the_highlighted_pseudo_cycle() {
     window.click("Scheduler's view");
     assert!(window.cursor().view.merge_glue);
     window.click(&format!("Step {} {}", finding.related[0].step, finding.related[0].role));
-    assert_eq!(window.stage(), Stage::LegalizeTypes);
+    assert_eq!(window.stage(), DagStage::LegalizeTypes);
     window.press(Key::N);
     assert_eq!(Some(window.step()), finding.step);
 }
@@ -30,9 +30,9 @@ fn it_opens_on_the_highlighted_pseudo_cycle() {
 fn it_opens_where_the_command_line_says() {
     let mut launch = Launch::default();
     launch.position.dag = Some(1);
-    launch.position.at = Some(At::Stage(Stage::LegalizeTypes));
+    launch.position.at = Some(At::Stage(DagStage::LegalizeTypes));
     let window = Window::on_with(TWO_FUNCTIONS, launch);
-    assert_eq!((window.cursor().dag_index(), window.stage()), (1, Stage::LegalizeTypes));
+    assert_eq!((window.cursor().dag_index(), window.stage()), (1, DagStage::LegalizeTypes));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use dagscope_core::render::Reach;
+use dagscope_picture::Reach;
 
 use super::*;
 
@@ -13,7 +13,7 @@ fn the_selection_and_a_pin_follow_replacements_both_ways() {
     assert_eq!(window.selected_opcode(), Some("SLLI"));
     assert_eq!(window.cursor().pins().collect::<Vec<_>>(), [window.cursor().selection()]);
     window.click("mul made");
-    assert_eq!((window.selected_opcode(), window.stage()), (Some("mul"), Stage::Build));
+    assert_eq!((window.selected_opcode(), window.stage()), (Some("mul"), DagStage::Build));
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn the_filter_is_a_breakpoint() {
     window.wait_for("Clear the filter");
     assert!(!window.shows("Step 1: "));
     window.press(Key::Enter);
-    assert_eq!(window.stage(), Stage::Combine1);
+    assert_eq!(window.stage(), DagStage::Combine1);
     assert!(
         window.cursor().step_text().unwrap().after.iter().any(|(_, line)| line.contains("= shl"))
     );
@@ -142,7 +142,7 @@ fn another_file_is_compared_and_a_missing_one_is_a_message() {
     window.wait_for("cannot read");
     std::fs::write(window.path("other.ll"), TWO_FUNCTIONS.replace("= xor", "= or")).unwrap();
     window.until("the divergence", |window| window.cursor().dag_index() == 1);
-    assert_eq!(window.stage(), Stage::Build);
+    assert_eq!(window.stage(), DagStage::Build);
 }
 
 #[test]
@@ -174,7 +174,7 @@ fn a_label_from_another_step_leads_there() {
     window.type_text(&label.to_string());
     window.wait_for("other step");
     window.press(Key::Enter);
-    assert_eq!((window.selected_opcode(), window.stage()), (Some("mul"), Stage::Build));
+    assert_eq!((window.selected_opcode(), window.stage()), (Some("mul"), DagStage::Build));
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn a_save_keeps_function_stage_selection_and_camera() {
     let edited = format!("define void @new() {{\n  ret void\n}}\n{}", times(1 << 19));
     fs::write(window.path("input.ll"), edited).unwrap();
     window.wait_for_constant(19);
-    assert_eq!((window.cursor().dag_index(), window.stage()), (2, Stage::Combine1));
+    assert_eq!((window.cursor().dag_index(), window.stage()), (2, DagStage::Combine1));
     assert_eq!((window.selected_opcode(), pose(&window)), (Some("shl"), before));
 }
 
@@ -68,7 +68,7 @@ fn a_syntax_error_is_shown_at_its_line_over_the_last_good_trace() {
 fn a_saved_target_file_reloads() {
     let mut window = Window::on_second_function();
     let target = window.path("mine.target");
-    let text = dagscope_core::lower::BuiltinTarget::named("riscv32").unwrap().starting_point();
+    let text = dagscope_builtin::BuiltinTarget::named("riscv32").unwrap().starting_point();
     fs::write(&target, &text).unwrap();
     fs::write(window.path("input.ll"), format!("; dagscope: --target mine.target\n{}", times(11)))
         .unwrap();

@@ -4,14 +4,14 @@ use super::*;
 fn keys_move_by_step_stage_and_dag() {
     let mut window = Window::on_second_function();
     let built = window.step();
-    assert_eq!((window.cursor().dag_index(), window.stage()), (1, Stage::Build));
+    assert_eq!((window.cursor().dag_index(), window.stage()), (1, DagStage::Build));
     window.press(Key::ArrowRight);
-    assert_eq!((window.step(), window.stage()), (built + 1, Stage::Combine1));
+    assert_eq!((window.step(), window.stage()), (built + 1, DagStage::Combine1));
     window.chord(Modifiers::SHIFT, Key::ArrowLeft);
     assert_eq!(window.step(), built);
     window.press(Key::End);
     window.press(Key::ArrowRight);
-    assert_eq!((window.step(), window.stage()), (window.cursor().last_step(), Stage::Emit));
+    assert_eq!((window.step(), window.stage()), (window.cursor().last_step(), DagStage::Emit));
     assert_eq!(window.cursor().dag(), window.cursor().recording().last_dag());
     window.press(Key::Home);
     window.press(Key::ArrowLeft);
@@ -30,7 +30,7 @@ fn the_lists_and_buttons_move_too() {
     window.click("End of combine-1");
     assert_eq!(
         window.step() + 1,
-        window.cursor().recording().stage(Stage::Combine1).unwrap().steps.end
+        window.cursor().recording().stage(DagStage::Combine1).unwrap().steps.end
     );
 }
 
@@ -90,7 +90,7 @@ fn the_panes_are_linked_to_the_graph() {
     window.press(Key::Escape);
     window.click("Machine code");
     window.click("SLLI");
-    assert_eq!((window.selected_opcode(), window.stage()), (Some("SLLI"), Stage::Select));
+    assert_eq!((window.selected_opcode(), window.stage()), (Some("SLLI"), DagStage::Select));
     window.click("Schedule");
     window.wait_for("SU(");
 }

@@ -4,8 +4,8 @@
 
 use std::sync::Arc;
 
-use dagscope_core::render::Font;
-use dagscope_core::trace::{Severity, Stage};
+use dagscope_picture::Font;
+use dagscope_trace::{Severity, Stage, StageKind};
 use egui::{
     Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Margin, Shadow,
     Stroke, Style, TextStyle, Theme, ThemePreference, Ui, vec2,
@@ -102,15 +102,15 @@ impl Colors {
     }
 
     /// Stages of one kind share a colour.
-    pub fn stage(&self, stage: Stage) -> Color32 {
-        match stage {
-            _ if stage.is_combine() => self.violet,
-            _ if stage.is_legalize() => self.teal,
-            Stage::Build => self.accent,
-            Stage::Select => self.changed,
-            Stage::Schedule => self.pink,
-            Stage::Emit => self.added,
-            _ => self.weak,
+    pub fn stage(&self, stage: &Stage) -> Color32 {
+        match stage.kind() {
+            StageKind::Build => self.accent,
+            StageKind::Combine => self.violet,
+            StageKind::Legalize => self.teal,
+            StageKind::Select => self.changed,
+            StageKind::Schedule => self.pink,
+            StageKind::Emit => self.added,
+            StageKind::Unknown | StageKind::Ir | StageKind::Machine => self.weak,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Small controls that give every panel one look. Each has an accessible name.
 
-use dagscope_core::render::code_spans;
+use dagscope_picture::code_spans;
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{
     Align, Align2, Button, Color32, CursorIcon, FontId, Frame, Label, Layout, Margin, Rect,

@@ -1,0 +1,141 @@
+//! `cross-class-copy`: a plain copy between register classes of different widths.
+//!
+//! Most copies between classes are fine, so nothing is said of a class whose width is unknown.
+
+use dagscope_trace::Culprit;
+use dagscope_trace::RegisterClass;
+use dagscope_trace::{
+    Finding, FindingKind, FindingNode, OutputKind, Recording, Severity, TargetFacts, Trace,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::LazyCell;
+
+use super::{step_phrase, step_that_made};
+
+/// One faulty pattern can make thousands.
+const MAX_COPIES: usize = 50;
+
+/// The copies among a recording's own instructions.
+pub(super) fn find(trace: &Trace, dag: usize) -> Vec<Finding> {
+    let recording = &trace.recordings[dag];
+    let lines: Vec<&str> =
+        recording.instructions.iter().map(|instruction| &*instruction.text).collect();
+    let copies = faulty_copies(&lines, &trace.source.facts).into_iter();
+    let mut findings: Vec<Finding> =
+        copies.map(|(index, finding)| place(finding, recording, index)).collect();
+    // Selection goes from the last instruction to the first.
+    findings.sort_by_key(|finding| finding.step);
+    findings
+}
+
+/// The copies in the machine IR that was printed for whole functions.
+pub(super) fn find_in_outputs(trace: &Trace) -> Vec<Finding> {
+    let has_own = trace.recordings.iter().filter(|recording| !recording.instructions.is_empty());
+    let covered: FxHashSet<&str> = has_own.map(|recording| &*recording.function).collect();
+    let mut findings = Vec::new();
+    for output in trace.outputs.iter().filter(|output| output.kind == OutputKind::MachineIr) {
+        let function = output.function.as_deref();
+        if findings.len() >= MAX_COPIES
+            || function.map_or(!covered.is_empty(), |f| covered.contains(f))
+        {
+            continue;
+        }
+        let lines: Vec<&str> = output.text.lines().collect();
+        for (index, mut finding) in faulty_copies(&lines, &trace.source.facts) {
+            let block = lines[..index].iter().rev().find_map(|line| block_number(line));
+            let is_there = |recording: &Recording| {
+                function.is_none_or(|function| *recording.function == *function)
+            };
+            let dags =
+                || trace.recordings.iter().enumerate().filter(|(_, recording)| is_there(recording));
+            let dag =
+                dags().find(|(_, recording)| recording.block_number == block).or(dags().next());
+            finding.function.clone_from(&output.function);
+            finding.dag = dag.map(|(index, _)| index);
+            finding.step = dag.and_then(|(_, recording)| recording.step_count().checked_sub(1));
+            finding.stage =
+                dag.and_then(|(_, recording)| Some(recording.stages().last()?.stage.clone()));
+            findings.push(finding);
+        }
+    }
+    findings
+}
+
+fn block_number(line: &str) -> Option<u32> {
+    let rest = line.trim_ascii_start().strip_prefix("bb.")?;
+    rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+/// Points at the step that selected the copy's node, or else at the one that emitted the copy.
+fn place(mut finding: Finding, recording: &Recording, index: usize) -> Finding {
+    let node = recording.instructions[index].node;
+    let Some((id, step)) = node.and_then(|id| Some((id, step_that_made(recording, id)?))) else {
+        let emitted = |step: &dagscope_trace::Step| {
+            step.detail.as_ref().is_some_and(|d| d.emitted.contains(&index))
+        };
+        finding.step = recording.steps().position(emitted);
+        return finding;
+    };
+    finding.nodes.extend(recording.dag_after(step).node(id).map(|node| FindingNode::new(id, node)));
+    finding.message += &format!(" It was made by {}.", step_phrase(recording, step));
+    finding.location = recording.step(step).and_then(|step| step.cause.location.clone());
+    finding.step = Some(step);
+    finding
+}
+
+/// A finding for each faulty copy, with the index of its line.
+fn faulty_copies(lines: &[&str], facts: &TargetFacts) -> Vec<(usize, Finding)> {
+    let declared = LazyCell::new(|| declared_classes(lines));
+    let register = |operand| -> Option<(&str, &RegisterClass)> {
+        let with_class = str::split_once(operand, ':');
+        let (name, class) = with_class.or_else(|| Some((operand, *declared.get(operand)?)))?;
+        Some((name, facts.register_classes.iter().find(|known| *known.name == *class)?))
+    };
+    let judged = lines.iter().enumerate().filter_map(|(index, line)| {
+        let (to, from) = registers(line)?;
+        Some((index, faulty_copy(line, register(to)?, register(from)?, facts)?))
+    });
+    judged.take(MAX_COPIES).collect()
+}
+
+fn faulty_copy(
+    line: &str,
+    (to, to_class): (&str, &RegisterClass),
+    (from, from_class): (&str, &RegisterClass),
+    facts: &TargetFacts,
+) -> Option<Finding> {
+    if to_class.bank != from_class.bank || to_class.bits == from_class.bits {
+        return None;
+    }
+    let mut message = format!(
+        "{to} ({}, {} bits) is a plain COPY of {from} ({}, {} bits)",
+        to_class.name, to_class.bits, from_class.name, from_class.bits
+    );
+    if to_class.is_assumed {
+        message += &format!(", going by the classes of LLVM's {} target", to_class.bank);
+    }
+    message += ". A copy cannot change the width of a value.";
+    let severity = if facts.copies_keep_width { Severity::Error } else { Severity::Warning };
+    let mut finding = Finding::new(FindingKind::CrossClassCopy, severity, message);
+    finding.culprit = Culprit::Copy { to: to_class.name.clone(), from: from_class.name.clone() };
+    finding.notes.push(format!("`{}`", line.trim_ascii()));
+    finding.notes.push("use an instruction that converts the value, or a subregister".to_owned());
+    Some(finding)
+}
+
+/// The result and the operand of a copy between whole virtual registers.
+fn registers(line: &str) -> Option<(&str, &str)> {
+    let (result, operand) = line.split_once(" = COPY ")?;
+    let to = result.split_ascii_whitespace().next_back()?;
+    let from = operand.split_ascii_whitespace().find(|word| word.starts_with(['%', '$']))?;
+    let [to, from] = [to, from].map(|word| word.split(['<', '(', ',', ';']).next().unwrap_or(word));
+    let is_whole = |operand: &str| operand.starts_with('%') && !operand.contains('.');
+    (is_whole(to) && is_whole(from)).then_some((to, from))
+}
+
+/// The class of each register, for machine IR that does not repeat it at each use.
+fn declared_classes<'a>(lines: &[&'a str]) -> FxHashMap<&'a str, &'a str> {
+    let results = lines.iter().filter_map(|line| Some(line.split_once(" = ")?.0));
+    let words = results.flat_map(|results| results.split([' ', '\t', ',']));
+    words.filter_map(|word| word.split_once(':')).collect()
+}

@@ -1,0 +1,87 @@
+//! `miscompile`: a step after which the block computes something else.
+//!
+//! The DAG is run on a fixed set of inputs at both ends of a run of steps. Where the two do not
+//! provably agree, the run is halved until the guilty step, or the step that cannot be judged,
+//! stands alone. Whatever is not understood is doubtful, and doubt never raises an alarm.
+
+mod compare;
+mod explain;
+mod judge;
+mod obstacle;
+mod run;
+mod tape;
+mod translate;
+mod value;
+mod world;
+
+use rustc_hash::FxBuildHasher;
+use std::cell::{Cell, OnceCell};
+use std::hash::{BuildHasher, Hash};
+
+use dagscope_trace::{Finding, JudgedSteps, Meaning, Monitor, Recording, TargetFacts};
+use rustc_hash::FxHashMap;
+
+use self::judge::Judge;
+use self::run::Outcome;
+use self::tape::Tape;
+use self::world::{Assumptions, World};
+
+/// Checks the recordings of one trace, each by itself.
+pub(super) struct Checker<'a> {
+    target: Target<'a>,
+    is_skipped: bool,
+    monitor: &'a Monitor,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(facts: &'a TargetFacts, is_skipped: bool, monitor: &'a Monitor) -> Self {
+        Self { target: Target::new(facts), is_skipped, monitor }
+    }
+
+    /// The first miscompile, and what became of every rewrite.
+    pub fn check(&self, recording: &Recording) -> (Option<Finding>, Vec<JudgedSteps>) {
+        Judge::new(recording, self).judge_stages()
+    }
+}
+
+/// What is known of the target.
+struct Target<'a> {
+    facts: &'a TargetFacts,
+    meanings: FxHashMap<&'a str, &'a Meaning>,
+}
+
+impl<'a> Target<'a> {
+    fn new(facts: &'a TargetFacts) -> Self {
+        let meanings = facts.meanings.iter().map(|meaning| (&*meaning.opcode, meaning)).collect();
+        Self { facts, meanings }
+    }
+}
+
+/// Names an input or an unknown function by whatever tells it from others.
+fn key(value: impl Hash) -> u64 {
+    FxBuildHasher.hash_one(value)
+}
+
+/// The DAG after so many steps, and what it does on each set of inputs.
+struct State {
+    applied: usize,
+    tape: Tape,
+    assumptions: Assumptions,
+    /// Filled in on demand: most comparisons that cannot be decided show it at once.
+    outcomes: Vec<OnceCell<Outcome>>,
+}
+
+impl State {
+    fn outcome(&self, world: &World<'_>, spent: &Cell<usize>) -> &Outcome {
+        self.outcomes[world.number as usize].get_or_init(|| {
+            spent.set(spent.get() + self.tape.work());
+            run::run(&self.tape, world, &mut Vec::with_capacity(self.tape.operations.len()))
+        })
+    }
+
+    /// The same DAG, to be run under other assumptions.
+    fn assuming(&self, assumptions: Assumptions) -> Self {
+        let outcomes = vec![OnceCell::new(); self.outcomes.len()];
+        Self { applied: self.applied, tape: self.tape.clone(), assumptions, outcomes }
+    }
+}

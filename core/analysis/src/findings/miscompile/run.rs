@@ -1,0 +1,276 @@
+//! Running a tape on one set of inputs.
+
+use dagscope_semantics::eval::{NoValue, Operand};
+use dagscope_trace::BooleanContent;
+use dagscope_trace::isd::Vt;
+
+use super::tape::{Base, Kind, MemoryAccess, Operation, Slot, Tape};
+use super::value::{Computation, Val};
+use super::world::{World, mix, widen};
+
+/// What a block did.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Outcome {
+    /// The program promises not to get here with these inputs, or the compiler may assume so: it
+    /// divides by zero, breaks an assertion, or makes unrelated pointers meet.
+    pub invalid: bool,
+    /// One for each of the tape's outputs.
+    pub outputs: Vec<Val>,
+    /// The block that is branched to.
+    pub branch: Val,
+    /// The last write to each byte between two calls, by address and then by time.
+    pub writes: Vec<Write>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Write {
+    pub address: u128,
+    pub epoch: u32,
+    pub byte: Val,
+    pub on_stack: bool,
+    /// An index into the tape's accesses.
+    pub access: usize,
+}
+
+/// Leaves the value of each slot in `values`.
+pub(super) fn run(tape: &Tape, world: &World<'_>, values: &mut Vec<Val>) -> Outcome {
+    values.clear();
+    let mut machine = Machine {
+        tape,
+        world,
+        values,
+        outcome: Outcome::default(),
+        arguments: Vec::new(),
+        operands: Vec::new(),
+    };
+    for operation in &tape.operations {
+        let value = machine.value_of(operation);
+        machine.values.push(value);
+    }
+    let mut outcome = machine.outcome;
+    outcome.outputs = tape.outputs.iter().map(|output| values[output.value]).collect();
+    outcome.branch = destination(tape, values);
+    outcome.writes.reverse();
+    outcome.writes.sort_by_key(|write| (write.address, write.epoch));
+    outcome.writes.dedup_by_key(|write| (write.address, write.epoch));
+    outcome
+}
+
+fn destination(tape: &Tape, values: &[Val]) -> Val {
+    let mut destination = Val::default();
+    for &(condition, block) in &tape.branches {
+        let condition = values[condition];
+        destination.poison |= condition.poison || condition.open & 1 == 1;
+        // Some targets test the lowest bit, and some all of them.
+        if condition.doubt & 1 == 1
+            || (condition.bits & 1 == 0 && condition.bits & !condition.open != 0)
+        {
+            destination.doubt = u128::MAX;
+        }
+        if condition.bits & 1 == 1 {
+            destination.bits = block.into();
+            break;
+        }
+    }
+    destination
+}
+
+struct Machine<'a> {
+    tape: &'a Tape,
+    world: &'a World<'a>,
+    values: &'a mut Vec<Val>,
+    outcome: Outcome,
+    /// Those of the node being computed, kept here to be reused.
+    arguments: Vec<Val>,
+    operands: Vec<Operand>,
+}
+
+impl Machine<'_> {
+    fn value_of(&mut self, operation: &Operation) -> Val {
+        let (ty, garbage) = (operation.ty, self.world.garbage);
+        let all = ty.mask();
+        match &operation.kind {
+            Kind::Constant(bits) => Val::exact(*bits),
+            Kind::Condition(condition) => Val::exact(*condition as u128),
+            Kind::Type(named) => Val::exact(named.bits().into()),
+            Kind::Input(key) => Val::exact(self.world.input(*key, ty)),
+            Kind::Symbol { key, offset, .. } => {
+                let doubt = if self.world.addresses_are_unknown { all } else { 0 };
+                Val {
+                    doubt,
+                    ..Val::exact(self.world.address(*key, ty).wrapping_add(*offset) & all)
+                }
+            }
+            Kind::Undefined => Val { open: all, ..Val::exact(garbage & all) },
+            Kind::Poison => Val { poison: true, ..Val::exact(garbage & all) },
+            Kind::Doubtful(slot) => Val { doubt: all, ..self.values[*slot] },
+            Kind::Opaque { key, operands } => self.opaque(*key, operands, ty),
+            Kind::Boolean { truth, content } => {
+                let truth = self.values[*truth];
+                let (true_bits, unknown) = match content {
+                    BooleanContent::ZeroOrOne => (1, 0),
+                    BooleanContent::ZeroOrNegativeOne => (all, 0),
+                    BooleanContent::Undefined | BooleanContent::Unknown => (1, all & !1),
+                };
+                let fill = |bit: u128| (bit & 1) * true_bits;
+                Val {
+                    bits: fill(truth.bits),
+                    open: fill(truth.open),
+                    doubt: fill(truth.doubt) | unknown,
+                    ..truth
+                }
+            }
+            Kind::Compute { op, first, result, flags, operands: slots } => {
+                self.arguments.clear();
+                self.operands.clear();
+                for &slot in slots {
+                    self.arguments.push(self.values[slot]);
+                    self.operands.push(self.operand(slot));
+                }
+                let (op, first, result, flags) = (*op, *first, *result, *flags);
+                let computation = Computation {
+                    op,
+                    first,
+                    result,
+                    ty,
+                    flags,
+                    operands: &self.operands,
+                    values: &self.arguments,
+                };
+                computation.value(garbage).unwrap_or_else(|error| {
+                    self.outcome.invalid |= error == NoValue::Undefined;
+                    self.opaque(super::key((op, result)), slots, ty)
+                })
+            }
+            Kind::Access(index) => self.access(*index, ty),
+        }
+    }
+
+    fn operand(&self, slot: Slot) -> Operand {
+        let operation = &self.tape.operations[slot];
+        match operation.kind {
+            Kind::Condition(condition) => Operand::Condition(condition),
+            Kind::Type(named) => Operand::Type(named),
+            _ => Operand::Bits(self.values[slot].bits, operation.ty),
+        }
+    }
+
+    /// Equal operands give an equal result, which is all that can be said.
+    fn opaque(&self, key: u64, operands: &[Slot], ty: Vt) -> Val {
+        let values = || operands.iter().map(|slot| self.values[*slot]);
+        let seed = values().fold(key, |seed, value| {
+            let bits = value.bits & !value.open;
+            mix(mix(seed, bits as u64), (bits >> 64) as u64)
+        });
+        Val { poison: values().any(|value| value.poison), ..Val::doubtful(widen(seed), ty) }
+    }
+
+    fn access(&mut self, index: usize, ty: Vt) -> Val {
+        let access = &self.tape.accesses[index];
+        let address = self.address(access);
+        self.outcome.invalid |= address.poison || address.open != 0;
+        let mut loaded = Val::default();
+        if access.stored.is_none() {
+            for offset in 0..access.bytes {
+                let byte = self.world.byte(self.byte_address(access, offset));
+                loaded.bits |= u128::from(byte) << self.shift(access, offset);
+            }
+        }
+        for (earlier_index, earlier) in self.tape.accesses[..index].iter().enumerate() {
+            if (access.stored.is_some() || earlier.stored.is_some())
+                && self.overlap(access, earlier)
+            {
+                let is_ordered = access.earlier.contains(earlier_index);
+                self.outcome.invalid |= !is_ordered || earlier.base != access.base;
+                if is_ordered && access.stored.is_none() {
+                    self.forward(earlier, access, &mut loaded);
+                }
+            }
+        }
+        let doubt = if address.doubt == 0 { 0 } else { u128::MAX };
+        if let Some(stored) = access.stored {
+            let on_stack = matches!(access.base, Base::Symbol { on_stack: true, .. });
+            for offset in 0..access.bytes {
+                let mut byte = byte_of(self.values[stored], self.shift(access, offset));
+                byte.doubt |= doubt & 0xff;
+                let address = self.byte_address(access, offset);
+                self.outcome.writes.push(Write {
+                    address,
+                    epoch: access.epoch,
+                    byte,
+                    on_stack,
+                    access: index,
+                });
+            }
+        }
+        let all = ty.mask();
+        Val {
+            bits: loaded.bits & all,
+            open: loaded.open & all,
+            doubt: (loaded.doubt | doubt) & all,
+            ..loaded
+        }
+    }
+
+    /// Wherever a symbol lies, an offset from it reaches the same bytes of it.
+    fn address(&self, access: &MemoryAccess) -> Val {
+        let address = self.values[access.address];
+        if self.world.addresses_are_unknown && self.tape.is_offset_from_symbol(access.address) {
+            return Val { doubt: 0, ..address };
+        }
+        address
+    }
+
+    fn address_mask(&self, access: &MemoryAccess) -> u128 {
+        match self.tape.operations[access.address].ty {
+            Vt::I64 if self.world.addresses_are_unknown => Vt::Int(56).mask(),
+            ty => ty.mask(),
+        }
+    }
+
+    fn byte_address(&self, access: &MemoryAccess, offset: u32) -> u128 {
+        self.values[access.address].bits.wrapping_add(offset.into()) & self.address_mask(access)
+    }
+
+    /// Which of an access's bytes lies at `address`.
+    fn offset_in(&self, access: &MemoryAccess, address: u128) -> Option<u32> {
+        let offset =
+            address.wrapping_sub(self.values[access.address].bits) & self.address_mask(access);
+        (offset < access.bytes.into()).then_some(offset as u32)
+    }
+
+    fn overlap(&self, a: &MemoryAccess, b: &MemoryAccess) -> bool {
+        let start = |access: &MemoryAccess| self.values[access.address].bits;
+        self.offset_in(a, start(b)).is_some() || self.offset_in(b, start(a)).is_some()
+    }
+
+    /// Where in the value the byte at this offset belongs.
+    fn shift(&self, access: &MemoryAccess, offset: u32) -> u32 {
+        8 * if self.world.big_endian { access.bytes - 1 - offset } else { offset }
+    }
+
+    /// Puts into `loaded` the bytes that `load` reads from `store`.
+    fn forward(&self, store: &MemoryAccess, load: &MemoryAccess, loaded: &mut Val) {
+        let Some(stored) = store.stored.map(|slot| self.values[slot]) else { return };
+        let doubt = if self.address(store).doubt == 0 { 0 } else { 0xff };
+        for offset in 0..load.bytes {
+            let Some(from) = self.offset_in(store, self.byte_address(load, offset)) else {
+                continue;
+            };
+            let (byte, shift) =
+                (byte_of(stored, self.shift(store, from)), self.shift(load, offset));
+            let put = |whole: u128, part: u128| whole & !(0xff << shift) | part << shift;
+            *loaded = Val {
+                bits: put(loaded.bits, byte.bits),
+                open: put(loaded.open, byte.open),
+                doubt: put(loaded.doubt, byte.doubt | doubt),
+                poison: loaded.poison || byte.poison,
+            };
+        }
+    }
+}
+
+fn byte_of(value: Val, shift: u32) -> Val {
+    let part = |whole: u128| whole >> shift & 0xff;
+    Val { bits: part(value.bits), open: part(value.open), doubt: part(value.doubt), ..value }
+}

@@ -1,0 +1,118 @@
+//! Analysis of a trace, blind to its source. One file per kind of finding.
+//!
+//! A healthy compile must give no error and no warning, so each kind says nothing when in doubt.
+
+mod cross_class_copy;
+mod cycle;
+mod failure;
+mod illegal_after_legalization;
+mod legalized;
+mod loops;
+mod miscompile;
+mod setcc_type;
+
+use dagscope_trace::{Culprit, FindingKind};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use dagscope_trace::{Checks, Edit, Evidence, Finding, Gap, Monitor, NodeId, Recording, Trace};
+use rayon::prelude::*;
+
+/// The analyses of one recording, given by its index. Causes come before their effects.
+const ANALYSES: &[fn(&Trace, usize) -> Vec<Finding>] = &[
+    cycle::find,
+    loops::find,
+    setcc_type::find,
+    illegal_after_legalization::find,
+    cross_class_copy::find,
+];
+
+/// Fills in a trace's findings, on all cores: errors first, then in the order of the recordings.
+pub fn analyse(trace: &mut Trace, skip_miscompile_check: bool, monitor: &Monitor) {
+    let is_another_compile = trace.has_gap(Gap::OtherCompile);
+    if !is_another_compile {
+        trace.findings = structural_findings(trace);
+    }
+    let checker = miscompile::Checker::new(
+        &trace.source.facts,
+        skip_miscompile_check || is_another_compile,
+        monitor,
+    );
+    let (count, done) = (trace.recordings.len(), AtomicUsize::new(0));
+    // A window can show the rest meanwhile, should this take long.
+    monitor.publish(|| trace.clone());
+    let check = |recording: &std::sync::Arc<Recording>| {
+        let outcome = checker.check(recording);
+        let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+        monitor.report("Checking the steps", Some(done as f32 / count as f32));
+        outcome
+    };
+    let (miscompiles, judged): (Vec<_>, Vec<_>) = trace.recordings.par_iter().map(check).unzip();
+    trace.checks = Checks::new(judged);
+    for (dag, finding) in miscompiles.into_iter().enumerate() {
+        trace.findings.extend(finding.map(|finding| placed(finding, dag, &trace.recordings[dag])));
+    }
+    // A failure is the effect of whatever else its DAG has.
+    let order = |finding: &Finding| {
+        (finding.severity, finding.dag.unwrap_or(usize::MAX), failure::is_an_ending(finding.kind))
+    };
+    trace.findings.sort_by_key(order);
+}
+
+/// All but the miscompiles.
+fn structural_findings(trace: &Trace) -> Vec<Finding> {
+    let of_dag = |dag: usize| {
+        let recording = &trace.recordings[dag];
+        let mut found: Vec<Finding> = ANALYSES.iter().flat_map(|find| find(trace, dag)).collect();
+        if let Some(stop) = &recording.failure {
+            failure::account_for(stop, Some(recording), &mut found);
+        }
+        found.into_iter().map(move |finding| placed(finding, dag, recording))
+    };
+    let dags = (0..trace.recordings.len()).into_par_iter();
+    let mut findings: Vec<Finding> = dags.flat_map_iter(of_dag).collect();
+    findings.extend(cross_class_copy::find_in_outputs(trace));
+    if let Some(stop) = &trace.failure {
+        failure::account_for(stop, None, &mut findings);
+    }
+    findings.sort_by_key(|finding| finding.severity);
+    findings
+}
+
+fn placed(mut finding: Finding, dag: usize, recording: &Recording) -> Finding {
+    finding.dag = Some(dag);
+    finding.function = Some(recording.function.clone()).filter(|name| !name.is_empty());
+    let span = finding.step.and_then(|step| recording.span_of(step));
+    finding.stage = finding.stage.or(span.map(|span| span.stage.clone()));
+    let is_a_loop = matches!(finding.kind, FindingKind::CombinerLoop | FindingKind::LegalizerLoop);
+    if let Some(node) = finding.nodes.first().filter(|_| !is_a_loop) {
+        finding.culprit = Culprit::Opcode(node.opcode.clone());
+    }
+    finding
+}
+
+/// The step that gave a node its last opcode and types. Later ones only rewired it.
+fn step_that_made(recording: &Recording, id: NodeId) -> Option<usize> {
+    recording.edits_of(id).rfind(|(_, edit)| makes_node(edit)).map(|(index, _)| index)
+}
+
+fn makes_node(edit: &Edit) -> bool {
+    match (edit.before(), edit.after()) {
+        (Some(old), Some(new)) => old.opcode() != new.opcode() || old.types() != new.types(),
+        (before, _) => before.is_none(),
+    }
+}
+
+/// `step 17 (post-indexed, in combine-2)`, for a message.
+fn step_phrase(recording: &Recording, index: usize) -> String {
+    match recording.step(index) {
+        Some(step) => {
+            format!("step {index} ({}, in {})", step.cause.name, recording.stage_of(index))
+        }
+        None => format!("step {index}"),
+    }
+}
+
+/// Whether the DAG first appears whole in this step, so that the step itself explains nothing.
+fn is_first_dump(recording: &Recording, index: usize) -> bool {
+    index == 0 && recording.step(0).is_some_and(|step| step.evidence != Evidence::Observed)
+}

@@ -1,0 +1,4 @@
+//! What can be told from a trace, whichever source made it.
+
+pub mod findings;
+pub mod query;

@@ -1,0 +1,257 @@
+//! Where two runs first part. Nodes are matched by structure, never by id.
+
+use dagscope_trace::StageSpan;
+use std::collections::VecDeque;
+use std::hash::DefaultHasher;
+
+use dagscope_trace::{Dag, DagStage, Edit, Fingerprints, Node, NodeId, Recording, Step, Trace};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::spelling;
+
+/// The first place at which two runs differ.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Divergence {
+    /// The place in the first run; `None` if it has no such DAG.
+    pub a: Option<Side>,
+    /// The place in the second run.
+    pub b: Option<Side>,
+    /// The stage whose ends differ.
+    pub stage: Option<DagStage>,
+    /// What differs, in a sentence that calls the runs A and B.
+    pub message: String,
+}
+
+/// One run's part in a [`Divergence`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Side {
+    /// An index into the trace's recordings.
+    pub dag: usize,
+    /// The step that made the difference, or else the last one of the stage.
+    pub step: usize,
+    /// Whether `step` made the difference.
+    pub acted: bool,
+    /// The nodes after that step that the other run lacks although it has their operands.
+    pub nodes: Vec<NodeId>,
+}
+
+type Reading = fn(&Node, &mut DefaultHasher);
+
+/// The first divergence, or `None` if the runs agree at every stage's end.
+///
+/// Between two versions of a compiler, a difference in flags alone counts only if there is no other.
+pub fn first_divergence(a: &Trace, b: &Trace) -> Option<Divergence> {
+    let by_structure =
+        (a.source.title != b.source.title).then(|| divergence(a, b, spelling::structure));
+    by_structure
+        .flatten()
+        .or_else(|| divergence(a, b, spelling::structure_and_flags))
+        .or_else(|| ending(a, b))
+}
+
+/// Pairs of nodes that compute the same, or that hold the same place under nodes that match.
+pub fn matching_nodes(a: &Dag, b: &Dag) -> Vec<(NodeId, NodeId)> {
+    let mut in_b: FxHashMap<u64, NodeId> =
+        fingerprints(b, spelling::structure).into_iter().map(|(id, print)| (print, id)).collect();
+    let mut pairs: Vec<(NodeId, NodeId)> = fingerprints(a, spelling::structure)
+        .into_iter()
+        .filter_map(|(id, print)| Some((id, in_b.remove(&print)?)))
+        .collect();
+    let (mut taken_a, mut taken_b): (FxHashSet<NodeId>, FxHashSet<NodeId>) =
+        pairs.iter().copied().unzip();
+    let mut pending: Vec<(NodeId, NodeId)> =
+        a.root().zip(b.root()).map(|(x, y)| (x.node, y.node)).into_iter().collect();
+    while let Some((x, y)) = pending.pop() {
+        let (Some(left), Some(right)) = (a.node(x), b.node(y)) else { continue };
+        if spelling::opcode(left) == spelling::opcode(right)
+            && !taken_b.contains(&y)
+            && taken_a.insert(x)
+        {
+            taken_b.insert(y);
+            pairs.push((x, y));
+            pending.extend(
+                left.operands().iter().zip(right.operands()).map(|(x, y)| (x.node, y.node)),
+            );
+        }
+    }
+    pairs
+}
+
+/// Of the live nodes, oldest first.
+fn fingerprints(dag: &Dag, reading: Reading) -> Vec<(NodeId, u64)> {
+    let live = dag.live_nodes();
+    let mut prints = Fingerprints::describing(dag, reading);
+    dag.nodes().filter(|(id, _)| live.contains(id)).map(|(id, _)| (id, prints.of(id))).collect()
+}
+
+fn divergence(a: &Trace, b: &Trace, reading: Reading) -> Option<Divergence> {
+    // Blocks are renumbered more often than renamed, and two lone DAGs are meant to be compared.
+    let lone = a.recordings.len() == 1 && b.recordings.len() == 1;
+    let name = |recording: &Recording| {
+        (!lone).then(|| (recording.function.clone(), recording.block.clone()))
+    };
+    let mut unpaired: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
+    for (index, recording) in b.recordings.iter().enumerate() {
+        unpaired.entry(name(recording)).or_default().push_back(index);
+    }
+    for (index, recording) in a.recordings.iter().enumerate() {
+        let found = match unpaired.get_mut(&name(recording)).and_then(VecDeque::pop_front) {
+            Some(other) => within([(index, recording), (other, &b.recordings[other])], reading),
+            None => Some(only_in(a, index, true)),
+        };
+        if found.is_some() {
+            return found;
+        }
+    }
+    unpaired.into_values().flatten().min().map(|index| only_in(b, index, false))
+}
+
+fn only_in(trace: &Trace, dag: usize, is_a: bool) -> Divergence {
+    let side = Some(Side { dag, step: 0, acted: false, nodes: Vec::new() });
+    let (run, a, b) = if is_a { ("A", side, None) } else { ("B", None, side) };
+    let message = format!("Only {run} has a DAG for {}.", trace.recordings[dag].title());
+    Divergence { a, b, stage: None, message }
+}
+
+/// How many steps had run by the end of `stage`, whether or not it ran itself.
+fn applied_by(recording: &Recording, stage: DagStage) -> usize {
+    let is_no_later = |span: &&StageSpan| span.stage.in_dag().is_some_and(|own| own <= stage);
+    recording.stages().iter().rfind(is_no_later).map_or(0, |span| span.steps.end)
+}
+
+fn within(runs: [(usize, &Recording); 2], reading: Reading) -> Option<Divergence> {
+    let recordings = runs.map(|(_, recording)| recording);
+    // A paste may start late or end early; only what both runs show is compared.
+    let first_of = |run: &Recording| run.stages().iter().find_map(|span| span.stage.in_dag());
+    let first = recordings.into_iter().filter_map(first_of).max()?;
+    let last = recordings.into_iter().filter_map(Recording::last_dag_stage).min()?.max(first);
+    let ran = |stage: &DagStage| {
+        (first..=last).contains(stage) && recordings.iter().any(|run| run.stage(*stage).is_some())
+    };
+    for stage in DagStage::all().filter(ran) {
+        let dags = recordings.map(|run| run.dag_before(applied_by(run, stage)));
+        let prints = [fingerprints(&dags[0], reading), fingerprints(&dags[1], reading)];
+        let mut own =
+            [0, 1].map(|side| lowest_unmatched(&dags[side], &prints[side], &prints[1 - side]));
+        if stage == DagStage::Emit {
+            own = first_instruction_apart(recordings, &prints);
+        }
+        if own.iter().any(|nodes| !nodes.is_empty()) {
+            let [a, b] = [0, 1].map(|side| blame(runs[side], stage, &own[side]));
+            let [said_of_a, said_of_b] =
+                [(recordings[0], &a), (recordings[1], &b)].map(|(run, side)| describe(run, side));
+            let message = format!(
+                "The runs part in {stage} of {}: A {said_of_a}; B {said_of_b}.",
+                recordings[0].title()
+            );
+            return Some(Divergence { a: Some(a), b: Some(b), stage: Some(stage), message });
+        }
+    }
+    None
+}
+
+/// Where a difference starts: the nodes that `other` lacks, whose operands it has or are leaves.
+fn lowest_unmatched(dag: &Dag, own: &[(NodeId, u64)], other: &[(NodeId, u64)]) -> Vec<NodeId> {
+    let known: FxHashSet<u64> = other.iter().map(|(_, print)| *print).collect();
+    let is_inner = |id: &NodeId| dag.node(*id).is_some_and(|node| !node.is_leaf());
+    let unmatched: Vec<NodeId> = own
+        .iter()
+        .filter(|(_, print)| !known.contains(print))
+        .map(|(id, _)| *id)
+        .filter(is_inner)
+        .collect();
+    let is_lowest = |id: &NodeId| {
+        let mut operands = dag.node(*id).map_or(&[][..], Node::operands).iter();
+        operands.all(|used| unmatched.binary_search(&used.node).is_err())
+    };
+    let lowest: Vec<NodeId> = unmatched.iter().copied().filter(is_lowest).collect();
+    // On a cycle no node is the lowest.
+    if lowest.is_empty() { unmatched } else { lowest }
+}
+
+fn first_instruction_apart(
+    recordings: [&Recording; 2],
+    prints: &[Vec<(NodeId, u64)>; 2],
+) -> [Vec<NodeId>; 2] {
+    let [a, b] = [0, 1].map(|side| {
+        let nodes = recordings[side].instructions.iter().filter_map(|instruction| instruction.node);
+        nodes.filter_map(move |id| {
+            Some(prints[side][prints[side].binary_search_by_key(&id, |row| row.0).ok()?])
+        })
+    });
+    a.zip(b).find(|(x, y)| x.1 != y.1).map(|(x, y)| [vec![x.0], vec![y.0]]).unwrap_or_default()
+}
+
+/// The earliest step of the stage that made one of `nodes`, or else the last that changed one.
+fn blame((dag, recording): (usize, &Recording), stage: DagStage, nodes: &[NodeId]) -> Side {
+    let steps = recording.stage(stage).map_or(0..0, |span| span.steps.clone());
+    let wanted: FxHashSet<NodeId> = nodes.iter().copied().collect();
+    let (mut made, mut changed) = (None, None);
+    for (index, step) in steps.filter_map(|index| Some((index, recording.step(index)?))) {
+        for edit in
+            step.edits.iter().filter(|edit| edit.node_id().is_some_and(|id| wanted.contains(&id)))
+        {
+            let is_new = edit
+                .before()
+                .zip(edit.after())
+                .is_none_or(|(old, new)| old.opcode() != new.opcode());
+            if is_new { made = made.or(Some(index)) } else { changed = Some(index) }
+        }
+        let emitted =
+            step.detail.iter().flat_map(|detail| &recording.instructions[detail.emitted.clone()]);
+        if emitted.filter_map(|instruction| instruction.node).any(|id| wanted.contains(&id)) {
+            made = made.or(Some(index));
+        }
+    }
+    let guilty = made.or(changed);
+    let step = guilty.unwrap_or_else(|| applied_by(recording, stage).saturating_sub(1));
+    let then = recording.dag_after(step);
+    let mut nodes: Vec<NodeId> =
+        nodes.iter().copied().filter(|id| then.node(*id).is_some()).collect();
+    let edits = recording.step(step).map_or(&[][..], Step::edits);
+    let edited: FxHashSet<NodeId> = edits.iter().filter_map(Edit::node_id).collect();
+    nodes.sort_by_key(|id| !edited.contains(id));
+    Side { dag, step, acted: guilty.is_some(), nodes }
+}
+
+fn describe(recording: &Recording, side: &Side) -> String {
+    let line = side.nodes.first().and_then(|id| recording.dag_after(side.step).line(*id));
+    match (line, recording.step(side.step)) {
+        (Some(line), Some(step)) if side.acted => {
+            format!("makes `{line}` in step {} ({})", side.step, step.cause.name)
+        }
+        (Some(line), _) => format!("keeps `{line}`"),
+        (None, _) => "has nothing of its own there".to_owned(),
+    }
+}
+
+/// The runs agree as far as both go; one may still have stopped where the other did not.
+fn ending(a: &Trace, b: &Trace) -> Option<Divergence> {
+    let stop = |trace: &Trace| {
+        let in_a_dag = trace.recordings.iter().position(|recording| recording.failure.is_some());
+        let failure = in_a_dag.map_or(&trace.failure, |dag| &trace.recordings[dag].failure);
+        failure.as_ref().map(|failure| {
+            (in_a_dag, failure.kind, failure.message.lines().next().unwrap_or_default().to_owned())
+        })
+    };
+    let stops = [stop(a), stop(b)];
+    let [place_a, place_b] =
+        stops.each_ref().map(|stop| stop.as_ref().map(|(dag, kind, _)| (*dag, *kind)));
+    if place_a == place_b {
+        return None;
+    }
+    let stopped_in = stops.iter().flatten().filter_map(|(dag, ..)| *dag).min();
+    let side = |trace: &Trace| {
+        let dag = stopped_in.unwrap_or(usize::MAX).min(trace.recordings.len().checked_sub(1)?);
+        Some(Side {
+            dag,
+            step: trace.recordings[dag].step_count().saturating_sub(1),
+            acted: false,
+            nodes: Vec::new(),
+        })
+    };
+    let [said_of_a, said_of_b] = stops
+        .map(|stop| stop.map_or("goes on".to_owned(), |(.., words)| format!("stops ({words})")));
+    let message = format!("The runs agree until A {said_of_a} and B {said_of_b}.");
+    Some(Divergence { a: side(a), b: side(b), stage: None, message })
+}

@@ -1,0 +1,301 @@
+//! Runs machine instructions, one after another, each as its target declares it.
+//!
+//! Every call has its own virtual registers. Physical registers, the flags and memory are shared,
+//! and a call spoils the flags.
+
+use dagscope_semantics::eval::{from_f64, to_f64};
+use dagscope_trace::Monitor;
+use dagscope_trace::isd::{Vt, mask, sign_extend};
+use smallvec::SmallVec;
+
+use super::meaning::{Evaluator, GARBAGE};
+use super::memory::Memory;
+use super::{Code, Outcome};
+use crate::dag::{Payload, Register};
+use crate::emit::MachineInstruction;
+use crate::ir::GlobalId;
+use crate::rules::{Item, Keyword};
+use crate::target::{Definition, Effect, ParameterKind, Place, Standard};
+
+/// A run ends after so many instructions.
+const MAX_STEPS: u64 = 20_000_000;
+/// The most virtual registers and frame objects of all the calls in progress.
+const MAX_CELLS: usize = 16 << 20;
+const STEPS_BETWEEN_POLLS: u64 = 1 << 14;
+
+pub(super) struct Processor<'a> {
+    pub code: Code<'a>,
+    pub memory: Memory,
+    pub physical: Vec<u64>,
+    pub steps: u64,
+    flags: u128,
+    /// For each call in progress, its virtual registers and then the addresses of its frame objects.
+    cells: Vec<u64>,
+    callers: Vec<Frame>,
+    frame: Frame,
+}
+
+/// A call in progress.
+#[derive(Clone, Copy, Default)]
+struct Frame {
+    function: usize,
+    block: u32,
+    next: usize,
+    /// Where its cells begin, and where among them the frame objects do.
+    registers: usize,
+    objects: usize,
+    stack_on_entry: u64,
+}
+
+impl<'a> Processor<'a> {
+    pub fn new(code: Code<'a>, memory: Memory) -> Self {
+        let mut physical = vec![GARBAGE as u64; code.target.registers.names.len()];
+        code.target.registers.zeros.iter().for_each(|zero| physical[usize::from(*zero)] = 0);
+        physical[usize::from(code.target.convention.stack_pointer)] = memory.stack().end;
+        let (cells, callers, frame) = Default::default();
+        Self { code, memory, physical, steps: 0, flags: GARBAGE, cells, callers, frame }
+    }
+
+    pub fn stack_pointer(&self) -> u64 {
+        self.physical[usize::from(self.code.target.convention.stack_pointer)]
+    }
+
+    fn set_stack_pointer(&mut self, address: u64) {
+        self.physical[usize::from(self.code.target.convention.stack_pointer)] = address;
+    }
+
+    /// Moves the stack pointer down, and gives the address of the room that this makes.
+    pub fn push(&mut self, size: u64, align: u64) -> Outcome<u64> {
+        let lowered =
+            self.stack_pointer().checked_sub(size).map(|address| address - address % align.max(1));
+        let address = lowered.filter(|address| *address >= self.memory.stack().start);
+        let address = address.ok_or("the stack overflows")?;
+        self.set_stack_pointer(address);
+        Ok(address)
+    }
+
+    /// Runs a function, whose arguments are in place, until it returns.
+    pub fn run(&mut self, function: usize, monitor: &Monitor) -> Outcome<()> {
+        self.enter(function)?;
+        while !self.callers.is_empty() {
+            let Frame { function, block, next, .. } = self.frame;
+            let (info, machine) = &self.code.functions[function];
+            let located = |why| format!("in @{}, %bb.{block}: {why}", info.name);
+            let lowered = machine.blocks.get(block as usize).and_then(Option::as_ref);
+            let lowered =
+                lowered.ok_or_else(|| located("the code runs past `unreachable`".to_owned()))?;
+            self.frame.next += 1;
+            self.steps += 1;
+            if self.steps > MAX_STEPS {
+                return Err(located(format!("it is still running after {MAX_STEPS} instructions")));
+            }
+            if self.steps.is_multiple_of(STEPS_BETWEEN_POLLS) && monitor.is_cancelled() {
+                return Err("cancelled".to_owned());
+            }
+            match lowered.instructions.get(next) {
+                Some(instruction) => self
+                    .execute(instruction)
+                    .map_err(|why| located(format!("`{}`: {why}", lowered.line_of(next))))?,
+                None => self.jump(block + 1).map_err(located)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts a call, which [`Self::run`] then carries on with.
+    pub fn enter(&mut self, function: usize) -> Outcome<()> {
+        let (info, _) = &self.code.functions[function];
+        if self.cells.len() > MAX_CELLS {
+            return Err("the stack overflows".to_owned());
+        }
+        let (registers, stack_on_entry) = (self.cells.len(), self.stack_pointer());
+        let objects = registers + info.vregs.len();
+        self.cells.resize(objects, GARBAGE as u64);
+        // Room for the return address, so that endless recursion ends.
+        self.push(self.code.target.layout.pointer_size, 1)?;
+        for object in &info.frame {
+            let address = match object.incoming_offset {
+                Some(offset) => stack_on_entry + offset,
+                None => self.push(object.size, object.align)?,
+            };
+            self.cells.push(address);
+        }
+        self.push(0, self.code.target.convention.stack_align)?;
+        let frame = Frame { function, block: 0, next: 0, registers, objects, stack_on_entry };
+        self.callers.push(std::mem::replace(&mut self.frame, frame));
+        Ok(())
+    }
+
+    fn leave(&mut self) {
+        self.cells.truncate(self.frame.registers);
+        self.set_stack_pointer(self.frame.stack_on_entry);
+        self.frame = self.callers.pop().unwrap_or_default();
+    }
+
+    /// Goes to the start of a block, whose phis all take their values at once.
+    fn jump(&mut self, to: u32) -> Outcome<()> {
+        let (info, _) = &self.code.functions[self.frame.function];
+        let cells = &mut self.cells[self.frame.registers..];
+        let mut taken: SmallVec<[(u32, u64); 8]> = SmallVec::new();
+        for phi in info.blocks.get(to as usize).iter().flat_map(|block| &block.phis) {
+            let incoming = phi.incoming.iter().find(|(_, from)| *from == self.frame.block);
+            let (vreg, _) = incoming
+                .ok_or_else(|| format!("it goes on to %bb.{to}, which does not expect it"))?;
+            taken.push((phi.dest, cells[*vreg as usize]));
+        }
+        taken.into_iter().for_each(|(dest, value)| cells[dest as usize] = value);
+        (self.frame.block, self.frame.next) = (to, 0);
+        Ok(())
+    }
+
+    fn read(&self, operand: &Payload) -> u128 {
+        let cell = |at: usize| u128::from(self.cells[at]);
+        match *operand {
+            Payload::Register(Register::Virtual(vreg)) => {
+                cell(self.frame.registers + vreg as usize)
+            }
+            Payload::Register(Register::Physical(number)) => {
+                self.physical[usize::from(number)].into()
+            }
+            Payload::Frame(index) => cell(self.frame.objects + index as usize),
+            Payload::Global { index, .. } => self.memory.address_of(GlobalId(index)).into(),
+            Payload::Pool { ty, bits } => self.memory.pool_address(ty, bits).into(),
+            Payload::Bits(bits) => bits,
+            Payload::Block { number, .. } => number.into(),
+            _ => GARBAGE,
+        }
+    }
+
+    /// Bits of a virtual register above its width are garbage, which a wider reader then sees.
+    fn write(&mut self, register: Register, bits: u128) {
+        match register {
+            Register::Physical(number) => self.physical[usize::from(number)] = bits as u64,
+            Register::Virtual(vreg) => {
+                let kept = mask(self.width_of(register));
+                self.cells[self.frame.registers + vreg as usize] =
+                    (bits & kept | GARBAGE & !kept) as u64;
+            }
+        }
+    }
+
+    fn width_of(&self, register: Register) -> u32 {
+        let Register::Virtual(vreg) = register else { return 64 };
+        let class = self.code.functions[self.frame.function].1.class_of(vreg);
+        self.code.target.registers.classes[usize::from(class)].bits()
+    }
+
+    fn execute(&mut self, instruction: &MachineInstruction) -> Outcome<()> {
+        let target = self.code.target;
+        if let Some(standard) = Standard::of(instruction.op) {
+            return self.execute_standard(standard, instruction);
+        }
+        let definition = target.definition(instruction.op).ok_or("it is no instruction")?;
+        let operands = self.operands(definition, instruction);
+        let evaluator =
+            Evaluator { operands: &operands, memory: &self.memory, pointer: target.pointer };
+        let mut values: SmallVec<[u128; 2]> = SmallVec::new();
+        let mut flags = self.flags;
+        for output in &definition.outputs {
+            match output.place {
+                Place::Class(class) => {
+                    let ty = target.registers.classes[usize::from(class)].types[0];
+                    values.push(evaluator.bits(&output.value, ty)?);
+                }
+                _ => flags = evaluator.item(&output.value, None)?.bits,
+            }
+        }
+        let mut destination = None;
+        match &definition.effect {
+            Some(Effect::Store { memory, value, address }) => {
+                let (value, address) =
+                    (evaluator.item(value, *memory)?, evaluator.bits(address, target.pointer)?);
+                let own = value.ty.unwrap_or(target.pointer);
+                let ty = memory.unwrap_or(own);
+                let bits = if ty.is_float() && ty != own {
+                    from_f64(to_f64(value.bits, own), ty)
+                } else {
+                    value.bits
+                };
+                self.memory.store(address as u64, ty, bits)?;
+            }
+            Some(Effect::Branch { condition, to }) => {
+                let taken = condition
+                    .as_ref()
+                    .map_or(Ok(1), |condition| evaluator.bits(condition, Vt::I1))?;
+                destination = (taken == 1).then_some(operands[*to].bits as u32);
+            }
+            Some(Effect::Trap) => return Err("the program traps".to_owned()),
+            _ => {}
+        }
+        self.flags = flags;
+        instruction.results.iter().zip(values).for_each(|(result, bits)| self.write(*result, bits));
+        match definition.effect {
+            Some(Effect::Return) => {
+                self.flags = GARBAGE;
+                self.leave();
+                Ok(())
+            }
+            Some(Effect::Call) => {
+                self.flags = GARBAGE;
+                self.call(&instruction.operands[0], operands[0].bits & target.pointer.mask())
+            }
+            _ => destination.map_or(Ok(()), |block| self.jump(block)),
+        }
+    }
+
+    fn operands(
+        &self,
+        definition: &Definition,
+        instruction: &MachineInstruction,
+    ) -> SmallVec<[Item; 5]> {
+        let item = |(index, parameter): (usize, &ParameterKind)| {
+            let operand = instruction.operands.get(index).unwrap_or(&Payload::None);
+            match (*parameter, operand) {
+                (ParameterKind::Flags, _) => Item::wrapped(self.flags, None),
+                (_, Payload::Condition(condition)) => Keyword::Condition(*condition).into(),
+                (ParameterKind::Register(_, ty), _) => Item::wrapped(self.read(operand), Some(ty)),
+                (ParameterKind::Immediate(_), Payload::Frame(_) | Payload::Global { .. }) => {
+                    Item::wrapped(self.read(operand), None)
+                }
+                (ParameterKind::Immediate(Some(field)), _) if field.is_signed => {
+                    Item::plain(sign_extend(self.read(operand), field.bits))
+                }
+                (ParameterKind::Immediate(Some(field)), _) => {
+                    Item::wrapped(self.read(operand) & mask(field.bits), None)
+                }
+                _ => Item::wrapped(self.read(operand), None),
+            }
+        };
+        definition.parameters.iter().enumerate().map(item).collect()
+    }
+
+    fn execute_standard(
+        &mut self,
+        standard: Standard,
+        instruction: &MachineInstruction,
+    ) -> Outcome<()> {
+        let operands = &instruction.operands;
+        let value = |index: usize| self.read(&operands[index]);
+        let offset =
+            |index: usize| self.code.target.registers.subregisters[value(index) as usize].1;
+        let inserted = |rest: u128| {
+            let width =
+                if let Payload::Register(part) = operands[1] { self.width_of(part) } else { 64 };
+            rest & !(mask(width) << offset(2)) | (value(1) & mask(width)) << offset(2)
+        };
+        let bits = match standard {
+            Standard::CallStackDown => return self.push(value(0) as u64, 1).map(drop),
+            Standard::CallStackUp => {
+                self.set_stack_pointer(self.stack_pointer().wrapping_add(value(0) as u64));
+                return Ok(());
+            }
+            Standard::ImplicitDef => GARBAGE,
+            Standard::Copy | Standard::CopyToRegclass => value(0),
+            Standard::ExtractSubreg => value(0) >> offset(1),
+            Standard::InsertSubreg => inserted(value(0)),
+            Standard::SubregToReg => inserted(0),
+        };
+        self.write(instruction.results[0], bits);
+        Ok(())
+    }
+}

@@ -1,0 +1,286 @@
+//! One compile, settled before it starts: the llc, its input, its flags and its limits.
+
+use dagscope_trace::Settings;
+use std::io;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use dagscope_trace::{
+    Diagnostic, Engine, Error, FileRole, Monitor, Output, OutputKind, Source, SourceFile, Trace,
+    files,
+};
+
+use super::find::ANSWER_TIMEOUT;
+use super::outcome::End;
+use super::process::{Process, Scratch};
+use super::{Llc, RunLine, flags, run_lines};
+use crate::LlcOptions;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+const DEFAULT_MEMORY_MIB: u64 = 4096;
+const ASSEMBLY_FILE: &str = "assembly.out";
+pub(super) const OPAQUE_POINTERS: &str = "-opaque-pointers";
+
+/// What llc is to compile.
+#[derive(Clone, Copy)]
+pub enum Module<'a> {
+    Text(&'a SourceFile),
+    Bitcode { name: &'a str, bytes: &'a [u8] },
+}
+
+pub struct Job {
+    pub(super) llc: Llc,
+    /// What the user calls the input.
+    pub(super) name: String,
+    /// The IR as text, unless it is bitcode that could not be disassembled.
+    pub(super) ir: Option<SourceFile>,
+    pub(super) bitcode: Option<Vec<u8>>,
+    /// The file as it is, if its `RUN:` line gives llc something else.
+    pub(super) test: Option<SourceFile>,
+    /// What the flags read, by its name in the scratch folder.
+    pub(super) files: Vec<(String, Vec<u8>)>,
+    pub(super) flags: Vec<String>,
+    /// Those that the user gave, which alone may name a file outside the scratch folder.
+    own_flags: Vec<String>,
+    pub(super) timeout: Duration,
+    pub(super) memory_mib: u64,
+    pub(super) remarks: Vec<Diagnostic>,
+    /// The `RUN:` line that it follows.
+    pub(super) run_line: Option<RunLine>,
+}
+
+impl Job {
+    pub fn new(
+        llc: Llc,
+        module: Module<'_>,
+        options: &LlcOptions,
+        monitor: &Monitor,
+    ) -> Result<Self, Error> {
+        let mut job = Self {
+            llc,
+            name: String::new(),
+            ir: None,
+            bitcode: None,
+            test: None,
+            files: Vec::new(),
+            flags: Vec::new(),
+            own_flags: options.flags.clone(),
+            timeout: options.timeout.unwrap_or(DEFAULT_TIMEOUT),
+            memory_mib: options.memory_mib.unwrap_or(DEFAULT_MEMORY_MIB),
+            remarks: Vec::new(),
+            run_line: None,
+        };
+        match module {
+            Module::Bitcode { name, bytes } => job.take_bitcode(name, bytes.to_vec(), monitor),
+            Module::Text(file) => {
+                job.take_text(file.clone());
+                if let Some(run) = pick_run_line(file, options)? {
+                    job.follow(&run, file, &options.flags, monitor);
+                    job.run_line = Some(run);
+                }
+            }
+        }
+        job.flags = flags::merge(job.flags, &options.flags);
+        let needs_switch = job.llc.version.major == 14
+            && job.ir.as_ref().is_some_and(|ir| uses_opaque_pointers(&ir.text));
+        if needs_switch && !job.flags.iter().any(|flag| flag.contains("-opaque-pointers")) {
+            job.flags.push(OPAQUE_POINTERS.to_owned());
+        }
+        Ok(job)
+    }
+
+    pub(super) fn take_text(&mut self, file: SourceFile) {
+        self.name = file.name.to_string();
+        self.ir = Some(file);
+    }
+
+    pub(super) fn take_bitcode(&mut self, name: &str, bytes: Vec<u8>, monitor: &Monitor) {
+        let text = disassemble(&self.llc, &bytes, monitor);
+        self.name = name.to_owned();
+        self.ir = text.map(|text| SourceFile::new(name, FileRole::Ir, text));
+        self.bitcode = Some(bytes);
+    }
+
+    /// Whether there is something to compile. What a `RUN:` line reads cannot always be made.
+    pub fn has_input(&self) -> bool {
+        self.ir.is_some() || self.bitcode.is_some()
+    }
+
+    /// The triple that the flags or else the module name.
+    pub(super) fn triple(&self) -> Option<&str> {
+        flags::value_of(&self.flags, "mtriple").or_else(|| module_triple(&self.ir.as_ref()?.text))
+    }
+
+    /// The input's name in the scratch folder. It shows in the assembly, so a plain one is kept.
+    pub(super) fn input_name(&self) -> &str {
+        let base = Path::new(&self.name).file_name().and_then(|base| base.to_str());
+        let is_plain = |base: &&str| {
+            base.starts_with(|c: char| c.is_alphanumeric())
+                && base.chars().all(|c| c.is_alphanumeric() || "._-+".contains(c))
+                && *base != ASSEMBLY_FILE
+        };
+        base.filter(is_plain).unwrap_or("input")
+    }
+
+    /// Starts llc, with the flags by which it is traced before the user's.
+    pub(super) fn start(&self, tracing: &[&std::ffi::OsStr]) -> Result<Running, Error> {
+        let start = || -> io::Result<Running> {
+            let scratch = Scratch::new()?;
+            let text = self.ir.as_ref().map(|ir| ir.text.as_bytes());
+            let input = self.bitcode.as_deref().or(text).unwrap_or_default();
+            std::fs::write(scratch.path().join(self.input_name()), input)?;
+            for (name, content) in &self.files {
+                std::fs::write(scratch.path().join(name), content)?;
+            }
+            let mut command = Command::new(&self.llc.path);
+            // Nothing reads an object, which may be far larger than its assembly.
+            let output = if self.writes_assembly() { ASSEMBLY_FILE } else { "/dev/null" };
+            self.add_arguments(command.args(tracing), self.flags.iter(), output);
+            let process = scratch.spawn(&mut command, Some(self.memory_mib))?;
+            Ok(Running { process, scratch })
+        };
+        start().map_err(|error| self.cannot_run(&error))
+    }
+
+    fn writes_assembly(&self) -> bool {
+        flags::value_of(&self.flags, "filetype").is_none_or(|kind| kind == "asm")
+    }
+
+    fn add_arguments<'a>(
+        &self,
+        command: &mut Command,
+        flags: impl Iterator<Item = &'a String>,
+        output: &str,
+    ) {
+        let is_own = |flag: &String| self.own_flags.contains(flag);
+        command.args(flags.map(|flag| if is_own(flag) { anchored(flag) } else { flag.clone() }));
+        command.args([self.input_name(), "-o", output]);
+        // Symbolizing its own stack can take a debug build longer than the compile did.
+        command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+    }
+
+    /// The assembly of a run that has ended. If that wrote an object or nothing, and succeeded,
+    /// llc is run once more for it.
+    pub(super) fn assembly(
+        &self,
+        running: &Running,
+        end: End,
+        monitor: &Monitor,
+    ) -> Option<Output> {
+        if !self.writes_assembly() {
+            if !end.is_success() {
+                return None;
+            }
+            let is_kept = |flag: &&String| flags::split(flag).is_none_or(|it| it.0 != "filetype");
+            let mut command = Command::new(&self.llc.path);
+            self.add_arguments(&mut command, self.flags.iter().filter(is_kept), ASSEMBLY_FILE);
+            let memory = Some(self.memory_mib);
+            let output = running.scratch.output_within(&mut command, self.timeout, memory, monitor);
+            output.ok().filter(|output| output.succeeded)?;
+        }
+        let text = files::read_text(&running.scratch.path().join(ASSEMBLY_FILE)).ok();
+        let text = text.filter(|text| !text.is_empty())?.into();
+        Some(Output { kind: OutputKind::Assembly, function: None, text })
+    }
+
+    pub(super) fn cannot_run(&self, error: &io::Error) -> Error {
+        Error::new(format!("cannot run {}: {error}", self.llc.name))
+    }
+
+    /// A trace that holds the inputs, and no steps yet.
+    pub fn empty_trace(&self) -> Trace {
+        let mut trace = Trace::new(Source::new(Engine::Llc, self.llc.to_string()));
+        let input = if self.name.starts_with('<') { "input.ll" } else { &self.name };
+        trace.source.settings = Some(Settings::Llc {
+            program: self.llc.name.clone(),
+            flags: self.flags.clone(),
+            input: input.to_owned(),
+        });
+        trace.files.extend(self.ir.iter().chain(&self.test).cloned());
+        trace.diagnostics.clone_from(&self.remarks);
+        trace
+    }
+}
+
+/// llc at work. The process is dropped first, so that it is dead before its folder goes.
+pub(super) struct Running {
+    pub process: Process,
+    pub scratch: Scratch,
+}
+
+pub fn pick_run_line(file: &SourceFile, options: &LlcOptions) -> Result<Option<RunLine>, Error> {
+    if options.ignore_run_lines {
+        return Ok(None);
+    }
+    let index = options.run_line;
+    let runs = run_lines(&file.text);
+    match index {
+        Some(index) if index >= runs.len().max(1) => Err(Error::new(format!(
+            "{} has {} RUN lines that call llc, so the one asked for does not exist",
+            file.name,
+            runs.len()
+        ))),
+        _ => Ok(runs.into_iter().nth(index.unwrap_or(0))),
+    }
+}
+
+/// The triple that IR names for itself.
+pub fn module_triple(ir: &str) -> Option<&str> {
+    let is_triple = |line: &&str| {
+        let mut words =
+            line.split(|c: char| c.is_whitespace() || c == '=').filter(|it| !it.is_empty());
+        (words.next(), words.next()) == (Some("target"), Some("triple"))
+    };
+    ir.lines().find(is_triple)?.split('"').nth(1)
+}
+
+fn disassemble(llc: &Llc, bitcode: &[u8], monitor: &Monitor) -> Option<String> {
+    let scratch = Scratch::new().ok()?;
+    std::fs::write(scratch.path().join("input.bc"), bitcode).ok()?;
+    let mut command = Command::new(llc.sibling("llvm-dis")?);
+    let output = scratch.output(command.args(["input.bc", "-o", "-"]), ANSWER_TIMEOUT, monitor);
+    output.ok().filter(|output| output.succeeded).map(|output| output.stdout)
+}
+
+/// Whether the type `ptr` occurs outside comments and strings. LLVM 14 needs a switch for it.
+pub(super) fn uses_opaque_pointers(ir: &str) -> bool {
+    ir.lines().any(|line| {
+        let code = line.split('"').step_by(2).collect::<String>();
+        let code = code.split(';').next().unwrap_or_default();
+        code.split(|c: char| c.is_whitespace() || "(),[]<>{}".contains(c)).any(|word| word == "ptr")
+    })
+}
+
+/// Makes a relative path in one of the user's flags absolute, as llc runs in another folder.
+pub fn anchored(flag: &str) -> String {
+    let start = match flag.split_once('=') {
+        Some((name, _)) if flag.starts_with('-') => name.len() + 1,
+        _ => usize::from(flag.starts_with('@')),
+    };
+    let (prefix, value) = flag.split_at(start);
+    let is_path = value.contains('/') || (prefix == "@" || value.ends_with(".so"));
+    match std::path::absolute(value) {
+        Ok(path) if is_path && path.exists() => format!("{prefix}{}", path.display()),
+        _ => flag.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_type_ptr_counts_as_an_opaque_pointer() {
+        assert!(uses_opaque_pointers("define void @f(ptr %p)"));
+        assert!(uses_opaque_pointers("%v = load <2 x ptr>, i8* %p"));
+        assert!(!uses_opaque_pointers("ptr:\n load i8, i8* %ptr ; a ptr \n@s = c\"a ptr \""));
+    }
+
+    #[test]
+    fn relative_paths_of_the_user_still_lead_to_their_files() {
+        let here = std::env::current_dir().unwrap();
+        assert_eq!(anchored("-load=src/lib.rs"), format!("-load={}/src/lib.rs", here.display()));
+        assert_eq!(anchored("-mcpu=src"), "-mcpu=src");
+    }
+}

@@ -1,0 +1,39 @@
+//! Tracing a real llc: finding it, giving it the probe, running it, and recording what it does.
+
+mod cache;
+mod doctor;
+mod find;
+mod flags;
+mod follow;
+mod headers;
+mod job;
+mod lit;
+mod log_run;
+mod options;
+mod outcome;
+mod probe;
+mod probe_run;
+mod process;
+mod record;
+mod reducer;
+
+pub use doctor::{Report, doctor};
+pub use find::installed;
+pub use find::{Llc, obstacle_to_default};
+pub use flags::{merge as merge_flags, value_of};
+pub use job::{Job, Module, anchored, module_triple, pick_run_line};
+pub use lit::{RunLine, run_lines};
+pub use log_run::LogRun;
+pub use options::LlcOptions;
+pub use probe::Probe;
+pub use probe_run::run as run_with_probe;
+pub use reducer::Reducer;
+
+/// The trace of a stream of the probe's events. The fuzz targets start here.
+pub fn replay_events(events: &[u8]) -> dagscope_trace::Trace {
+    use dagscope_trace::{Engine, Source, Trace};
+    let trace = Trace::new(Source::new(Engine::Llc, "llc"));
+    let mut session = record::Session::new(trace, "probe".as_ref());
+    session.read(events);
+    session.finish(None)
+}

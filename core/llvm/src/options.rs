@@ -1,0 +1,24 @@
+//! What the user asks of a run of llc.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// Settings of the llc engine.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct LlcOptions {
+    /// The llc to run. Setting it implies that engine.
+    pub path: Option<PathBuf>,
+    /// The llc to prefer to those on `PATH`, should that engine be chosen.
+    pub preferred: Option<PathBuf>,
+    /// Flags for llc. Setting them implies that engine.
+    pub flags: Vec<String>,
+    /// Which of the file's `RUN:` lines gives the flags, from 0. By default the first.
+    pub run_line: Option<usize>,
+    /// Compiles the file as it is, with `flags` alone.
+    pub ignore_run_lines: bool,
+    /// How long llc may run.
+    pub timeout: Option<Duration>,
+    /// How much memory llc may take, in MiB.
+    pub memory_mib: Option<u64>,
+}

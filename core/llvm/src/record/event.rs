@@ -1,0 +1,312 @@
+//! The lines that the probe writes: a word, then fields, all separated by tabs.
+//!
+//! Nodes are numbered from 0 in each DAG, and stacks from 0 in each run. A number that is unknown
+//! is written as 2³² − 1. Text escapes tab, line feed and backslash with a backslash.
+
+use dagscope_trace::isd::Vt;
+use dagscope_trace::{BooleanContent, Booleans};
+use std::borrow::Cow;
+use std::str::{FromStr, Split};
+
+use dagscope_trace::{EdgeKind, NodeId, Unit, UnitEdge, Value};
+
+pub(super) enum Event<'a> {
+    /// The probe has been loaded.
+    Hello,
+    /// Code in memory: `size` bytes from `start` in the file's own addresses, moved by `bias`.
+    Object {
+        path: Cow<'a, str>,
+        bias: u64,
+        start: u64,
+        size: u64,
+    },
+    /// The passes are about to run.
+    Module {
+        triple: &'a str,
+        functions: u32,
+        global_isel: bool,
+    },
+    /// Selection of a function begins. It was definition `index`, from 1, of `size` instructions.
+    Function {
+        name: Cow<'a, str>,
+        index: usize,
+        size: usize,
+    },
+    Fact(Fact<'a>),
+    FastIsel,
+    MachineIr(Cow<'a, str>),
+    /// Defines the next stack number.
+    Stack(Vec<RawFrame>),
+    /// A tenth of a second of CPU time has passed with no event.
+    Idle,
+    /// Where llc is, once for each second without an event.
+    Busy(Vec<RawFrame>),
+    /// The stage keeps coming back to a state that it was in, with no event between.
+    Spins,
+    /// llc reports an error, and will go on.
+    Error,
+    /// Where llc was when it ended, and whether the probe's own code was running.
+    Last {
+        stack: Vec<RawFrame>,
+        in_probe: bool,
+    },
+    DagBegins,
+    DagEnds,
+    Dag(DagEvent<'a>),
+}
+
+/// Something about the target. All but the byte order is said again for each function.
+pub(super) enum Fact<'a> {
+    BigEndian(bool),
+    LegalTypes(Vec<Vt>),
+    Booleans(Booleans),
+    Pointer {
+        address_space: u32,
+        bits: u32,
+    },
+    /// A class that the function uses, named as in LLVM's source, and the first class of its bank.
+    RegisterClass {
+        name: &'a str,
+        bits: u32,
+        bank: &'a str,
+    },
+}
+
+pub(super) enum DagEvent<'a> {
+    Block {
+        number: Option<u32>,
+        name: Cow<'a, str>,
+    },
+    /// A stage begins. The probe does not tell the combines apart.
+    Stage(&'a str),
+    /// The builder turns to an instruction; with no opcode, to the work between instructions.
+    Instruction {
+        ordinal: Option<u32>,
+        opcode: &'a str,
+        name: Cow<'a, str>,
+    },
+    /// The combiner or the operation legalizer takes another node, or selection's last clean-up begins.
+    Visit,
+    /// The type legalizer turns to a node. `action` is LLVM's `LegalizeTypeAction` for `ty`.
+    Legalize {
+        node: NodeId,
+        action: usize,
+        ty: &'a str,
+    },
+    Select(NodeId),
+    Node(NodeReport<'a>),
+    Gone(NodeId),
+    Root(Value),
+    /// The scheduler's next unit.
+    Unit(Unit),
+    /// The units in program order.
+    Order(Vec<usize>),
+    Emitted {
+        opcode: &'a str,
+        text: Cow<'a, str>,
+    },
+}
+
+/// How the probe learnt of a node's state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Notice {
+    /// LLVM announced a new node.
+    Made,
+    /// LLVM announced that it replaced an operand.
+    Updated,
+    /// It was given other operands in place, just now.
+    Edited,
+    /// It changed silently since the event before.
+    Seen,
+    /// It changed silently, perhaps many events ago.
+    Late,
+}
+
+pub(super) struct NodeReport<'a> {
+    pub notice: Notice,
+    pub id: NodeId,
+    pub stack: Option<u32>,
+    /// LLVM's `IROrder`, which the nodes made from one instruction share.
+    pub order: u32,
+    pub operands: Box<[Value]>,
+    /// Left out when it has not changed.
+    pub text: Option<Printed<'a>>,
+}
+
+pub(super) struct Printed<'a> {
+    pub is_machine: bool,
+    pub opcode: Cow<'a, str>,
+    pub types: &'a str,
+    /// Flags and details.
+    pub suffix: Cow<'a, str>,
+    pub debug_location: Cow<'a, str>,
+    /// Of a float constant.
+    pub float_bits: Option<u128>,
+}
+
+/// An address in a function, and the address at which that function starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct RawFrame {
+    pub address: u64,
+    pub function: u64,
+}
+
+impl<'a> Event<'a> {
+    /// `None` for a line that is no event, such as one that a wrapper script printed.
+    pub fn parse(line: &'a str) -> Option<Self> {
+        let mut fields = Fields(line.split('\t'));
+        let f = &mut fields;
+        Some(match f.word()? {
+            "dagscope-probe" => Self::Hello,
+            "object" => Self::Object {
+                path: f.text()?,
+                bias: f.number()?,
+                start: f.number()?,
+                size: f.number()?,
+            },
+            "module" => {
+                Self::Module { triple: f.word()?, functions: f.number()?, global_isel: f.flag()? }
+            }
+            "function" => Self::Function { name: f.text()?, index: f.number()?, size: f.number()? },
+            "big-endian" => Self::Fact(Fact::BigEndian(f.flag()?)),
+            "legal" => Self::Fact(Fact::LegalTypes(f.rest(|f| f.word().map(Vt::named)))),
+            "booleans" => Self::Fact(Fact::Booleans(Booleans {
+                integer: f.boolean_content()?,
+                float: f.boolean_content()?,
+                vector: f.boolean_content()?,
+            })),
+            "pointer" => {
+                Self::Fact(Fact::Pointer { address_space: f.number()?, bits: f.number()? })
+            }
+            "class" => Self::Fact(Fact::RegisterClass {
+                name: f.word()?,
+                bits: f.number()?,
+                bank: f.word()?,
+            }),
+            "fast-isel" => Self::FastIsel,
+            "machine-ir" => Self::MachineIr(f.text()?),
+            "stack" => Self::Stack(f.rest(Fields::frame)),
+            "idle" => Self::Idle,
+            "busy" => Self::Busy(f.rest(Fields::frame)),
+            "spins" => Self::Spins,
+            "error" => Self::Error,
+            "last" => Self::Last { stack: f.rest(Fields::frame), in_probe: false },
+            "fault" => Self::Last { stack: f.rest(Fields::frame), in_probe: true },
+            "dag" => Self::DagBegins,
+            "end" => Self::DagEnds,
+            word => Self::Dag(DagEvent::parse(word, f)?),
+        })
+    }
+}
+
+impl<'a> DagEvent<'a> {
+    fn parse(word: &str, f: &mut Fields<'a>) -> Option<Self> {
+        Some(match word {
+            "made" => Self::Node(f.report(Notice::Made)?),
+            "updated" => Self::Node(f.report(Notice::Updated)?),
+            "edited" => Self::Node(f.report(Notice::Edited)?),
+            "seen" => Self::Node(f.report(Notice::Seen)?),
+            "late" => Self::Node(f.report(Notice::Late)?),
+            "gone" => Self::Gone(f.node()?),
+            "root" => Self::Root(f.value()?),
+            "block" => Self::Block { number: f.known(), name: f.text()? },
+            "stage" => Self::Stage(f.word()?),
+            "instruction" => Self::Instruction {
+                ordinal: f.known(),
+                opcode: f.word().unwrap_or_default(),
+                name: f.text().unwrap_or_default(),
+            },
+            "visit" => Self::Visit,
+            "legalize" => Self::Legalize { node: f.node()?, action: f.number()?, ty: f.word()? },
+            "select" => Self::Select(f.node()?),
+            "unit" => Self::Unit(f.unit()?),
+            "order" => Self::Order(f.rest(Fields::number)),
+            "emitted" => Self::Emitted { opcode: f.word()?, text: f.text()? },
+            _ => return None,
+        })
+    }
+}
+
+struct Fields<'a>(Split<'a, char>);
+
+impl<'a> Fields<'a> {
+    fn word(&mut self) -> Option<&'a str> {
+        self.0.next()
+    }
+
+    fn number<T: FromStr>(&mut self) -> Option<T> {
+        self.word()?.parse().ok()
+    }
+
+    fn known(&mut self) -> Option<u32> {
+        self.number().filter(|number| *number != u32::MAX)
+    }
+
+    fn flag(&mut self) -> Option<bool> {
+        Some(self.word()? == "1")
+    }
+
+    fn text(&mut self) -> Option<Cow<'a, str>> {
+        let word = self.word()?;
+        if !word.contains('\\') {
+            return Some(word.into());
+        }
+        let unescape = |part: &str| part.replace("\\n", "\n").replace("\\t", "\t");
+        Some(word.split("\\\\").map(unescape).collect::<Vec<_>>().join("\\").into())
+    }
+
+    /// LLVM's `BooleanContent`, by its number.
+    fn boolean_content(&mut self) -> Option<BooleanContent> {
+        use BooleanContent::{Undefined, ZeroOrNegativeOne, ZeroOrOne};
+        [Undefined, ZeroOrOne, ZeroOrNegativeOne].get(self.number::<usize>()?).copied()
+    }
+
+    fn node(&mut self) -> Option<NodeId> {
+        self.number().map(NodeId)
+    }
+
+    fn value(&mut self) -> Option<Value> {
+        Some(Value::new(self.node()?, self.number()?))
+    }
+
+    fn frame(&mut self) -> Option<RawFrame> {
+        Some(RawFrame { address: self.number()?, function: self.number()? })
+    }
+
+    fn rest<T>(&mut self, read: impl Fn(&mut Self) -> Option<T>) -> Vec<T> {
+        std::iter::from_fn(|| read(self)).collect()
+    }
+
+    fn counted<T>(&mut self, read: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+        (0..self.number::<u32>()?).map(|_| read(self)).collect()
+    }
+
+    fn report(&mut self, notice: Notice) -> Option<NodeReport<'a>> {
+        let (id, stack, order) = (self.node()?, self.known(), self.number()?);
+        let operands = self.counted(Self::value)?.into();
+        let text = match self.flag() {
+            None => None,
+            Some(is_machine) => Some(Printed {
+                is_machine,
+                opcode: self.text()?,
+                types: self.word()?,
+                suffix: self.text()?,
+                debug_location: self.text()?,
+                float_bits: self.number(),
+            }),
+        };
+        Some(NodeReport { notice, id, stack, order, operands, text })
+    }
+
+    fn unit(&mut self) -> Option<Unit> {
+        let (latency, depth, height) = (self.number()?, self.number()?, self.number()?);
+        let predecessors = self.counted(|f| {
+            let unit = f.number()?;
+            Some(UnitEdge { unit, kind: if f.flag()? { EdgeKind::Chain } else { EdgeKind::Data } })
+        })?;
+        // LLVM keeps the last of the glued nodes, and finds the others from it.
+        let mut nodes = self.rest(Self::node);
+        nodes.reverse();
+        Some(Unit { nodes, predecessors, latency, depth, height })
+    }
+}

@@ -1,0 +1,312 @@
+//! From the probe's events to a trace. The probe only reports; all interpretation is here.
+//!
+//! The stream may end anywhere, as llc may die at any time, and every whole step is kept.
+
+mod cause;
+mod dag;
+mod event;
+mod facts;
+mod ir_lines;
+mod mirror;
+mod schedule;
+mod steps;
+mod symbols;
+#[cfg(test)]
+mod tests;
+mod watch;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use self::dag::{DagRecorder, Shared};
+use self::event::{Event, RawFrame};
+use self::ir_lines::IrLines;
+use self::symbols::{OFFSET_MARK, Stacks};
+use dagscope_trace::{
+    Diagnostic, FailureKind, FileRole, Gap, NodeId, Output, OutputKind, Severity, Text, Trace,
+};
+
+use self::watch::Watch;
+use super::outcome::{Ending, Stop};
+
+/// Where llc was when it first reported an error.
+struct ErrorPlace {
+    /// An index into the recordings.
+    dag: usize,
+    step: usize,
+    node: Option<NodeId>,
+    ir_line: Option<u32>,
+}
+
+/// The recording of one run of llc.
+pub(super) struct Session {
+    trace: Trace,
+    shared: Shared,
+    watch: Watch,
+    has_probe: bool,
+    /// The start of a line whose end has not come yet.
+    partial_line: Vec<u8>,
+    /// How many functions the module defines, once its passes have begun.
+    functions: Option<u32>,
+    functions_begun: u32,
+    function: Text,
+    dag: Option<DagRecorder>,
+    /// The stack at which llc has been busy for a while, with no event.
+    busy_stack: Option<Vec<RawFrame>>,
+    /// Set at the first error; with no place if that came outside any DAG.
+    first_error: Option<Option<ErrorPlace>>,
+    last_stack: Option<Vec<RawFrame>>,
+    ended_in_probe: bool,
+    used_fast_isel: Vec<Text>,
+    used_global_isel: bool,
+}
+
+impl Session {
+    pub fn new(trace: Trace, probe: &Path) -> Self {
+        let ir = trace.file_with_role(FileRole::Ir).map(|file| file.text.clone());
+        let shared = Shared {
+            stacks: Stacks::new(probe),
+            ir_lines: IrLines::new(ir.unwrap_or_default()),
+            interner: Default::default(),
+            addresses: Default::default(),
+        };
+        Self {
+            trace,
+            shared,
+            watch: Watch::default(),
+            has_probe: false,
+            partial_line: Vec::new(),
+            functions: None,
+            functions_begun: 0,
+            function: Text::default(),
+            dag: None,
+            busy_stack: None,
+            first_error: None,
+            last_stack: None,
+            ended_in_probe: false,
+            used_fast_isel: Vec::new(),
+            used_global_isel: false,
+        }
+    }
+
+    /// Takes the next bytes of the stream. A reason to stop llc ends the reading of them.
+    pub fn read(&mut self, bytes: &[u8]) -> Option<Stop> {
+        let Some(last) = memchr::memrchr(b'\n', bytes) else {
+            self.partial_line.extend_from_slice(bytes);
+            return None;
+        };
+        let mut lines = std::mem::replace(&mut self.partial_line, bytes[last + 1..].to_vec());
+        lines.extend_from_slice(&bytes[..last]);
+        let mut verdict = None;
+        for event in String::from_utf8_lossy(&lines).split('\n').filter_map(Event::parse) {
+            match self.apply(event) {
+                // llc's last words follow this verdict.
+                Some(Stop::Spins) => verdict = Some(Stop::Spins),
+                Some(Stop::Cycle) => {
+                    // The step that is open may be the one that closed it, and must be kept.
+                    self.last_stack = Some(self.busy_stack.take().unwrap_or_default());
+                    return Some(Stop::Cycle);
+                }
+                Some(stop) => return Some(stop),
+                None => {}
+            }
+        }
+        verdict
+    }
+
+    pub fn has_reached_passes(&self) -> bool {
+        self.functions.is_some()
+    }
+
+    pub fn has_probe(&self) -> bool {
+        self.has_probe
+    }
+
+    /// Where llc is, if it has been there for a while without changing the DAG.
+    pub fn busy_place(&mut self) -> Option<String> {
+        let stack = self.busy_stack.clone()?;
+        self.place(&stack)
+    }
+
+    /// Such as `in combine-1 of f:entry, in APInt::tcMultiply under DAGCombiner::visitMUL`.
+    fn place(&mut self, stack: &[RawFrame]) -> Option<String> {
+        let dag = self.dag.as_ref()?;
+        let mut place = format!("in {} of {}", dag.stage(), dag.recording().title());
+        let frames = self.shared.stacks.resolve(stack);
+        let mut named = frames.iter().filter(|frame| !frame.function.contains(OFFSET_MARK));
+        if let Some(innermost) = named.next() {
+            place += &format!(", in {}", innermost.function);
+        }
+        let is_lowering = |name: &str| ["DAG", "Lowering"].iter().any(|part| name.contains(part));
+        if let Some(caller) = named.find(|frame| is_lowering(&frame.function)) {
+            place += &format!(" under {}", caller.function);
+        }
+        Some(place)
+    }
+
+    pub fn defines_no_function(&self) -> bool {
+        self.functions == Some(0)
+    }
+
+    /// The function that llc has reached, and the share of the module before it.
+    pub fn progress(&self) -> Option<(&str, f32)> {
+        let done = self.functions_begun.checked_sub(1)? as f32;
+        Some((&self.function, (done / self.functions?.max(1) as f32).min(1.0)))
+    }
+
+    /// The trace so far.
+    pub fn snapshot(&self) -> Trace {
+        let mut trace = self.trace.clone();
+        let open = self.dag.iter().map(DagRecorder::recording).filter(|open| open.step_count() > 0);
+        trace.recordings.extend(open.cloned().map(Arc::new));
+        trace
+    }
+
+    /// The whole trace. A failure goes with the DAG that llc was in, if it was in one.
+    pub fn finish(mut self, ending: Option<Ending>) -> Trace {
+        let went_on = ending.as_ref().is_some_and(|ending| ending.went_on);
+        let mut failure = ending.map(|ending| ending.failure);
+        let has_failed = failure.is_some();
+        if let Some(failure) = &mut failure {
+            let stack = self.last_stack.clone().unwrap_or_default();
+            match failure.kind {
+                FailureKind::Crash if self.ended_in_probe => {
+                    failure.message += "\nThe probe was reading the DAG at the time. If llc alone \
+                        compiles this input, the fault is dagscope's.";
+                }
+                FailureKind::Limit if let Some(place) = self.place(&stack) => {
+                    failure.message = format!("{}; it was {place}", failure.message);
+                }
+                _ => {}
+            }
+        }
+        if let Some(dag) = self.dag.take() {
+            let stacks = &mut self.shared.stacks;
+            let last = self.last_stack.as_ref().map(|stack| stacks.resolve(stack));
+            let own_failure = failure.take_if(|_| !went_on);
+            self.trace.recordings.push(Arc::new(dag.abandon(own_failure, last, stacks)));
+        }
+        match (failure, self.first_error.take().flatten()) {
+            (Some(mut failure), Some(place)) if went_on => {
+                (failure.step, failure.node) = (Some(place.step), place.node);
+                failure.ir_line = place.ir_line.or(failure.ir_line);
+                Arc::make_mut(&mut self.trace.recordings[place.dag]).failure = Some(failure);
+            }
+            (failure, _) => self.trace.failure = failure,
+        }
+        self.trace.diagnostics.extend(self.bypass_notice(has_failed));
+        self.trace
+    }
+
+    fn apply(&mut self, event: Event<'_>) -> Option<Stop> {
+        match event {
+            Event::Hello => self.has_probe = true,
+            Event::Object { path, bias, start, size } => {
+                let code = start..start.saturating_add(size);
+                self.shared.stacks.add_object(Path::new(&*path), bias, code);
+            }
+            Event::Module { triple, functions, global_isel } => {
+                self.trace.source.target = triple.into();
+                (self.functions, self.used_global_isel) = (Some(functions), global_isel);
+            }
+            Event::Function { name, index, size } => {
+                self.end_dag();
+                self.function = name.into();
+                self.functions_begun = self.functions_begun.saturating_add(1);
+                self.shared.ir_lines.enter_function(index, size);
+                self.shared.addresses.clear();
+            }
+            Event::Fact(fact) => {
+                facts::learn(&mut self.trace.source.facts, fact, self.functions_begun <= 1);
+            }
+            Event::FastIsel => self.used_fast_isel.push(self.function.clone()),
+            Event::MachineIr(text) => {
+                self.end_dag();
+                let (kind, function) = (OutputKind::MachineIr, Some(self.function.clone()));
+                self.trace.outputs.push(Output { kind, function, text: text.into() });
+            }
+            Event::Stack(frames) => self.shared.stacks.add(frames),
+            Event::Idle => return self.watch.after_idle_tick(self.dag.as_ref()?),
+            Event::Busy(stack) => self.busy_stack = Some(stack),
+            Event::Spins => {
+                return self.dag.as_ref()?.stage().kind().rewrites().then_some(Stop::Spins);
+            }
+            Event::Error => self.note_error(),
+            Event::Last { stack, in_probe } => {
+                (self.last_stack, self.ended_in_probe) = (Some(stack), in_probe);
+            }
+            Event::DagBegins => {
+                self.end_dag();
+                self.watch = Watch::default();
+                self.dag = Some(DagRecorder::new(self.function.clone()));
+            }
+            Event::DagEnds => self.end_dag(),
+            Event::Dag(event) => {
+                let dag = self.dag.as_mut()?;
+                let before = dag.stage();
+                dag.apply(event, &mut self.shared);
+                self.busy_stack = None;
+                if dag.stage() != before {
+                    self.watch.begin_stage();
+                }
+                if self.last_stack.is_none() {
+                    return self.watch.after_event(dag);
+                }
+            }
+        }
+        None
+    }
+
+    fn end_dag(&mut self) {
+        self.busy_stack = None;
+        if let Some(dag) = self.dag.take() {
+            self.trace.recordings.push(Arc::new(dag.finish(&mut self.shared.stacks)));
+        }
+    }
+
+    fn note_error(&mut self) {
+        let place = self.dag.as_ref().map(|dag| {
+            let ((node, ir_line), step) = (dag.at_hand(), dag.recording().step_count());
+            ErrorPlace { dag: self.trace.recordings.len(), step, node, ir_line }
+        });
+        self.first_error.get_or_insert(place);
+    }
+
+    /// Says so if code went some other way than through a DAG.
+    fn bypass_notice(&self, has_failed: bool) -> Option<Diagnostic> {
+        let mut with_dags: Vec<&Text> =
+            self.trace.recordings.iter().map(|dag| &dag.function).collect();
+        with_dags.dedup();
+        let all_have_dags = self.functions.is_some_and(|count| with_dags.len() >= count as usize);
+        let (message, flags): (String, &[&str]) = match self.used_fast_isel.as_slice() {
+            _ if self.used_global_isel && !all_have_dags => (
+                "GlobalISel selected instructions, so only what it gave up on has a DAG".to_owned(),
+                &["-global-isel=0", "-fast-isel=0"],
+            ),
+            [] if has_failed || !self.trace.recordings.is_empty() => return None,
+            [] if self.functions == Some(0) => {
+                ("the module defines no function, so there is no DAG".to_owned(), &[])
+            }
+            [] => ("llc ran no SelectionDAG instruction selection on this module".to_owned(), &[]),
+            [first, others @ ..] => {
+                let more = match others.len() {
+                    0 => String::new(),
+                    1 => " and one other function".to_owned(),
+                    count => format!(" and {count} other functions"),
+                };
+                let message = format!(
+                    "FastISel selected instructions in {first}{more}, so only what it gave up on \
+                     has a DAG"
+                );
+                (message, &["-fast-isel=0"])
+            }
+        };
+        let mut notice = Diagnostic::new(Severity::Note, message).with_gap(Gap::NotFollowed);
+        if !flags.is_empty() {
+            let help = format!("to send all code through the DAG, give llc {}", flags.join(" "));
+            notice.help = Some(help);
+            notice.suggested_arguments = flags.iter().map(|flag| (*flag).to_owned()).collect();
+        }
+        Some(notice)
+    }
+}

@@ -1,0 +1,173 @@
+//! Debug logs and pasted text.
+//!
+//! [`lines`] cuts the stream into chunks, [`paste`] undoes what mail and web pages did to them,
+//! and [`reader`] sorts the clean lines by DAG. [`replay`] turns those into steps on a [`graph`],
+//! which each dump then corrects, so that every stage ends exactly as LLVM says.
+
+mod graph;
+mod lines;
+mod machine;
+mod paste;
+mod reader;
+mod replay;
+mod syntax;
+
+use std::io::BufRead;
+
+use dagscope_trace::{
+    Diagnostic, Error, FileRole, Gap, Monitor, NodeClass, Recording, Severity, SourceFile, Trace,
+    files,
+};
+
+use lines::{Chunks, MAX_LINE_BYTES};
+use paste::Repairer;
+use reader::Reader;
+
+/// How much of a log's text a trace keeps.
+const MAX_KEPT_BYTES: usize = 64 << 20;
+/// How much of a text with no DAG is searched for IR.
+const MAX_SEARCHED_BYTES: usize = 4 << 20;
+
+const HOW_TO_GET_A_LOG: &str = "run an llc built with assertions with -debug-only=isel,isel-dump,\
+    dagcombine,legalize-types,legalizevectorops,legalizedag,selectiondag,pre-RA-sched and open what \
+    it prints on standard error, or open the IR itself";
+
+/// `text` is already inflated and decoded, but may hold invalid UTF-8 and any line ends.
+/// Reading stops once a DAG is certainly in a loop.
+pub fn read(text: &mut dyn BufRead, name: &str, monitor: &Monitor) -> Result<Trace, Error> {
+    let mut chunks = Chunks::new(text);
+    let mut repairer = Repairer::default();
+    let mut reader = Reader::new();
+    let mut kept = String::new();
+    let mut lines = 0_u32;
+    for chunk in chunks.by_ref() {
+        lines = read_chunk(&chunk, lines, &mut repairer, &mut reader);
+        if kept.len() < MAX_KEPT_BYTES {
+            kept.push_str(&chunk);
+        } else {
+            reader.abridge();
+        }
+        if monitor.is_cancelled() || reader.is_in_loop() {
+            break;
+        }
+        monitor.offer(|| reader.snapshot());
+    }
+
+    let is_in_loop = reader.is_in_loop();
+    let mut trace = reader.finish(monitor.is_cancelled());
+    if trace.recordings.is_empty() && !monitor.is_cancelled() {
+        match &chunks.error {
+            Some(error) => return Err(files::cannot_read(name, error)),
+            None if kept.is_empty() => return Err(empty_log(name)),
+            None => return Err(no_dag(name, &kept, &trace)),
+        }
+    }
+
+    let cut = |message| Diagnostic::new(Severity::Warning, message).with_gap(Gap::CutShort);
+    if let Some(error) = chunks.error {
+        // That is why the log seems to end.
+        trace.diagnostics.retain(|diagnostic| diagnostic.gap != Some(Gap::CutShort));
+        trace.diagnostics.push(cut(format!("{name} could not be read past line {lines}: {error}")));
+    }
+    if chunks.long_lines > 0 {
+        let limit = MAX_LINE_BYTES >> 20;
+        trace.diagnostics.push(cut(format!(
+            "{name} has lines longer than the limit of {limit} MiB; their ends are left out"
+        )));
+    }
+    let mut remark =
+        |severity, message: String| trace.diagnostics.push(Diagnostic::new(severity, message));
+    if is_in_loop {
+        remark(
+            Severity::Note,
+            format!("reading stopped at line {lines}, as the log only repeats itself"),
+        );
+    }
+    if kept.len() >= MAX_KEPT_BYTES {
+        let limit = MAX_KEPT_BYTES >> 20;
+        remark(
+            Severity::Note,
+            format!(
+                "only the first {limit} MiB of the log are kept as text, and later match traces are shortened"
+            ),
+        );
+    }
+    trace.diagnostics.extend(partial_dags(&trace));
+    trace.files.push(SourceFile::new(name, FileRole::Log, kept));
+    Ok(trace)
+}
+
+/// Reads a chunk that follows line `last`, and returns the number of its own last line.
+fn read_chunk(chunk: &str, mut last: u32, repairer: &mut Repairer, reader: &mut Reader) -> u32 {
+    let (whole, rest) = chunk.split_at(chunk.rfind('\n').map_or(0, |end| end + 1));
+    // A compiler that was killed leaves half a line, in which `t15` may read `t1`.
+    let is_cut = |text: &str, reader: &Reader| !rest.is_empty() && reader.distrusts_half_of(text);
+    if let Some(lines) = repairer.repair(chunk, last.saturating_add(1)) {
+        for (index, line) in lines.iter().enumerate() {
+            if index + 1 < lines.len() || !is_cut(&line.text, reader) {
+                reader.line(&line.text, line.number);
+            }
+        }
+        return last.saturating_add(chunk.lines().count() as u32);
+    }
+    let mut start = 0;
+    for end in memchr::memchr_iter(b'\n', whole.as_bytes()) {
+        last = last.saturating_add(1);
+        reader.line(&whole[start..end], last);
+        start = end + 1;
+    }
+    if !rest.is_empty() && !is_cut(rest, reader) {
+        reader.line(rest, last.saturating_add(1));
+    }
+    last
+}
+
+/// A note for each of the first DAGs that use nodes which the text does not define.
+fn partial_dags(trace: &Trace) -> Vec<Diagnostic> {
+    const MAX_NOTES: usize = 10;
+    const MAX_LABELS: usize = 12;
+    let partial = trace.recordings.iter().filter(|recording| recording.partial).take(MAX_NOTES);
+    let note = |recording: &std::sync::Arc<Recording>| {
+        let missing =
+            recording.last_dag().nodes().filter(|(_, node)| node.class() == NodeClass::Placeholder);
+        let mut labels: Vec<String> = missing.map(|(_, node)| node.label().to_string()).collect();
+        labels.sort_by_key(|label| (label.len(), label.clone()));
+        let more = if labels.len() > MAX_LABELS { " and more" } else { "" };
+        labels.truncate(MAX_LABELS);
+        let what = match labels.len() {
+            0 => "the text shows only some of its nodes".to_owned(),
+            1 => format!("{} is used and not defined", labels[0]),
+            _ => format!("{}{more} are used and not defined", labels.join(", ")),
+        };
+        Diagnostic::new(Severity::Note, format!("{} is partial: {what}", recording.title()))
+    };
+    partial.map(note).collect()
+}
+
+fn empty_log(name: &str) -> Error {
+    let message = format!(
+        "{name} is an empty log: llc has no assertions, or no block went through SelectionDAG, as \
+         happens with GlobalISel"
+    );
+    Diagnostic::error(message).with_help(HOW_TO_GET_A_LOG).into()
+}
+
+fn no_dag(name: &str, text: &str, trace: &Trace) -> Error {
+    let ir = paste::embedded_ir(&text[..text.floor_char_boundary(MAX_SEARCHED_BYTES)]);
+    let mut message = format!(
+        "{name} holds no DAG: looked for a dump (`SelectionDAG has N nodes:`), node lines \
+         (`t5: i32 = add t2, t4`), a \"Cannot select\" tree, combiner or legalizer lines, and \
+         machine IR"
+    );
+    if let Some(words) = trace.failure.as_ref().and_then(|failure| failure.message.lines().next()) {
+        message += &format!("; it only says how the compiler stopped: {words}");
+    }
+    if ir.is_some() {
+        message += "; it does hold LLVM IR, which can be opened instead";
+    }
+    let error = Error::from(Diagnostic::error(message).with_help(HOW_TO_GET_A_LOG));
+    match ir {
+        Some(ir) => error.with_embedded_ir(ir),
+        None => error,
+    }
+}

@@ -1,0 +1,54 @@
+//! The IR in a text that has no DAG.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rustc_hash::FxHashSet;
+
+use super::{Line, markup, prefix};
+use crate::syntax::pattern;
+
+/// A line that can stand at the top of a module. The first group is what it defines.
+static TOP_LEVEL: LazyLock<Regex> = LazyLock::new(|| {
+    let name = r#"(?:"[^"]*"|[-\w.$]+)"#;
+    let function = format!(r"(?:define|declare) [^@]*(@{name})\(");
+    let other = format!(
+        r#"(target (?:triple|datalayout)|attributes #[0-9]+|[@!]{name}) = |(%{name}) = type "#
+    );
+    pattern(&format!("^(?:{function}|{other})"))
+});
+
+/// The module that the text's functions and declarations make, each taken once.
+pub(crate) fn embedded_ir(text: &str) -> Option<String> {
+    let mut lines = prefix::strip(&markup::decode(text, 1));
+    // Where a function is also quoted, the least quoted copy is the least damaged.
+    lines.sort_by_key(|line| line.depth);
+    let mut module = String::new();
+    let mut names = FxHashSet::default();
+    let mut has_function = false;
+    for (index, line) in lines.iter().enumerate() {
+        let text = line.text.trim_ascii();
+        let Some(found) = TOP_LEVEL.captures(text) else { continue };
+        let is_function = text.starts_with("define ");
+        let Some(body) = (if is_function { body(&lines[index + 1..]) } else { Some(&[][..]) })
+        else {
+            continue;
+        };
+        if names.insert(found.iter().skip(1).flatten().next().map(|name| name.as_str())) {
+            has_function |= is_function;
+            module.extend([text, "\n"]);
+            module.extend(body.iter().flat_map(|line| [line.text.as_str(), "\n"]));
+        }
+    }
+    has_function.then_some(module)
+}
+
+/// The lines up to a function's closing brace, unless they are cut short or part of a patch.
+fn body(lines: &[Line]) -> Option<&[Line]> {
+    let ends = |line: &Line| {
+        let text = line.text.trim_ascii();
+        text == "}" || text.starts_with("define ") || text.starts_with(['+', '-', '@'])
+    };
+    let last = lines.iter().position(ends)?;
+    (lines[last].text.trim_ascii() == "}").then(|| &lines[..=last])
+}

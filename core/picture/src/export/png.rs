@@ -1,0 +1,116 @@
+//! Pixels, by rendering the SVG with the embedded fonts alone.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::path::Path;
+
+use dagscope_trace::Error;
+use resvg::tiny_skia::{Pixmap, Transform};
+use resvg::usvg::{self, FontData, FontFamily, FontKey, FontResolver};
+
+use super::page::Page;
+use super::svg;
+use crate::{Font, Scene, Theme};
+
+/// The text chunk by which a picture is known for ours.
+const SOFTWARE: (&str, &str) = ("Software", "dagscope");
+/// Up to this many pixels, a picture is drawn at twice its size, to be sharp on any screen.
+const MAX_DOUBLED_PIXELS: f32 = 16e6;
+const MAX_PIXELS: f32 = 100e6;
+/// Browsers and many viewers show no image with a longer side.
+const MAX_SIDE: f32 = 32_767.0;
+
+/// A picture as pixels.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Image {
+    /// In pixels.
+    pub width: u32,
+    /// In pixels.
+    pub height: u32,
+    /// Four bytes for each pixel, row by row from the top. All are opaque.
+    pub rgba: Vec<u8>,
+}
+
+/// The pixels of a scene's PNG export. Fails if there would be too many.
+pub fn rasterize(scene: &Scene, theme: Theme) -> Result<Image, Error> {
+    let pixmap = draw(scene, theme)?;
+    Ok(Image { width: pixmap.width(), height: pixmap.height(), rgba: pixmap.take() })
+}
+
+pub(super) fn encode(scene: &Scene, theme: Theme) -> Result<Vec<u8>, Error> {
+    let image = rasterize(scene, theme)?;
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, image.width, image.height);
+    encoder.set_color(png::ColorType::Rgba);
+    (encoder.add_text_chunk(SOFTWARE.0.to_owned(), SOFTWARE.1.to_owned()))
+        .and_then(|()| encoder.write_header())
+        .and_then(|mut writer| writer.write_image_data(&image.rgba).and_then(|()| writer.finish()))
+        .map_err(|error| Error::new(format!("cannot encode the PNG: {error}")))?;
+    Ok(bytes)
+}
+
+/// Whether this file is a PNG that dagscope wrote.
+pub fn is_own_png(path: &Path) -> bool {
+    // Opening a pipe would wait for its writer.
+    if !path.is_file() {
+        return false;
+    }
+    let Ok(file) = File::open(path) else { return false };
+    png::Decoder::new(BufReader::new(file)).read_info().is_ok_and(|reader| {
+        let mut texts = reader.info().uncompressed_latin1_text.iter();
+        texts.any(|text| (&*text.keyword, &*text.text) == SOFTWARE)
+    })
+}
+
+fn draw(scene: &Scene, theme: Theme) -> Result<Pixmap, Error> {
+    let page = Page::new(scene, theme);
+    let (width, height) = (page.width, page.height);
+    let fits = |scale: f32, pixels: f32| {
+        width.max(height) * scale <= MAX_SIDE && width * height * scale * scale <= pixels
+    };
+    let scale = if fits(2.0, MAX_DOUBLED_PIXELS) { 2.0 } else { 1.0 };
+    let pixmap = fits(scale, MAX_PIXELS)
+        .then(|| Pixmap::new((width * scale) as u32, (height * scale) as u32));
+    let mut pixmap = pixmap.flatten().ok_or_else(|| {
+        Error::new(format!(
+            "the picture would be {width} by {height} pixels, which is too large for a PNG; \
+             export it as SVG, or show a part with --focus"
+        ))
+    })?;
+    let resolvers = usvg::Resolvers { font: &EmbeddedFonts, ..usvg::Resolvers::default() };
+    let document = svg::document(&page);
+    let tree = usvg::Tree::from_str(
+        &dagscope_trace::privacy::scrubbed(&document),
+        &usvg::Options::default(),
+        &resolvers,
+    )
+    .map_err(|error| Error::new(format!("cannot draw the picture: {error}")))?;
+    resvg::render(&tree, Transform::from_scale(scale, scale), &mut pixmap.as_mut());
+    Ok(pixmap)
+}
+
+/// A key is an index into [`Font::ALL`].
+struct EmbeddedFonts;
+
+impl FontResolver for EmbeddedFonts {
+    fn select_font(&self, font: &usvg::Font) -> Option<FontKey> {
+        let font = match (font.families().contains(&FontFamily::Monospace), font.weight() > 400) {
+            (true, false) => Font::Mono,
+            (true, true) => Font::MonoBold,
+            (false, false) => Font::Prose,
+            (false, true) => Font::ProseBold,
+        };
+        Some(FontKey(font as u64))
+    }
+
+    fn select_fallback(&self, _: char, _: &usvg::Font, used: &[FontKey]) -> Option<FontKey> {
+        [Font::Mono, Font::Prose]
+            .map(|font| FontKey(font as u64))
+            .into_iter()
+            .find(|it| !used.contains(it))
+    }
+
+    fn load(&self, key: FontKey) -> Option<FontData> {
+        Some(FontData::new(Font::ALL.get(key.0 as usize)?.bytes(), 0))
+    }
+}

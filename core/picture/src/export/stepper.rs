@@ -1,0 +1,169 @@
+//! One HTML file that steps through a range of steps.
+//!
+//! The layout is stable, so most shapes are the same from step to step. Each is stored once, as
+//! SVG, and a step lists runs of their numbers.
+
+use std::ops::Range;
+
+use dagscope_trace::{Error, Trace};
+use html_escape::encode_text;
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+
+use super::svg;
+use crate::{Composer, Frame, Mark, Rect, Request, Scene, Shape, Theme};
+
+const TEMPLATE: &str = include_str!("stepper.html");
+const MAX_STEPS: usize = 5_000;
+/// The most boxes of all steps together.
+const MAX_BOXES: usize = 500_000;
+const MAX_SHAPE_BYTES: usize = 64 << 20;
+const SAMPLE: Rect = Rect::new(2.0, 2.0, 26.0, 14.0);
+/// A step's summary names this many nodes for each mark.
+const MAX_NAMED: usize = 8;
+
+/// A web page that needs no other file, and shows the steps of `request` one at a time.
+///
+/// It opens on the finding's step if that is among them, and shows the finding from there on. An
+/// empty range gives a page with one picture. Fails if the steps are too many or too large.
+pub fn stepper(trace: &Trace, request: &Request, theme: Theme) -> Result<Vec<u8>, Error> {
+    let count = trace.recordings.get(request.dag).map_or(0, |recording| recording.step_count());
+    let end = request.steps.end.min(count);
+    let range = request.steps.start.min(end)..end;
+    if range.len() > MAX_STEPS {
+        return Err(too_large(&range));
+    }
+    let singles = range.clone().map(|step| step..step + 1);
+    let finding = request.finding.and_then(|index| trace.findings.get(index));
+    let finding_step = finding.and_then(|it| it.step).unwrap_or(end.saturating_sub(1));
+
+    let mut book = Book::default();
+    let mut composer = Composer::default();
+    for steps in singles.chain(range.is_empty().then(|| range.clone())) {
+        let finding = request.finding.filter(|_| steps.end > finding_step);
+        let scene =
+            composer.scene(trace, &Request { steps: steps.clone(), finding, ..request.clone() })?;
+        book.add(&scene, steps.end.saturating_sub(1), theme);
+        if book.boxes > MAX_BOXES || book.shape_bytes > MAX_SHAPE_BYTES {
+            return Err(too_large(&range));
+        }
+    }
+    let opens_on_finding = finding.is_some() && range.contains(&finding_step);
+    let page = book.page(if opens_on_finding { finding_step - range.start } else { 0 }, theme);
+    Ok(dagscope_trace::privacy::scrubbed(&page).into_owned().into_bytes())
+}
+
+fn too_large(steps: &Range<usize>) -> Error {
+    Error::new(format!(
+        "{} steps of this DAG are too much for one page; choose fewer, or show a part with --focus",
+        steps.len()
+    ))
+}
+
+#[derive(Default)]
+struct Book {
+    title: String,
+    source: String,
+    bounds: Option<Rect>,
+    shapes: FxHashMap<String, usize>,
+    steps: Vec<Value>,
+    boxes: usize,
+    shape_bytes: usize,
+}
+
+impl Book {
+    fn add(&mut self, scene: &Scene, number: usize, theme: Theme) {
+        let caption = &scene.caption;
+        (self.title, self.source) = (caption.title.clone(), caption.source.clone());
+        self.bounds = Some(self.bounds.map_or(scene.bounds(), |it| it.union(scene.bounds())));
+        self.boxes += scene.nodes().len();
+        let picture = self.runs(|sink| scene.paint(&Frame::new(theme), sink));
+        let legend = scene.legend().into_iter();
+        let legend: Vec<Value> = legend
+            .map(|entry| json!([entry.label(), self.runs(|sink| entry.paint(SAMPLE, theme, sink))]))
+            .collect();
+        self.steps.push(json!({
+            "number": number,
+            "moment": caption.moment,
+            "reason": caption.reason,
+            "omissions": caption.omissions,
+            "finding": caption.finding,
+            "marks": summary(scene),
+            "interest": scene.interest().map(numbers),
+            "picture": picture,
+            "legend": legend,
+        }));
+    }
+
+    /// The numbers of the shapes that `paint` makes, as pairs of a start and an end.
+    fn runs(&mut self, paint: impl FnOnce(&mut dyn FnMut(Shape<'_>))) -> Vec<[usize; 2]> {
+        let mut runs: Vec<[usize; 2]> = Vec::new();
+        let mut text = String::new();
+        paint(&mut |shape| {
+            text.clear();
+            svg::push(&mut text, shape);
+            let number = self.shapes.get(&text).copied().unwrap_or_else(|| {
+                self.shape_bytes += text.len();
+                self.shapes.insert(text.clone(), self.shapes.len());
+                self.shapes.len() - 1
+            });
+            match runs.last_mut() {
+                Some([_, end]) if *end == number => *end += 1,
+                _ => runs.push([number, number + 1]),
+            }
+        });
+        runs
+    }
+
+    fn page(self, first: usize, theme: Theme) -> String {
+        let mut shapes = vec![""; self.shapes.len()];
+        self.shapes.iter().for_each(|(text, number)| shapes[*number] = text.trim_end());
+        let data = json!({
+            "source": self.source,
+            "bounds": self.bounds.map(numbers),
+            "first": first,
+            "steps": self.steps,
+            "shapes": shapes,
+        });
+        let palette = theme.palette();
+        let style = format!(
+            ":root{{color-scheme:{};--background:{};--surface:{};--border:{};--text:{};--muted:{};\
+             --finding:{};--selection:{}}}\n{}",
+            if theme == Theme::Dark { "dark" } else { "light" },
+            palette.background,
+            palette.surface,
+            palette.border,
+            palette.text,
+            palette.muted,
+            palette.finding,
+            palette.selection,
+            svg::STYLE,
+        );
+        // One pass, so that a name which looks like a placeholder is left alone.
+        let pieces = TEMPLATE.split("@@").map(|piece| match piece {
+            "title" => encode_text(&self.title).into_owned(),
+            "style" => style.clone(),
+            // With no `<` in it, the data cannot end its script element.
+            "data" => data.to_string().replace('<', "\\u003c"),
+            _ => piece.to_owned(),
+        });
+        pieces.collect()
+    }
+}
+
+fn numbers(rect: Rect) -> [f64; 4] {
+    [rect.x, rect.y, rect.w, rect.h].map(svg::short)
+}
+
+/// Such as `new: t41 · removed: t12, t13`.
+fn summary(scene: &Scene) -> String {
+    let parts = [Mark::Added, Mark::Changed, Mark::Removed].into_iter().filter_map(|mark| {
+        let mut marked = scene.nodes().iter().filter(|node| node.mark == Some(mark));
+        let named = marked.by_ref().take(MAX_NAMED);
+        let mut labels: Vec<String> = named.map(|node| node.label.to_string()).collect();
+        let rest = marked.count();
+        labels.extend((rest > 0).then(|| format!("and {rest} more")));
+        (!labels.is_empty()).then(|| format!("{}: {}", mark.name(), labels.join(", ")))
+    });
+    parts.collect::<Vec<String>>().join(" · ")
+}

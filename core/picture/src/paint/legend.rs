@@ -1,0 +1,139 @@
+//! What the lines, colours and signs of a scene mean.
+
+use dagscope_trace::{EdgeKind, Evidence};
+
+use super::node::{self, Skin};
+use super::{Pen, edge, outline};
+use crate::card::Content;
+use crate::layout::geometry::Path;
+use crate::scene::{Blame, EdgeStyle};
+use crate::{Align, Mark, Point, Rect, Scene, SceneNode, Shape, Stroke, Theme};
+
+const SAMPLE_RADIUS: f32 = 4.0;
+
+/// One line of a legend: a sample and what it means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LegendEntry(Sample);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Sample {
+    Edge(EdgeKind),
+    Stub,
+    Glued,
+    Mark(Mark),
+    Uncertain(Evidence),
+    Subject,
+    Placeholder,
+    Focus,
+    Fringe,
+    Finding,
+    Cycle,
+}
+
+impl Scene {
+    /// The three kinds of edge, and whatever else this scene uses.
+    pub fn legend(&self) -> Vec<LegendEntry> {
+        let edges = [EdgeKind::Data, EdgeKind::Chain, EdgeKind::Glue].map(Sample::Edge);
+        let others = [
+            Sample::Glued,
+            Sample::Stub,
+            Sample::Mark(Mark::Added),
+            Sample::Mark(Mark::Changed),
+            Sample::Mark(Mark::Removed),
+            Sample::Uncertain(Evidence::Inferred),
+            Sample::Uncertain(Evidence::Dump),
+            Sample::Subject,
+            Sample::Placeholder,
+            Sample::Focus,
+            Sample::Fringe,
+            Sample::Finding,
+            Sample::Cycle,
+        ];
+        let used = others.into_iter().filter(|it| self.nodes.iter().any(|node| it.is_on(node)));
+        edges.into_iter().chain(used).map(LegendEntry).collect()
+    }
+}
+
+impl Sample {
+    fn is_on(self, node: &SceneNode) -> bool {
+        let is_on_cycle = matches!(node.blame, Some(Blame::OnCycle(_)));
+        match self {
+            Self::Edge(_) => true,
+            Self::Stub => {
+                let mut cells = node.card.slots.iter().chain(&node.card.results);
+                node.mark != Some(Mark::Removed) && cells.any(|cell| cell.content == Content::Stub)
+            }
+            Self::Glued => node.is_glued,
+            Self::Mark(mark) => node.mark == Some(mark),
+            Self::Uncertain(evidence) => node.evidence == evidence,
+            Self::Subject => node.is_subject && node.blame.is_none(),
+            Self::Placeholder => node.is_placeholder,
+            Self::Focus => {
+                node.is_focus && node.mark.is_none() && node.blame.is_none() && !node.is_subject
+            }
+            Self::Fringe => node.fringe,
+            Self::Finding => node.blame.is_some() && !is_on_cycle,
+            Self::Cycle => is_on_cycle,
+        }
+    }
+}
+
+impl LegendEntry {
+    /// What the sample means, in a word or a few.
+    pub fn label(&self) -> &str {
+        match self.0 {
+            Sample::Edge(kind) => kind.name(),
+            Sample::Stub => "edge not drawn",
+            Sample::Glued => "glued together",
+            Sample::Mark(mark) => mark.name(),
+            Sample::Uncertain(Evidence::Dump) => "known only from a dump",
+            Sample::Uncertain(_) => "inferred",
+            Sample::Subject => "what the step is about",
+            Sample::Placeholder => "not in the dump",
+            Sample::Focus => "the focus",
+            Sample::Fringe => "fringe",
+            Sample::Finding => "in the finding",
+            Sample::Cycle => "the cycle",
+        }
+    }
+
+    /// Paints the sample into an area of about 26 by 14.
+    pub fn paint(&self, area: Rect, theme: Theme, sink: &mut dyn FnMut(Shape<'_>)) {
+        let pen = &mut Pen::new(theme, 1.0, sink);
+        let (palette, center) = (pen.palette, area.center());
+        let mut line = Path::new(Point::new(area.x, center.y));
+        line.line_to(Point::new(area.right(), center.y));
+        let (skin, sign) = match self.0 {
+            Sample::Edge(kind) => {
+                return pen.curve(line.points(), edge::stroke(palette, kind, EdgeStyle::Plain));
+            }
+            Sample::Cycle => {
+                pen.line(line.points(), 12.0, outline::ribbon_color(palette));
+                return pen.line(line.points(), 4.0, palette.finding);
+            }
+            Sample::Stub => {
+                return node::paint_stub(pen, center.moved(0.0, 6.0), -1.0, palette.data);
+            }
+            Sample::Glued => {
+                let [rim, inside] = outline::glue_colors(palette);
+                return pen.rect(area, area.h / 2.0, inside, Some(Stroke::solid(1.0, rim)));
+            }
+            Sample::Mark(mark) => (Skin::new(palette, Some(mark), false), node::sign(mark)),
+            Sample::Uncertain(_) => (Skin::new(palette, None, true), "?"),
+            Sample::Placeholder => (Skin::new(palette, None, true), ""),
+            Sample::Focus => (Skin::new(palette, None, false).accented(palette.selection, 2.0), ""),
+            Sample::Fringe => (Skin::new(palette, None, false), ""),
+            Sample::Subject => (Skin::new(palette, None, false).accented(palette.text, 2.0), ""),
+            Sample::Finding => {
+                (Skin::new(palette, None, false).accented(palette.finding, 2.0), "!")
+            }
+        };
+        pen.set_strength(1.0, self.0 == Sample::Fringe);
+        let border = Stroke { width: skin.border.width.min(1.5), ..skin.border };
+        pen.rect(area, SAMPLE_RADIUS, skin.body, Some(border));
+        if !sign.is_empty() {
+            let color = if sign == "?" { palette.muted } else { border.color };
+            pen.text(center, Align::Center, sign, node::BADGE_FONT, color);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What to draw.
+
+use std::ops::Range;
+
+use dagscope_trace::NodeId;
+
+/// One DAG at one instant, and how to show it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Request {
+    /// An index into [`dagscope_trace::Trace::recordings`].
+    pub dag: usize,
+    /// The picture shows the DAG after these steps, with their net effect marked. An empty range
+    /// shows the DAG before its end, with no marks.
+    pub steps: Range<usize>,
+    /// An index into [`dagscope_trace::Trace::findings`]. As much of it is drawn as exists by then.
+    pub finding: Option<usize>,
+    /// Which nodes to show, and how to arrange them.
+    pub view: View,
+}
+
+impl Request {
+    /// The whole DAG after `steps`, with no finding.
+    pub fn new(dag: usize, steps: Range<usize>) -> Self {
+        Self { dag, steps, finding: None, view: View::default() }
+    }
+}
+
+/// Which nodes to show, and how to arrange them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct View {
+    /// Which algorithm places the boxes.
+    pub layout: Layout,
+    /// Draws long edges in full, rather than as a label in the operand's slot.
+    pub all_edges: bool,
+    /// Leaves out data edges, and the nodes that have no other.
+    pub chain_only: bool,
+    /// The scheduler's view: nodes that are glued together are one box.
+    pub merge_glue: bool,
+    /// Shows only the surroundings of some nodes.
+    pub focus: Option<Focus>,
+}
+
+/// The algorithms that place boxes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Layout {
+    /// Fast at any size, and keeps in place what a step did not touch.
+    #[default]
+    Stable,
+    /// The layout-rs crate's, for small graphs.
+    Classic,
+}
+
+impl Layout {
+    /// The most boxes that [`Self::Classic`] accepts. It needs about a second for them.
+    pub(super) const CLASSIC_LIMIT: usize = 120;
+}
+
+/// The part of a DAG to show. A faded fringe hints at the rest.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Focus {
+    /// Where to start. If none of them exists, the whole DAG is shown.
+    pub nodes: Vec<NodeId>,
+    /// Which way to go from there.
+    pub reach: Reach,
+    /// How many edges far. A path has no such limit.
+    pub depth: usize,
+    /// Nodes of the fringe to show in full, each with a fringe of its own.
+    pub expanded: Vec<NodeId>,
+}
+
+impl Focus {
+    /// The operands and users of some nodes, two edges deep.
+    pub fn new(nodes: Vec<NodeId>) -> Self {
+        Self { nodes, reach: Reach::Around, depth: 2, expanded: Vec::new() }
+    }
+}
+
+/// Which way a [`Focus`] goes from its nodes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reach {
+    /// To operands and to users.
+    #[default]
+    Around,
+    /// To operands.
+    Operands,
+    /// To users.
+    Users,
+    /// Along every path that leads from one of the nodes to another.
+    Path,
+}

@@ -1,0 +1,155 @@
+//! LLVM's text, made short and safe enough for a box.
+
+use dagscope_trace::Node;
+use dagscope_trace::isd::Op;
+use dagscope_trace::{MemoryOperand, Payload};
+
+const MAX_LEAF_CHARS: usize = 20;
+const MAX_DETAIL_CHARS: usize = 32;
+
+/// At most `limit` characters on one line, all of which XML allows.
+pub(super) fn elide(text: &str, limit: usize) -> String {
+    if text.len() <= limit && text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+        return text.to_owned();
+    }
+    let printable = |c: char| match c {
+        '\t' | '\n' | '\r' => ' ',
+        // Marks that reorder the text around them, and code points that are no characters.
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => '?',
+        _ if c.is_control() => '?',
+        _ => c,
+    };
+    if text.chars().nth(limit).is_none() {
+        return text.chars().map(printable).collect();
+    }
+    text.chars().take(limit - 1).map(printable).chain(['…']).collect()
+}
+
+/// Splits a message at the backticks that mark code, into prose and code by turns. LLVM's own text
+/// has backticks too: they stay as they are inside code, or if they do not pair up.
+pub fn code_spans(text: &str) -> Vec<&str> {
+    let (mut spans, mut start, mut depth) = (Vec::new(), 0, 0_usize);
+    for (at, _) in text.match_indices('`') {
+        let opens = depth == 0 || text[..at].ends_with(' ');
+        depth = if opens { depth + 1 } else { depth - 1 };
+        if depth == usize::from(opens) {
+            spans.push(&text[start..at]);
+            start = at + 1;
+        }
+    }
+    if depth > 0 {
+        return vec![text];
+    }
+    spans.push(&text[start..]);
+    spans
+}
+
+/// A leaf as it stands in an operand slot: `<4>`, `$x10`, `@puts`. A leading `T` is for `Target`.
+pub(super) fn leaf(node: &Node) -> String {
+    let details = node.details().trim();
+    let target = if node.op().is_some_and(Op::is_target_leaf) { "T" } else { "" };
+    let text = match node.payload() {
+        _ if details.is_empty() => node.opcode().to_owned(),
+        Payload::Integer(_) if node.is(Op::OpaqueConstant) || node.is(Op::OpaqueTargetConstant) => {
+            format!("{}{details}", node.opcode())
+        }
+        Payload::Integer(_) | Payload::Float(_) | Payload::Symbol { .. } => {
+            format!("{target}{details}")
+        }
+        Payload::Register { name, .. } => name.to_string(),
+        Payload::Type(_) => details.trim_start_matches(':').to_owned(),
+        Payload::FrameIndex(index) => format!("{target}FI<{index}>"),
+        Payload::Block { name, number } => match (&**name, number) {
+            ("", None) => "bb".to_owned(),
+            ("", Some(number)) => format!("bb {number}"),
+            (name, _) => format!("bb {name}"),
+        },
+        Payload::Global { name, offset, target_flags } => {
+            let offset = match offset {
+                0 => String::new(),
+                1.. => format!(" + {offset}"),
+                _ => format!(" {offset}"),
+            };
+            let flags = if *target_flags == 0 { "" } else { &format!(" [TF={target_flags}]") };
+            format!("{target}@{name}{offset}{flags}")
+        }
+        _ => format!("{}{}", node.opcode(), node.details()),
+    };
+    elide(&text, MAX_LEAF_CHARS)
+}
+
+/// A node's details in up to two lines: what memory it touches, then how. Metadata is left out.
+pub(super) fn details(node: &Node) -> Vec<String> {
+    let lines = match node.memory() {
+        None => vec![node.details().trim().to_owned()],
+        Some(access) => {
+            // The opcode already says whether it loads or stores.
+            let describe = |operand: &MemoryOperand| {
+                let words = operand.summary().split(' ').filter(|word| *word != node.opcode());
+                words.collect::<Vec<&str>>().join(" ")
+            };
+            access
+                .operands
+                .iter()
+                .map(describe)
+                .chain([access.manner.to_string()])
+                .take(2)
+                .collect()
+        }
+    };
+    lines.iter().filter(|line| !line.is_empty()).map(|line| elide(line, MAX_DETAIL_CHARS)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use dagscope_trace::{Interner, Label, NodeText};
+
+    use super::*;
+
+    fn node(opcode: &str, details: &str) -> Node {
+        let shape = Interner::default().shape(NodeText { opcode, details, ..NodeText::default() });
+        Node::new(Label::Unknown, shape, &[], None)
+    }
+
+    #[test]
+    fn leaves_are_short() {
+        for (opcode, details, short) in [
+            ("Constant", "<-1>", "<-1>"),
+            ("TargetConstant", "<4>", "T<4>"),
+            ("Register", " $x10", "$x10"),
+            ("undef", "", "undef"),
+            ("ValueType", ":i8", "i8"),
+            ("TargetFrameIndex", "<2>", "TFI<2>"),
+            ("GlobalAddress", "<ptr @table> 0", "@table"),
+            ("TargetGlobalAddress", "<ptr @table> + 8", "T@table + 8"),
+            ("BasicBlock", "<loop 0x55d0>", "bb loop"),
+            ("TargetJumpTable", "<0>", "TargetJumpTable<0>"),
+        ] {
+            assert_eq!(leaf(&node(opcode, details)), short);
+        }
+    }
+
+    #[test]
+    fn details_keep_the_manner_of_an_access() {
+        let store = node("store", "<(store (s8) into %ir.out, !tbaa !6), trunc to i8, <post-inc>>");
+        assert_eq!(details(&store), ["(s8) into %ir.out", "trunc to i8, post-inc"]);
+        assert_eq!(details(&node("LW", "<Mem:(load (s32) from @g)>")), ["load (s32) from @g"]);
+        assert_eq!(details(&node("vector_shuffle", "<0,u>")), ["<0,u>"]);
+    }
+
+    #[test]
+    fn backticks_inside_code_and_stray_ones_stay() {
+        assert_eq!(
+            code_spans("A makes `store into `ptr 1`)`."),
+            ["A makes ", "store into `ptr 1`)", "."]
+        );
+        assert_eq!(code_spans("Assertion `x' failed"), ["Assertion `x' failed"]);
+    }
+
+    #[test]
+    fn elision_counts_characters_and_drops_controls() {
+        assert_eq!(elide("äöü", 3), "äöü");
+        assert_eq!(elide("äöüß", 3), "äö…");
+        assert_eq!(elide("a\0b\nc", 9), "a?b c");
+    }
+}

@@ -1,0 +1,113 @@
+//! What a run leaves behind: one [`Recording`] per DAG, each a list of reversible [`Step`]s.
+//!
+//! Sources write a trace and views read it; neither knows the other. A node keeps LLVM's text, so
+//! that any target's nodes fit, and beside it what that text means.
+
+mod checks;
+pub mod cycle_search;
+mod dag;
+mod diagnostic;
+mod edit;
+mod error;
+mod facts;
+mod failure;
+pub mod fatal;
+mod file;
+pub mod files;
+mod finding;
+mod fingerprint;
+pub mod isd;
+pub mod loops;
+mod meaning;
+mod monitor;
+mod names;
+mod node;
+pub mod old_spelling;
+mod payload;
+pub mod privacy;
+mod recorder;
+mod recording;
+mod schedule;
+mod shape;
+mod source;
+mod stage;
+mod step;
+mod steps;
+mod text;
+mod verdict;
+
+use std::sync::Arc;
+
+pub use checks::{Checks, JudgedSteps, Judgement, Unchecked};
+pub use dag::{Dag, Use, Users};
+pub use diagnostic::{Diagnostic, Location, Severity};
+pub use edit::Edit;
+pub use error::Error;
+pub use facts::{BooleanContent, Booleans, RegisterClass, TargetFacts};
+pub use failure::{Failure, FailureKind, Reason};
+pub use file::{is_trace_file, read_trace_file};
+pub use finding::{Culprit, CycleEdge, Finding, FindingKind, FindingNode, RelatedStep};
+pub use fingerprint::Fingerprints;
+pub use meaning::{Meaning, Term};
+pub use monitor::{Monitor, Progress};
+pub use names::demangled;
+pub use node::{EdgeKind, Label, Node, NodeClass, NodeId, Value};
+pub use payload::{Extension, Indexing, MemoryAccess, MemoryOperand, Payload};
+pub use recorder::Recorder;
+pub use recording::{Recording, StageSpan};
+pub use schedule::{Instruction, Schedule, Unit, UnitEdge};
+pub use shape::{Interner, NodeText, Shape};
+pub use source::{Engine, FileRole, Output, OutputKind, Settings, Source, SourceFile};
+pub use stage::{DagStage, Pass, Stage, StageKind};
+pub use step::{Attempt, Cause, Evidence, Frame, Replacement, Step, StepDetail};
+pub use verdict::{Gap, Verdict};
+
+/// Shared, immutable text.
+pub type Text = Arc<str>;
+
+/// Everything known about one run. Cloning is cheap: recordings and texts are shared.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Trace {
+    /// What made the trace.
+    pub source: Source,
+    /// The texts the run read, as they were then. The input comes first.
+    pub files: Vec<SourceFile>,
+    /// One recording per DAG, in the order they were lowered.
+    pub recordings: Vec<Arc<Recording>>,
+    /// Machine code and messages that the compiler printed.
+    pub outputs: Vec<Output>,
+    /// Remarks on the input or the run, such as a function that could not be read.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What ended the run outside any DAG.
+    pub failure: Option<Failure>,
+    /// What analysis found, errors first. A trace that is still streaming lacks some or all.
+    pub findings: Vec<Finding>,
+    /// Which steps were checked for a miscompile.
+    pub checks: Checks,
+}
+
+impl Trace {
+    pub fn new(source: Source) -> Self {
+        Self {
+            source,
+            files: Vec::new(),
+            recordings: Vec::new(),
+            outputs: Vec::new(),
+            diagnostics: Vec::new(),
+            failure: None,
+            findings: Vec::new(),
+            checks: Checks::default(),
+        }
+    }
+
+    /// The stored file that a [`Location`] with this name points into.
+    pub fn file(&self, name: &str) -> Option<&SourceFile> {
+        self.files.iter().find(|file| &*file.name == name)
+    }
+
+    /// The first stored file with this role.
+    pub fn file_with_role(&self, role: FileRole) -> Option<&SourceFile> {
+        self.files.iter().find(|file| file.role == role)
+    }
+}

@@ -1,0 +1,107 @@
+//! What nodes that read alike share: LLVM's text, and what that text means.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::isd::{CondCode, Flags, Op, Vt};
+use crate::{NodeClass, Payload, payload};
+
+/// All of a node but its label and operands. [`crate::Node`]'s methods say what each part holds.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub(crate) opcode: Box<str>,
+    pub(crate) type_list: Box<str>,
+    pub(crate) flag_list: Box<str>,
+    pub(crate) details: Box<str>,
+    pub(crate) debug_location: Box<str>,
+    pub(crate) class: NodeClass,
+
+    pub(crate) op: Option<Op>,
+    pub(crate) is_target_node: bool,
+    pub(crate) types: Box<[Vt]>,
+    pub(crate) flags: Flags,
+    pub(crate) payload: Payload,
+    pub(crate) is_divergent: bool,
+}
+
+/// A node as a source prints it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NodeText<'a> {
+    pub opcode: &'a str,
+    /// Separated by commas, as in `i32,ch`.
+    pub types: &'a str,
+    pub flags: &'a str,
+    pub details: &'a str,
+    pub debug_location: &'a str,
+    pub class: NodeClass,
+    /// The encoding of a float constant, which the details give to seven digits only.
+    pub float_bits: Option<u128>,
+}
+
+impl Shape {
+    fn new(text: NodeText<'_>) -> Self {
+        let op = match text.class {
+            NodeClass::Machine => None,
+            _ if CondCode::parse(text.opcode).is_some() => Some(Op::Condition),
+            _ => Op::parse(text.opcode),
+        };
+        let (details, is_divergent) = payload::without_marks(text.details);
+        Self {
+            opcode: text.opcode.into(),
+            type_list: text.types.into(),
+            flag_list: text.flags.into(),
+            details: text.details.into(),
+            debug_location: text.debug_location.into(),
+            class: text.class,
+            op,
+            is_target_node: text.opcode.contains("ISD::"),
+            types: text.types.split(',').filter(|name| !name.is_empty()).map(Vt::named).collect(),
+            flags: Flags::among(text.flags),
+            payload: Payload::read(op, NodeText { details: &details, ..text }),
+            is_divergent,
+        }
+    }
+
+    /// The text that gives this shape.
+    pub fn text(&self) -> NodeText<'_> {
+        NodeText {
+            opcode: &self.opcode,
+            types: &self.type_list,
+            flags: &self.flag_list,
+            details: &self.details,
+            debug_location: &self.debug_location,
+            class: self.class,
+            float_bits: if let Payload::Float(bits) = self.payload { bits } else { None },
+        }
+    }
+}
+
+/// Hands out one [`Shape`] per distinct text, so that each text is read once. A source keeps one
+/// for its whole run.
+#[derive(Debug, Default)]
+pub struct Interner {
+    shapes: FxHashMap<Box<[u8]>, Arc<Shape>>,
+    key: Vec<u8>,
+}
+
+impl Interner {
+    pub fn shape(&mut self, text: NodeText<'_>) -> Arc<Shape> {
+        self.key.clear();
+        for part in [text.opcode, text.types, text.flags, text.details, text.debug_location] {
+            self.key.extend_from_slice(part.as_bytes());
+            // No UTF-8 text holds this byte, so parts cannot run into each other.
+            self.key.push(0xff);
+        }
+        self.key.push(text.class as u8);
+        if let Some(bits) = text.float_bits {
+            self.key.extend_from_slice(&bits.to_le_bytes());
+        }
+        if let Some(shape) = self.shapes.get(self.key.as_slice()) {
+            return Arc::clone(shape);
+        }
+        let shape = Arc::new(Shape::new(text));
+        self.shapes.insert(self.key.as_slice().into(), Arc::clone(&shape));
+        shape
+    }
+}

@@ -1,0 +1,140 @@
+//! One step: its cause and its edits.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::{Edit, Location, NodeId, Text, Value};
+
+/// One thing a person would name: a fold, a legalized node, a selected node, a scheduler's pick.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Step {
+    /// What did it, and why.
+    pub cause: Arc<Cause>,
+    /// The node it was about. It may exist only before the step, or only after.
+    pub subject: Option<NodeId>,
+    pub edits: Box<[Edit]>,
+    pub replacements: SmallVec<[Replacement; 1]>,
+    /// How the step is known: the weakest evidence among its edits.
+    pub evidence: Evidence,
+    /// What only some steps have.
+    pub detail: Option<Box<StepDetail>>,
+}
+
+impl Step {
+    /// Its net effect: at most one edit per node.
+    pub fn edits(&self) -> &[Edit] {
+        &self.edits
+    }
+
+    /// Which values took the place of which.
+    pub fn replacements(&self) -> &[Replacement] {
+        &self.replacements
+    }
+
+    /// The node that it put in place of its subject, or else the subject.
+    pub fn product(&self) -> Option<NodeId> {
+        let replacements = || self.replacements.iter();
+        let of_subject = replacements().find(|replaced| Some(replaced.old.node) == self.subject);
+        of_subject.or(replacements().next()).map(|replaced| replaced.new.node).or(self.subject)
+    }
+}
+
+/// The rule, algorithm or C++ function behind a step, as far as the source knows it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cause {
+    /// A short name, such as `mul-pow2` or `CombineToPostIndexedLoadStore`.
+    pub name: Text,
+    /// A sentence; empty when unknown.
+    pub reason: Text,
+    /// Where the rule or code is written.
+    pub location: Option<Location>,
+    /// The compiler's stack, innermost frame first.
+    pub stack: Vec<Frame>,
+}
+
+impl Cause {
+    pub fn new(name: impl Into<Text>, reason: impl Into<Text>) -> Self {
+        Self { name: name.into(), reason: reason.into(), ..Self::default() }
+    }
+}
+
+/// One frame of the compiler's stack.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Frame {
+    /// The function, demangled.
+    pub function: Text,
+    /// Its file and line, when the build has debug info.
+    pub location: Option<Location>,
+}
+
+/// How a change is known, strongest first.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Evidence {
+    /// Seen as it happened.
+    #[default]
+    Observed,
+    /// Stated by a line of a log.
+    Logged,
+    /// Worked out from what a log says elsewhere.
+    Inferred,
+    /// Revealed only by the dump at the end of the stage.
+    Dump,
+}
+
+impl Evidence {
+    /// `observed`, `logged`, `inferred` or `dump`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Observed => "observed",
+            Self::Logged => "logged",
+            Self::Inferred => "inferred",
+            Self::Dump => "dump",
+        }
+    }
+}
+
+/// The users of one value now use another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Replacement {
+    /// The value they used.
+    pub old: Value,
+    /// The value they use now. A value that was split has one replacement per part.
+    pub new: Value,
+}
+
+/// The parts of a step that most steps lack.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StepDetail {
+    /// The step's lines in the log, counted from 1.
+    pub log_lines: Option<Range<u32>>,
+    /// What was tried on the way: rejected patterns, or the lines of a match trace.
+    pub attempts: Vec<Attempt>,
+    /// The unit that the scheduler picked, as an index into [`super::Schedule::units`].
+    pub picked: Option<usize>,
+    /// The units it could have picked.
+    pub ready: Vec<usize>,
+    /// The instructions written, as indices into [`super::Recording::instructions`].
+    pub emitted: Range<usize>,
+}
+
+/// A rule or pattern that was considered for a node.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Attempt {
+    /// Its name; empty for a line of a match trace.
+    pub name: Text,
+    /// What came of it, such as the check that failed.
+    pub outcome: Text,
+    /// Where it is written.
+    pub location: Option<Location>,
+}
