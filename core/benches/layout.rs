@@ -1,6 +1,6 @@
 //! The layout beside Graphviz and layout-rs: time, crossings, stability, a step and a frame.
 //!
-//! Needs `dot` and `DAGSCOPE_CORPUS`. Our times are for the whole scene, from the trace to boxes
+//! Needs `dot`. Our times are for the whole scene, from the trace to boxes
 //! with their text; those of `dot` are for its whole process. Each is the best of several runs.
 //! Name `small`, `large` or `steps` to run only that part.
 
@@ -8,14 +8,14 @@
 mod geometry;
 #[path = "../tests/pictures/movement.rs"]
 mod movement;
-#[path = "../tests/pictures/shared.rs"]
-mod shared;
 
 use std::hint::black_box;
+use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
 use dagscope_core::{Input, Monitor, Options, open};
+use dagscope_corpus::corpus;
 use dagscope_picture::{Composer, Frame, Layout, Point, Rect, Request, Scene, Theme};
 use dagscope_trace::{DagStage, Trace};
 
@@ -61,8 +61,12 @@ fn best_of<T>(runs: usize, mut work: impl FnMut() -> T) -> (f64, T) {
     timed.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
 }
 
+fn open_file(path: &Path) -> Trace {
+    open(&Input::File(path.to_owned()), &Options::default(), &Monitor::default()).unwrap()
+}
+
 fn open_layout(name: &str) -> (Trace, Request) {
-    let trace = shared::open_file(&shared::path(&format!("layout/{name}.txt")));
+    let trace = open_file(&corpus(&format!("layout/{name}.txt")));
     let end = trace.recordings[0].step_count();
     (trace, Request::new(0, end..end))
 }
@@ -78,7 +82,7 @@ fn compare(name: &str, peers: &[(&str, &[&str], usize)]) {
     let drawing = Drawing::of(&scene);
     row("stable", ours, &drawing, &drawing.faults().len().to_string());
     for &(layout, flags, runs) in peers {
-        let file = shared::path(&format!("layout/{name}.dot"));
+        let file = corpus(&format!("layout/{name}.dot"));
         let mut dot = Command::new("dot");
         dot.arg("-Tplain-ext").args(flags).arg(file);
         let (time, output) = best_of(runs, || dot.output().expect("Graphviz is installed"));
@@ -109,7 +113,7 @@ fn read_plain(text: &str) -> Drawing {
 }
 
 fn stability() {
-    let traces = shared::logs().into_iter().map(|log| shared::open_file(&log));
+    let traces = dagscope_corpus::logs().into_iter().map(|log| open_file(&log));
     let all: Vec<_> = traces.flat_map(|trace| movement::combine_steps(&trace, |_| {})).collect();
     let share =
         |count: usize| format!("{:.1}% of {}", 100.0 * count as f64 / all.len() as f64, all.len());
@@ -138,7 +142,7 @@ fn paint(scene: &Scene, center: Point, zoom: f32, from: Option<&Scene>) -> usize
 
 /// A combiner's log in which every rotate of the 1,000-node DAG turns from `or` into a new `xor`.
 fn steps() {
-    let dump = std::fs::read_to_string(shared::path("layout/dag-1000.txt")).unwrap();
+    let dump = std::fs::read_to_string(corpus("layout/dag-1000.txt")).unwrap();
     let mut log = dump.clone();
     let rotates = dump.lines().filter_map(|line| line.trim().split_once(": i32 = or "));
     for ((old, operands), number) in rotates.zip(10_000..) {

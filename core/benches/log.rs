@@ -1,28 +1,27 @@
 //! How fast a debug log opens, findings included, and how the time grows with its size.
 //!
-//! The logs are those of the tests, repeated. Sizes in MB may be given as arguments.
+//! The logs are five of the corpus, repeated. Sizes in MB may be given as arguments.
 
 use std::hint::black_box;
 use std::io::Read;
-use std::path::Path;
 use std::time::Instant;
 
 use dagscope_core::{Input, Monitor, Options};
+use dagscope_corpus::corpus;
 
 const LOGS: [&str; 5] = [
-    "llvm22-avr-strings",
-    "llvm22-x86_64-wide",
-    "llvm22-amdgcn-fma",
-    "llvm22-aarch64-strings.g",
-    "llvm11-xcore-wide",
+    "llvm22/avr-strings",
+    "llvm22/x86_64-wide",
+    "llvm22/amdgcn-fma",
+    "llvm22/aarch64-strings.g",
+    "llvm11/xcore-wide",
 ];
 const RUNS: usize = 3;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut sample = String::new();
     for name in LOGS {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/log/fixtures/logs");
-        let file = std::fs::File::open(folder.join(format!("{name}.log.gz")))?;
+        let file = std::fs::File::open(corpus(&format!("logs/{name}.log.gz")))?;
         flate2::read::GzDecoder::new(file).read_to_string(&mut sample)?;
     }
     let asked: Vec<usize> = std::env::args().filter_map(|word| word.parse().ok()).collect();

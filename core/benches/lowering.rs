@@ -1,12 +1,13 @@
 //! Lowering with recording, beside `llc-22 -stop-after=finalize-isel` on the same IR.
 //!
-//! Needs llc-22 and clang-22, and `DAGSCOPE_CORPUS` for the corpus.
+//! Needs llc-22 and clang-22.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use dagscope_core::{Input, Monitor, Options, open};
+use dagscope_corpus::corpus;
 
 const ROUNDS: usize = 3;
 
@@ -23,7 +24,6 @@ const TARGETS: [(&str, &str, &str); 5] = [
 ];
 
 fn main() {
-    let corpus = PathBuf::from(std::env::var_os("DAGSCOPE_CORPUS").expect("DAGSCOPE_CORPUS"));
     let scratch = tempfile::tempdir().unwrap();
     println!(
         "| Target | IR | Steps | dagscope | with the miscompile check | llc | llc, less its start-up |"
@@ -33,7 +33,7 @@ fn main() {
         let empty = compile_c("", flags, &scratch.path().join("empty.ll"));
         let start_up = best(|| llc(&empty));
         let large = vec![compile_c(&large_source(), flags, &scratch.path().join("large.ll"))];
-        for (name, files) in [("corpus", modules(&corpus, folder)), ("large module", large)] {
+        for (name, files) in [("corpus", modules(folder)), ("large module", large)] {
             let mut steps = 0;
             let ours = best(|| steps = files.iter().map(|file| lower(file, target, false)).sum());
             let checked = best(|| steps = files.iter().map(|file| lower(file, target, true)).sum());
@@ -72,11 +72,9 @@ fn llc(file: &Path) {
 }
 
 /// The modules that clang 22 wrote.
-fn modules(corpus: &Path, folder: &str) -> Vec<PathBuf> {
-    let source =
-        |path: &Path| Some(corpus.join("corpus/c").join(path.file_name()?).with_extension("c"));
-    let entries = std::fs::read_dir(corpus.join("corpus/ir").join(folder)).unwrap();
-    let paths = entries.map(|entry| entry.unwrap().path());
+fn modules(folder: &str) -> Vec<PathBuf> {
+    let source = |path: &Path| Some(corpus("c").join(path.file_name()?).with_extension("c"));
+    let paths = dagscope_corpus::files_in(&corpus("ir").join(folder)).into_iter();
     paths.filter(|path| source(path).is_some_and(|source| source.exists())).collect()
 }
 

@@ -1,8 +1,4 @@
-//! Recording with the probe, beside plain llc on the same inputs. Needs llc-22 with its headers,
-//! and the shared corpus in `DAGSCOPE_CORPUS`.
-
-#[path = "../tests/llc/corpus.rs"]
-mod corpus;
+//! Recording with the probe, beside plain llc on the same inputs. Needs llc-22 with its headers.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -16,8 +12,7 @@ const LLC: &str = "llc-22";
 const REPEATS: usize = 3;
 
 fn main() {
-    let shared = std::env::var_os("DAGSCOPE_CORPUS").expect("DAGSCOPE_CORPUS must be set");
-    let modules = corpus::modules(Path::new(&shared));
+    let modules = dagscope_corpus::modules();
     let folder = tempfile::tempdir().expect("a temporary folder");
     let generated = |name: &str, ir: String| {
         let path = folder.path().join(name);

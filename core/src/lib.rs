@@ -58,8 +58,8 @@ pub use options::{EngineChoice, Options};
 /// ```
 pub mod trace {
     pub use dagscope_trace::{
-        Cause, Dag, Diagnostic, Finding, FindingKind, FindingNode, Frame, Label, Location, Node,
-        NodeId, Recording, Severity, Source, Stage, StageSpan, Step, Trace, Value, Verdict,
+        Cause, Dag, Diagnostic, Finding, FindingKind, FindingNode, Label, Location, Node, NodeId,
+        Recording, Severity, Source, StackFrame, Stage, StageSpan, Step, Trace, Value, Verdict,
     };
 }
 

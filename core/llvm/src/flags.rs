@@ -301,7 +301,7 @@ mod tests {
   -I <string>                     - include search path
   --combiner-store-merging        - Merge stores
   --dwarf-version=<int>           - Dwarf version
-  --frame-pointer=<value>         - Frame pointer policy
+  --frame-pointer=<value>         - StackFrame pointer policy
     =all                          -   Keep them all
     =none                         -   Keep none
   --load=<pluginfilename>         - Load a plugin

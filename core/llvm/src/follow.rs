@@ -43,7 +43,8 @@ impl Job {
         dropped.retain(|flag| {
             !own_flags.contains(&flag.text) && !flags::is_replaced(&flag.text, own_flags)
         });
-        (self.flags, self.files) = (kept, files);
+        self.flags = kept;
+        self.files = files;
         for flag in dropped {
             let message = format!("`{}` is not passed to llc: {}", flag.text, flag.reason);
             self.remarks.push(if flag.matters {

@@ -8,8 +8,8 @@ use dagscope_trace::{Error, FailureKind, Gap, Monitor, Trace};
 
 use super::Job;
 use super::job::Running;
-use super::outcome::{self, End, Ending, Stop};
-use super::process::{Kept, Poll};
+use super::outcome::{self, End, Ending, StopReason};
+use super::process::{BoundedOutput, Poll};
 
 const DEBUG_TYPES: &str = "-debug-only=isel,isel-dump,dagcombine,legalize-types,legalizedag,\
     legalizevectorops,selectiondag,pre-RA-sched";
@@ -26,7 +26,7 @@ pub struct LogRun<'a> {
     start: Instant,
     chunk: Cursor<Vec<u8>>,
     bytes_in_stage: usize,
-    log: Kept,
+    log: BoundedOutput,
     end: Option<End>,
 }
 
@@ -40,7 +40,7 @@ impl<'a> LogRun<'a> {
             start: Instant::now(),
             chunk: Cursor::default(),
             bytes_in_stage: 0,
-            log: Kept::default(),
+            log: BoundedOutput::default(),
             end: None,
         })
     }
@@ -49,7 +49,7 @@ impl<'a> LogRun<'a> {
     pub fn finish(mut self, from_log: Result<Trace, Error>) -> Result<Trace, Error> {
         let drained = io::copy(&mut self, &mut io::sink());
         drained.map_err(|error| self.job.cannot_run(&error))?;
-        let end = self.end.unwrap_or(End::Stopped(Stop::Cancelled));
+        let end = self.end.unwrap_or(End::Stopped(StopReason::Cancelled));
         let log = self.log.text();
         let mut trace = self.job.empty_trace();
         trace.source.title = format!("{}, through its debug log", self.job.llc).into();
@@ -97,16 +97,16 @@ impl<'a> LogRun<'a> {
         }
     }
 
-    fn limit_reached(&self) -> Option<Stop> {
+    fn limit_reached(&self) -> Option<StopReason> {
         let ir_bytes = self.job.ir.as_ref().map_or(usize::MAX, |ir| ir.text.len());
         let allowance =
             STAGE_BYTES.saturating_add(ir_bytes.saturating_mul(STAGE_BYTES_PER_IR_BYTE));
         if self.monitor.is_cancelled() {
-            Some(Stop::Cancelled)
+            Some(StopReason::Cancelled)
         } else if self.start.elapsed() > self.job.timeout {
-            Some(Stop::TimeLimit)
+            Some(StopReason::TimeLimit)
         } else {
-            (self.bytes_in_stage > allowance).then_some(Stop::SizeLimit)
+            (self.bytes_in_stage > allowance).then_some(StopReason::SizeLimit)
         }
     }
 }

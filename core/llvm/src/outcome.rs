@@ -13,7 +13,7 @@ const MAX_LINES: usize = 40;
 
 /// Why we ended a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stop {
+pub(super) enum StopReason {
     Cancelled,
     TimeLimit,
     /// The recording grew past what is kept.
@@ -30,7 +30,7 @@ pub(super) enum Stop {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum End {
     Exited(ExitStatus),
-    Stopped(Stop),
+    Stopped(StopReason),
 }
 
 /// Why a run failed.
@@ -134,7 +134,7 @@ impl Job {
     }
 }
 
-impl Stop {
+impl StopReason {
     fn explain(self, job: &Job) -> (FailureKind, String) {
         let (kind, words) = match self {
             Self::Cancelled => (FailureKind::Cancelled, "llc was cancelled"),

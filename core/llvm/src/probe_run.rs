@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use dagscope_trace::{Diagnostic, Error, Monitor, Output, OutputKind, Severity, Trace};
 
 use super::job::Running;
-use super::outcome::{self, End, Stop};
-use super::process::{Kept, Poll};
+use super::outcome::{self, End, StopReason};
+use super::process::{BoundedOutput, Poll};
 use super::record::Session;
 use super::{Job, Probe};
 
@@ -22,7 +22,7 @@ pub fn run(
     monitor.report(format!("Running {}", job.llc), None);
     let mut running = job.start(&["-load".as_ref(), probe.library.as_os_str()])?;
     let mut session = Session::new(job.empty_trace(), &probe.library);
-    let mut messages = Kept::default();
+    let mut messages = BoundedOutput::default();
     let end = follow(job, &mut running, &mut session, &mut messages, monitor)?;
     let messages = messages.text();
 
@@ -55,16 +55,16 @@ fn follow(
     job: &Job,
     running: &mut Running,
     session: &mut Session,
-    messages: &mut Kept,
+    messages: &mut BoundedOutput,
     monitor: &Monitor,
 ) -> Result<End, Error> {
     let start = Instant::now();
-    let mut stopping: Option<(Stop, Instant)> = None;
+    let mut stopping: Option<(StopReason, Instant)> = None;
     loop {
-        let mut verdict = None;
+        let mut stop_reason = None;
         match running.process.poll().map_err(|error| job.cannot_run(&error))? {
             Poll::Stdout(bytes) => {
-                verdict = session.read(&bytes);
+                stop_reason = session.read(&bytes);
                 let busy_place = session.busy_place();
                 if let Some((function, done)) = session.progress() {
                     let activity = match busy_place {
@@ -83,12 +83,12 @@ fn follow(
         }
         monitor.offer(|| session.snapshot());
         if monitor.is_cancelled() {
-            return Ok(End::Stopped(Stop::Cancelled));
+            return Ok(End::Stopped(StopReason::Cancelled));
         }
-        let timed_out = || (start.elapsed() > job.timeout).then_some(Stop::TimeLimit);
-        match (verdict.or_else(timed_out), stopping) {
+        let timed_out = || (start.elapsed() > job.timeout).then_some(StopReason::TimeLimit);
+        match (stop_reason.or_else(timed_out), stopping) {
             // Reading on would make the trace depend on how far llc had run ahead.
-            (Some(stop @ (Stop::Repeats | Stop::SizeLimit | Stop::Cycle)), _) => {
+            (Some(stop @ (StopReason::Repeats | StopReason::SizeLimit | StopReason::Cycle)), _) => {
                 return Ok(End::Stopped(stop));
             }
             (_, Some((stop, since))) if since.elapsed() > LAST_WORDS => {

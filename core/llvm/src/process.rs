@@ -91,7 +91,7 @@ impl Scratch {
     ) -> io::Result<Captured> {
         let mut process = self.spawn(command, memory_mib)?;
         let start = Instant::now();
-        let (mut stdout, mut stderr) = (Vec::new(), Kept::default());
+        let (mut stdout, mut stderr) = (Vec::new(), BoundedOutput::default());
         loop {
             match process.poll()? {
                 Poll::Stdout(bytes) => stdout.extend(bytes),
@@ -214,12 +214,12 @@ pub(super) struct Captured {
 
 /// The beginning and the end of a stream, in bounded memory.
 #[derive(Default)]
-pub(super) struct Kept {
+pub(super) struct BoundedOutput {
     bytes: Vec<u8>,
     is_cut: bool,
 }
 
-impl Kept {
+impl BoundedOutput {
     pub fn push(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);
         if self.bytes.len() > 2 * MAX_KEPT_BYTES {
@@ -288,7 +288,7 @@ mod tests {
 
     #[test]
     fn a_flood_keeps_its_beginning_and_its_end() {
-        let mut kept = Kept::default();
+        let mut kept = BoundedOutput::default();
         kept.push(b"first");
         (0..200).for_each(|_| kept.push(&[b'.'; 1 << 16]));
         kept.push(b"last");

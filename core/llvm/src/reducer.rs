@@ -8,7 +8,7 @@ use std::process::Command;
 use dagscope_trace::{Diagnostic, Error, Monitor, files};
 
 use super::find::locate;
-use super::process::{Kept, Poll, Scratch};
+use super::process::{BoundedOutput, Poll, Scratch};
 use super::{Llc, installed};
 use crate::LlcOptions;
 
@@ -73,7 +73,7 @@ impl Reducer {
         command.args(&self.flags).args(["input.ll", "-o", RESULT_FILE]);
 
         let mut process = scratch.spawn(&mut command, None)?;
-        let (mut best, mut messages) = (None, Kept::default());
+        let (mut best, mut messages) = (None, BoundedOutput::default());
         let read_result = || files::read_text(&result).ok().filter(|text| !text.is_empty());
         let report = |ir: &str| {
             monitor.report(format!("Reducing: {} lines are left", ir.lines().count()), None)

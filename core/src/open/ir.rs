@@ -80,7 +80,8 @@ impl IrInput {
     pub fn compile(&self, options: &Options, monitor: &Monitor) -> Result<Executable, Error> {
         let (mut settings, own) = (self.carried.clone(), &options.builtin);
         if own.target.is_some() {
-            (settings.target, settings.confined_to) = (own.target.clone(), None);
+            settings.target.clone_from(&own.target);
+            settings.confined_to = None;
         }
         settings.rules.splice(0..0, own.rules.iter().cloned());
         settings.switches.extend(own.switches.iter().cloned());

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use dagscope_core::{Input, Monitor, open};
+use dagscope_corpus::corpus;
 use dagscope_trace::{DagStage, Trace};
 
 use crate::machine::{TARGETS, complaint, options};
-use crate::tools::shared;
 
 /// The corpus's folder for each of the first five targets.
 pub const FOLDERS: [&str; 5] = ["avr", "riscv32", "xcore", "powerpc", "aarch64"];
@@ -28,13 +28,13 @@ pub fn lower_cleanly(input: &Input, target: &str) -> Trace {
 }
 
 fn modules(folder: &str) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(shared("corpus/ir").join(folder)).unwrap();
+    let entries = std::fs::read_dir(corpus("ir").join(folder)).unwrap();
     let paths = entries.map(|entry| entry.unwrap().path());
     paths.filter(|path| !path.ends_with(FAILS_ON_PURPOSE)).collect()
 }
 
 #[test]
-#[ignore = "needs DAGSCOPE_CORPUS"]
+#[ignore = "slow unless optimised"]
 fn every_module_lowers_on_every_target() {
     let paths: Vec<PathBuf> = FOLDERS.into_iter().flat_map(modules).collect();
     assert!(paths.len() >= 50, "{} modules", paths.len());

@@ -1,11 +1,11 @@
 //! How near the built-in pipeline comes to LLVM 22, by the opcodes after type legalization.
 
 use dagscope_core::{Input, Monitor, Options, open};
+use dagscope_corpus::corpus;
 use dagscope_trace::{DagStage, Recording, Trace};
 
 use crate::corpus::{FOLDERS, lower_cleanly};
 use crate::machine::TARGETS;
-use crate::tools::shared;
 
 const MODULES: [&str; 9] = [
     "checksum",
@@ -74,13 +74,12 @@ fn surplus(these: &[String], those: &[String]) -> String {
 fn compare(folder: &str, target: &str) -> Tally {
     let mut tally = Tally::default();
     for module in MODULES {
-        let log = shared(&format!("corpus/logs/llvm22/{folder}-{module}.log.gz"));
+        let log = corpus(&format!("logs/llvm22/{folder}-{module}.log.gz"));
         if !log.exists() {
             continue;
         }
         let llvm = open(&Input::File(log), &Options::default(), &Monitor::default()).unwrap();
-        let ours =
-            lower_cleanly(&Input::File(shared(&format!("corpus/ir/{folder}/{module}.ll"))), target);
+        let ours = lower_cleanly(&Input::File(corpus(&format!("ir/{folder}/{module}.ll"))), target);
         for dag in &ours.recordings {
             let pair = straight_line(&ours, &dag.function).zip(straight_line(&llvm, &dag.function));
             let Some((ours, llvm)) = pair else { continue };
@@ -102,7 +101,7 @@ fn compare(folder: &str, target: &str) -> Tally {
 
 /// Prints the figures of docs/correctness.md, with `--nocapture`.
 #[test]
-#[ignore = "needs DAGSCOPE_CORPUS"]
+#[ignore = "slow unless optimised"]
 fn straight_line_functions_resemble_llvm() {
     let tallies: Vec<Tally> =
         FOLDERS.into_iter().zip(TARGETS).map(|(folder, target)| compare(folder, target)).collect();
@@ -110,6 +109,6 @@ fn straight_line_functions_resemble_llvm() {
         println!("| {target} | {functions} | {same_counts} | {same_work} |");
     }
     let total = |field: fn(&Tally) -> usize| tallies.iter().map(field).sum::<usize>();
-    assert!(total(|tally| tally.functions) >= 40);
-    assert!(total(|tally| tally.same_counts) >= 1);
+    assert_eq!(total(|tally| tally.functions), 51);
+    assert!(total(|tally| tally.same_counts) >= 22 && total(|tally| tally.same_work) >= 30);
 }

@@ -14,13 +14,6 @@ pub fn output_of<Word: AsRef<OsStr>>(words: impl IntoIterator<Item = Word>) -> S
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// A path in the shared folder.
-pub fn shared(path: &str) -> PathBuf {
-    let folder =
-        std::env::var_os("DAGSCOPE_CORPUS").expect("DAGSCOPE_CORPUS names the shared folder");
-    Path::new(&folder).join(path)
-}
-
 /// A path in this test's own folder.
 pub fn own(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/execution").join(path)

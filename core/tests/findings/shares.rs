@@ -1,20 +1,13 @@
 //! How much of the corpus the check for miscompiles can judge, and that it accuses none of it.
 
-#[path = "../llc/corpus.rs"]
-mod corpus;
-
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use dagscope_core::{Input, Monitor, Options, open};
+use dagscope_corpus::modules;
 use dagscope_trace::{DagStage, Trace};
 
 use crate::kinds;
-
-fn modules() -> Vec<(PathBuf, &'static [&'static str])> {
-    let root = std::env::var_os("DAGSCOPE_CORPUS").expect("DAGSCOPE_CORPUS must be set");
-    corpus::modules(Path::new(&root))
-}
 
 /// Prints the share of steps that were checked, and the commonest of the others.
 fn percent_checked(runs: impl Iterator<Item = (PathBuf, Options)>) -> usize {
@@ -48,7 +41,7 @@ fn unchecked_steps(trace: &Trace) -> impl Iterator<Item = String> {
 }
 
 #[test]
-#[ignore = "needs DAGSCOPE_CORPUS"]
+#[ignore = "slow unless optimised"]
 fn most_steps_of_the_built_in_pipeline_are_checked() {
     let runs = modules().into_iter().filter_map(|(path, _)| {
         let target = match path.parent()?.file_name()?.to_str()? {
@@ -64,7 +57,7 @@ fn most_steps_of_the_built_in_pipeline_are_checked() {
 }
 
 #[test]
-#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22"]
 fn a_third_of_llcs_steps_are_checked() {
     let runs = modules().into_iter().map(|(path, flags)| {
         let mut options = Options::default();

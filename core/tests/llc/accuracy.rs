@@ -7,11 +7,11 @@ use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
 use dagscope_core::Options;
+use dagscope_corpus::{corpus, modules};
 use dagscope_trace::{Dag, DagStage, NodeClass, OutputKind, Recording, Trace};
 use regex::{Captures, Regex};
 
-use crate::corpus::modules;
-use crate::{options, output, shared, trace_file};
+use crate::{options, output, trace_file};
 
 /// Checks that the run is whole and unchanged, and returns its first finding.
 fn false_alarm(llc: &str, path: &Path, flags: &[&str]) -> Option<String> {
@@ -29,9 +29,9 @@ fn false_alarm(llc: &str, path: &Path, flags: &[&str]) -> Option<String> {
 }
 
 #[test]
-#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22"]
 fn the_assembly_is_unchanged_and_nothing_is_found() {
-    let modules = modules(&shared(""));
+    let modules = modules();
     println!("{} modules", modules.len());
     assert!(modules.len() >= 40);
     let alarms = modules.iter().filter_map(|(path, flags)| false_alarm("llc-22", path, flags));
@@ -39,10 +39,10 @@ fn the_assembly_is_unchanged_and_nothing_is_found() {
 }
 
 #[test]
-#[ignore = "needs llc-14, llc-19, llc-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-14, llc-19 and llc-22"]
 fn so_it_is_on_older_versions_and_with_other_settings() {
     let mut runs = Vec::new();
-    for (path, flags) in modules(&shared("")) {
+    for (path, flags) in modules() {
         for (llc, written_for) in [("llc-14", 14), ("llc-19", 14), ("llc-19", 19)] {
             let path = path.with_extension(format!("llvm{written_for}.ll"));
             runs.extend(path.exists().then(|| false_alarm(llc, &path, flags)));
@@ -51,7 +51,7 @@ fn so_it_is_on_older_versions_and_with_other_settings() {
     println!("{} runs on older versions", runs.len());
     assert!(runs.len() >= 20);
     for flag in ["-O0", "-O3", "-pre-RA-sched=list-ilp", "-pre-RA-sched=linearize"] {
-        runs.push(false_alarm("llc-22", &shared("corpus/ir/x86_64/checksum.ll"), &[flag]));
+        runs.push(false_alarm("llc-22", &corpus("ir/x86_64/checksum.ll"), &[flag]));
     }
     assert_eq!(runs.into_iter().flatten().collect::<Vec<_>>(), [""; 0]);
 }
@@ -147,18 +147,18 @@ impl Tally {
 }
 
 #[test]
-#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22"]
 fn stage_ends_equal_the_dumps_of_an_assertions_build() {
     let mut tally = Tally::default();
-    let index = std::fs::read_to_string(shared("corpus/logs/index.tsv")).unwrap();
+    let index = std::fs::read_to_string(corpus("logs/index.tsv")).unwrap();
     for row in index.lines().filter(|row| row.starts_with("logs/llvm22/")) {
         let [log, module, flags] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
         let Some(flags) = flags.strip_suffix("ALL").filter(|_| !log.contains(".crash")) else {
             continue;
         };
         let flags: Vec<&str> = flags.split_whitespace().collect();
-        let probed = trace_file(&shared("corpus").join(module), &options("llc-22", &flags));
-        let logged = trace_file(&shared("corpus").join(log), &Options::default());
+        let probed = trace_file(&corpus(module), &options("llc-22", &flags));
+        let logged = trace_file(&corpus(log), &Options::default());
         tally.compare(log, &probed, &logged);
         tally.add("logs", true);
     }

@@ -2,7 +2,6 @@
 
 mod accuracy;
 mod c_source;
-mod corpus;
 mod endings;
 mod generated;
 mod neutrality;
@@ -22,12 +21,6 @@ use dagscope_trace::{OutputKind, Trace};
 const SLOW: &str = "target triple = \"x86_64\"\ndefine i64 @f(i64 %x) {\n  \
     %a = zext i64 %x to i8388607\n  %b = mul i8388607 %a, -3\n  %c = mul i8388607 %b, -5\n  \
     %t = trunc i8388607 %c to i64\n  ret i64 %t\n}\n";
-
-/// A path in the folder of shared inputs.
-fn shared(path: &str) -> PathBuf {
-    let root = std::env::var_os("DAGSCOPE_CORPUS").expect("DAGSCOPE_CORPUS must be set");
-    Path::new(&root).join(path)
-}
 
 fn options(llc: impl Into<PathBuf>, flags: &[&str]) -> Options {
     let mut options = Options::default();

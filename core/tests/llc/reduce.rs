@@ -5,8 +5,9 @@ use std::path::Path;
 
 use dagscope_core::internal::{Reduction, keeps_finding};
 use dagscope_core::{Error, Input, Monitor, Options, open};
+use dagscope_corpus::corpus;
 
-use crate::{finding_kinds, options, script, shared, trace_text};
+use crate::{finding_kinds, options, script, trace_text};
 
 const TEST: &str = "reduce::the_avr_cycle_is_dug_out_of_a_large_module";
 
@@ -19,7 +20,7 @@ fn reduce(input: &Input, options: &Options) -> Result<String, Error> {
 }
 
 #[test]
-#[ignore = "needs llc-22, llvm-reduce-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22 and llvm-reduce-22"]
 fn the_avr_cycle_is_dug_out_of_a_large_module() {
     if let [.., goal, candidate] = &std::env::args().collect::<Vec<_>>()[..]
         && goal.ends_with("goal.json")
@@ -31,7 +32,7 @@ fn the_avr_cycle_is_dug_out_of_a_large_module() {
         let body: String = steps.collect();
         format!("define i16 @filler{index}(i16 %v0) addrspace(1) {{\n{body}  ret i16 %v12\n}}\n")
     };
-    let cycle = shared("reports/founding/avr-glue-cycle-postinc-store.ll");
+    let cycle = corpus("reports/founding/avr-glue-cycle-postinc-store.ll");
     let ir = (0..15).map(filler).chain(std::fs::read_to_string(cycle)).chain((15..30).map(filler));
     let ir = ir.collect::<String>().replace("target triple = \"avr\"", "");
     assert!(ir.lines().count() > 400);
@@ -46,13 +47,13 @@ fn the_avr_cycle_is_dug_out_of_a_large_module() {
 }
 
 #[test]
-#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22"]
 fn a_healthy_module_and_a_log_are_refused() {
     let error = |file| {
-        let (input, options) = (Input::File(shared(file)), options("llc-22", &[]));
+        let (input, options) = (Input::File(corpus(file)), options("llc-22", &[]));
         reduce(&input, &options).unwrap_err().to_string()
     };
-    assert!(error("corpus/ir/riscv32/wide.ll").contains("has no finding"));
+    assert!(error("ir/riscv32/wide.ll").contains("has no finding"));
     assert!(error("reports/pasted/markdown-fence.txt").contains("holds no IR"));
 }
 
@@ -81,7 +82,10 @@ fn a_saved_trace_does_not_choose_the_program() {
     let (options, monitor) = (options("/no/such/llc", &[]), Monitor::default());
     let original = saved(include_bytes!("../traces/v1-llc.dagtrace"));
     let mut trace = open(&original, &options, &monitor).unwrap();
-    trace.source.command()[0] = script(folder.path(), "touch \"$0.ran\"").display().to_string();
+    let Some(dagscope_trace::Settings::Llc { program, .. }) = &mut trace.source.settings else {
+        panic!("no llc")
+    };
+    *program = script(folder.path(), "touch \"$0.ran\"").display().to_string();
     let mut bytes = Vec::new();
     trace.write_to(&mut bytes).unwrap();
 

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use dagscope_corpus::corpus;
 use dagscope_trace::{DagStage, Finding, Trace};
 
-use crate::{finding_kinds, options, shared, trace_file};
+use crate::{finding_kinds, options, trace_file};
 
 /// The file, its finding and that one's first node, the versions that have the bug, and the
 /// versions that compile it.
@@ -49,7 +50,7 @@ const CASES: &[Case] = &[
 fn run(file: &str, version: u32) -> Trace {
     let mut options = options(format!("llc-{version}"), &[]);
     options.llc.timeout = Some(Duration::from_secs(10));
-    trace_file(&shared(&format!("reports/{file}.ll")), &options)
+    trace_file(&corpus(&format!("reports/{file}.ll")), &options)
 }
 
 fn first_opcode(finding: &Finding) -> &str {
@@ -79,25 +80,25 @@ fn check_version(version: u32) {
 }
 
 #[test]
-#[ignore = "needs llc-14 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-14"]
 fn llvm_14() {
     check_version(14);
 }
 
 #[test]
-#[ignore = "needs llc-19 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-19"]
 fn llvm_19() {
     check_version(19);
 }
 
 #[test]
-#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22"]
 fn llvm_22() {
     check_version(22);
 }
 
 #[test]
-#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22"]
 fn the_avr_cycle_opens_on_the_combine_that_made_t41() {
     let trace = run("founding/avr-glue-cycle-postinc-store", 22);
     let finding = &trace.findings[0];
@@ -123,7 +124,7 @@ fn the_avr_cycle_opens_on_the_combine_that_made_t41() {
 }
 
 #[test]
-#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22"]
 fn a_loop_has_its_period_and_the_same_trace_each_time() {
     let trace = run("ir/loop-riscv-setcc-sext-inreg", 22);
     assert_eq!(trace.findings[0].period.as_ref().map(|period| period.len()), Some(2));

@@ -4,9 +4,10 @@ use std::process::Command;
 use std::time::Duration;
 
 use dagscope_core::{Input, Monitor, Options, open};
+use dagscope_corpus::corpus;
 use dagscope_trace::{DagStage, Engine, FailureKind, FileRole, OutputKind, Severity};
 
-use crate::{SLOW, finding_kinds, options, output, shared, trace_file, trace_text};
+use crate::{SLOW, finding_kinds, options, output, trace_file, trace_text};
 
 const ADD: &str = "define i32 @add(i32 %a, i32 %b) {\n  %sum = add i32 %a, %b\n  ret i32 %sum\n}\n";
 
@@ -119,7 +120,7 @@ fn auto_takes_an_llc_that_can_be_traced() {
 }
 
 #[test]
-#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22"]
 fn a_limit_keeps_the_steps_so_far() {
     let mut timed = options("llc-22", &[]);
     timed.llc.timeout = Some(Duration::from_secs(3));
@@ -138,7 +139,7 @@ fn a_limit_keeps_the_steps_so_far() {
 }
 
 #[test]
-#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22"]
 fn steps_stream_in_and_a_cancelled_run_keeps_them() {
     let input = Input::text("slow.ll", SLOW);
     let monitor = Monitor::streaming();
@@ -160,10 +161,10 @@ fn steps_stream_in_and_a_cancelled_run_keeps_them() {
 }
 
 #[test]
-#[ignore = "needs llvmlite and DAGSCOPE_CORPUS"]
+#[ignore = "needs llvmlite"]
 fn an_assertions_llc_without_headers_is_traced_through_its_log() {
-    let run = |file: &str| trace_file(&shared(file), &options(shared("tools/assert-llc"), &[]));
-    let healthy = run("corpus/ir/riscv32/wide.ll");
+    let run = |file: &str| trace_file(&corpus(file), &options(corpus("assert-llc"), &[]));
+    let healthy = run("ir/riscv32/wide.ll");
     assert_eq!(&*healthy.source.title, "llc 22.1.0, through its debug log");
     assert_eq!((healthy.files[0].role, healthy.source.engine), (FileRole::Ir, Engine::Llc));
     assert!(!output(&healthy, OutputKind::Assembly).is_empty());
@@ -178,7 +179,6 @@ fn an_assertions_llc_without_headers_is_traced_through_its_log() {
     ] {
         assert_eq!(finding_kinds(&run(&format!("reports/{file}.ll"))), [kind], "{file}");
     }
-    let broken =
-        trace_text(&ADD.replace("add i32", "ad i32"), &options(shared("tools/assert-llc"), &[]));
+    let broken = trace_text(&ADD.replace("add i32", "ad i32"), &options(corpus("assert-llc"), &[]));
     assert_eq!(broken.unwrap_err().to_string(), "test.ll:2:10: error: expected instruction opcode");
 }

@@ -5,9 +5,10 @@ use std::process::Command;
 use std::time::SystemTime;
 
 use dagscope_core::Monitor;
+use dagscope_corpus::corpus;
 use dagscope_trace::Trace;
 
-use crate::{options, shared, trace_file};
+use crate::{options, trace_file};
 
 fn llvm_config(arguments: &[&str]) -> Vec<String> {
     let output = Command::new("llvm-config-22").args(arguments).output().expect("llvm-config-22");
@@ -45,10 +46,10 @@ fn probe_date(driver: &Path) -> SystemTime {
 }
 
 #[test]
-#[ignore = "needs llvm-22-dev, libzstd-dev and DAGSCOPE_CORPUS"]
+#[ignore = "needs llvm-22-dev and libzstd-dev"]
 fn a_developers_build_names_the_folds_and_gets_a_new_probe_when_rebuilt() {
     let driver = build_driver();
-    let input = shared("reports/founding/avr-glue-cycle-postinc-store.ll");
+    let input = corpus("reports/founding/avr-glue-cycle-postinc-store.ll");
     // Two runs start at once, with no probe yet for the new llc.
     let run = || trace_file(&input, &options(&driver, &[]));
     let (trace, twin) = std::thread::scope(|scope| {

@@ -1,20 +1,19 @@
 //! The whole corpus of logs, and the threads that the project started from.
 
-use dagscope_trace::{DagStage, Trace};
+use dagscope_trace::{DagStage, Trace, Verdict};
 
 use crate::oracle::{self, Share};
-use crate::{files_in, inflate, node_count, open, open_file, shared, verdicts};
+use crate::{inflate, node_count, open, open_file, verdicts};
 
 fn logs() -> Vec<(String, std::path::PathBuf)> {
-    let folders = files_in(&shared("corpus/logs")).into_iter().filter(|path| path.is_dir());
-    let paths = folders.flat_map(|folder| files_in(&folder));
-    let logs: Vec<_> = paths.map(|path| (path.display().to_string(), path)).collect();
+    let logs = dagscope_corpus::logs().into_iter();
+    let logs: Vec<_> = logs.map(|path| (path.display().to_string(), path)).collect();
     assert_eq!(logs.len(), 126);
     logs
 }
 
 #[test]
-#[ignore = "needs DAGSCOPE_CORPUS"]
+#[ignore = "slow unless optimised"]
 fn every_log_opens_and_ends_each_stage_as_its_dump() {
     for (name, path) in logs() {
         let trace = open_file(&path).unwrap_or_else(|error| panic!("{name}: {error}"));
@@ -22,6 +21,12 @@ fn every_log_opens_and_ends_each_stage_as_its_dump() {
         oracle::assert_every_state_is_sound(&trace, &name);
         assert_eq!(trace.findings.len(), usize::from(name.contains(".crash.")), "{name}");
         assert!(trace.recordings.iter().all(|recording| !recording.partial), "{name}");
+        let verdict = match () {
+            () if name.contains(".crash.") => Verdict::Faults,
+            () if name.contains(".O0.") => Verdict::Incomplete,
+            () => Verdict::Clean,
+        };
+        assert_eq!(trace.verdict(), verdict, "{name}: {:?}", trace.missing());
         let printed = oracle::print(&trace);
         if !printed.is_empty() {
             oracle::assert_stage_ends_match(&open(&printed), &printed, &name);
@@ -31,7 +36,7 @@ fn every_log_opens_and_ends_each_stage_as_its_dump() {
 
 /// Prints the table in docs/logs.md.
 #[test]
-#[ignore = "needs DAGSCOPE_CORPUS"]
+#[ignore = "slow unless optimised"]
 fn the_lines_of_a_log_explain_nearly_every_stage() {
     // A log of dumps alone has no lines to replay.
     let has_steps = |name: &str| !name.contains("-only.") && !name.contains(".filtered.");
@@ -53,8 +58,10 @@ fn the_lines_of_a_log_explain_nearly_every_stage() {
     row("All, with the logs that have no step lines", true, |_| true);
 }
 
+/// Public threads belong to their authors, and so are not in the repository.
 fn thread(name: &str) -> Result<Trace, dagscope_core::Error> {
-    open_file(&shared(&format!("founding-reports/{name}.txt")))
+    let folder = std::env::var_os("DAGSCOPE_THREADS").expect("DAGSCOPE_THREADS must be set");
+    open_file(&std::path::Path::new(&folder).join(format!("{name}.txt")))
 }
 
 fn sizes(trace: &Trace) -> Vec<usize> {
@@ -62,7 +69,7 @@ fn sizes(trace: &Trace) -> Vec<usize> {
 }
 
 #[test]
-#[ignore = "needs DAGSCOPE_CORPUS"]
+#[ignore = "needs DAGSCOPE_THREADS"]
 fn threads_with_dumps_show_their_faults() {
     let brcond = thread("brcond-setcc-type").unwrap();
     assert_eq!(sizes(&brcond), [18, 18]);
@@ -84,7 +91,7 @@ fn threads_with_dumps_show_their_faults() {
 }
 
 #[test]
-#[ignore = "needs DAGSCOPE_CORPUS"]
+#[ignore = "needs DAGSCOPE_THREADS"]
 fn threads_without_dumps_say_so() {
     let (avr, fneg) =
         (thread("avr-glue-cycle").unwrap_err(), thread("fneg-combiner-loop").unwrap_err());

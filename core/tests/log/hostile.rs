@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use dagscope_corpus::{corpus, files_in};
 use fastrand::Rng;
 
-use crate::{files_in, fixture, log, node_count, open, open_bytes};
+use crate::{log, node_count, open, open_bytes};
 
 const WORDS: [&str; 24] = [
     "t0",
@@ -56,8 +57,9 @@ fn damage(text: &str, random: &mut Rng) -> String {
 
 #[test]
 fn damaged_text_gives_a_whole_trace_or_an_error() {
-    let pasted =
-        files_in(&fixture("pasted")).into_iter().map(|path| std::fs::read_to_string(path).unwrap());
+    let pasted = files_in(&corpus("reports/pasted"))
+        .into_iter()
+        .map(|path| std::fs::read_to_string(path).unwrap());
     let logs = ["llvm22-riscv32-cse-merge", "llvm22-x86_64-wide", "llvm11-xcore-wide"].map(log);
     let texts: Vec<String> =
         pasted.chain(logs.map(|text| text[..text.len().min(25_000)].to_owned())).collect();

@@ -3,7 +3,9 @@
 use std::io::Read;
 use std::process::{Command, Stdio};
 
-use crate::{open, oracle, shared, verdicts};
+use dagscope_corpus::corpus;
+
+use crate::{open, oracle, verdicts};
 
 const ALL: &str = "isel,isel-dump,dagcombine,legalize-types,legalizedag,legalizevectorops,\
                    selectiondag,pre-RA-sched";
@@ -12,7 +14,7 @@ const ALL: &str = "isel,isel-dump,dagcombine,legalize-types,legalizedag,legalize
 fn log_of(input: &str, flags: &str) -> String {
     let mut command = Command::new("sh");
     command.args(["-c", r#"ulimit -v 4000000; ulimit -t 60; exec "$@" -o /dev/null"#, "sh"]);
-    command.arg(shared("tools/assert-llc")).arg(shared(input)).args(flags.split(' '));
+    command.arg(corpus("assert-llc")).arg(corpus(input)).args(flags.split(' '));
     let mut compiler = command.stderr(Stdio::piped()).spawn().unwrap();
     let mut log = String::new();
     compiler.stderr.take().unwrap().take(4_000_000).read_to_string(&mut log).unwrap();
@@ -22,7 +24,7 @@ fn log_of(input: &str, flags: &str) -> String {
 }
 
 #[test]
-#[ignore = "needs DAGSCOPE_CORPUS and llvmlite"]
+#[ignore = "needs llvmlite"]
 fn faults_are_found_in_their_logs() {
     for (input, triple, expected) in [
         ("founding/avr-glue-cycle-postinc-load", "avr", "glue-cycle t45"),
@@ -47,11 +49,11 @@ fn faults_are_found_in_their_logs() {
 }
 
 #[test]
-#[ignore = "needs DAGSCOPE_CORPUS and llvmlite"]
+#[ignore = "needs llvmlite"]
 fn any_subset_of_the_switches_opens_without_alarm() {
     let with_dumps = ALL.split(',').skip(2).map(|kind| format!("isel-dump,{kind}"));
     for kinds in ALL.split(',').map(str::to_owned).chain(with_dumps) {
-        let log = log_of("corpus/ir/x86_64/vector.ll", &format!("-debug-only={kinds}"));
+        let log = log_of("ir/x86_64/vector.ll", &format!("-debug-only={kinds}"));
         let trace = open(&log);
         assert_eq!(verdicts(&trace), [""; 0], "{kinds}");
         if kinds.starts_with("isel") {

@@ -15,23 +15,6 @@ use std::path::{Path, PathBuf};
 use dagscope_core::{Error, Input, Monitor, Options};
 use dagscope_trace::{Dag, NodeClass, Trace};
 
-fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/log/fixtures").join(name)
-}
-
-fn shared(name: &str) -> PathBuf {
-    let folder = std::env::var_os("DAGSCOPE_CORPUS").expect("DAGSCOPE_CORPUS names the corpus");
-    Path::new(&folder).join(name)
-}
-
-/// The files of a folder, in order of name.
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut paths: Vec<PathBuf> = entries.collect();
-    paths.sort();
-    paths
-}
-
 fn inflate(path: &Path) -> String {
     let mut text = String::new();
     let file = std::fs::File::open(path).unwrap();
@@ -40,7 +23,12 @@ fn inflate(path: &Path) -> String {
 }
 
 fn log(name: &str) -> String {
-    inflate(&fixture(&format!("logs/{name}.log.gz")))
+    inflate(&log_file(name))
+}
+
+/// `llvm22-avr-strings` is `logs/llvm22/avr-strings.log.gz`.
+fn log_file(name: &str) -> PathBuf {
+    dagscope_corpus::corpus(&format!("logs/{}.log.gz", name.replacen('-', "/", 1)))
 }
 
 fn open_file(path: &Path) -> Result<Trace, Error> {

@@ -1,5 +1,6 @@
 //! A dump reads the same after any mixture of the things that happen to text.
 
+use dagscope_corpus::corpus;
 use fastrand::Rng;
 
 use crate::{log, open, open_bytes, oracle};
@@ -201,7 +202,7 @@ fn every_kind_of_paste_survives_quoting_and_reflow() {
     };
     let mut random = Rng::with_seed(2);
     for name in samples {
-        let clean = std::fs::read_to_string(crate::fixture(&format!("pasted/{name}.txt"))).unwrap();
+        let clean = std::fs::read_to_string(corpus(&format!("reports/pasted/{name}.txt"))).unwrap();
         for mangle in [word_wrap, reflow, html, timestamps, diff] {
             let text = quote(&mangle(&clean, &mut random), &mut random);
             assert_eq!(outline(&text), outline(&clean), "{text}");

@@ -1,8 +1,9 @@
 //! Text as people send it.
 
+use dagscope_corpus::{corpus, files_in};
 use dagscope_trace::{DagStage, NodeClass, Trace};
 
-use crate::{files_in, fixture, node_count, open, open_bytes, open_file, root_label, verdicts};
+use crate::{node_count, open, open_bytes, open_file, root_label, verdicts};
 
 /// A file, its nodes, its root and its findings.
 const EXPECTED: [(&str, usize, &str, &[&str]); 12] = [
@@ -33,7 +34,7 @@ const SUM: &str = "SelectionDAG has 6 nodes:
 ";
 
 fn sample(name: &str) -> Trace {
-    open_file(&fixture(&format!("pasted/{name}.txt"))).unwrap()
+    open_file(&corpus(&format!("reports/pasted/{name}.txt"))).unwrap()
 }
 
 fn line_of(trace: &Trace, dag: usize, label: &str) -> String {
@@ -43,7 +44,7 @@ fn line_of(trace: &Trace, dag: usize, label: &str) -> String {
 
 #[test]
 fn each_sample_gives_its_nodes_root_and_findings() {
-    assert_eq!(files_in(&fixture("pasted")).len(), EXPECTED.len());
+    assert_eq!(files_in(&corpus("reports/pasted")).len(), EXPECTED.len());
     for (name, nodes, root, findings) in EXPECTED {
         let trace = sample(name);
         assert_eq!(trace.recordings.len(), 1, "{name}");

@@ -5,7 +5,22 @@ use dagscope_trace::{
     DagStage, Evidence, FailureKind, NodeClass, OutputKind, Recording, Step, Trace,
 };
 
-use crate::{files_in, fixture, inflate, log, open, open_file, oracle, verdicts};
+use crate::{inflate, log, log_file, open, open_file, oracle, verdicts};
+
+/// A log of each kind, few enough to read unoptimised.
+const SAMPLE: [&str; 11] = [
+    "llvm11-xcore-wide",
+    "llvm14-riscv32-wide.verbose",
+    "llvm22-aarch64-strings.g",
+    "llvm22-amdgcn-fma",
+    "llvm22-avr-strings",
+    "llvm22-avr-wide.dumps-only",
+    "llvm22-riscv32-cse-merge",
+    "llvm22-x86_64-cannot-select.crash",
+    "llvm22-x86_64-structcopy.O0",
+    "llvm22-x86_64-wide",
+    "llvm22-xcore-unreachable.crash",
+];
 
 fn step_named<'a>(recording: &'a Recording, name: &str) -> (usize, &'a Step) {
     recording.steps().enumerate().find(|(_, step)| &*step.cause.name == name).unwrap()
@@ -23,7 +38,7 @@ fn first_log_line<'a>(trace: &'a Trace, step: &Step) -> &'a str {
 
 #[test]
 fn every_stage_ends_as_its_dump_and_prints_back() {
-    for path in files_in(&fixture("logs")) {
+    for path in SAMPLE.map(log_file) {
         let (name, trace) = (path.display().to_string(), open_file(&path).unwrap());
         oracle::assert_stage_ends_match(&trace, &inflate(&path), &name);
         oracle::assert_every_state_is_sound(&trace, &name);
@@ -158,7 +173,7 @@ fn a_log_cut_anywhere_raises_no_alarm() {
 
 #[test]
 fn a_gzip_file_that_was_cut_gives_what_it_has() {
-    let bytes = std::fs::read(fixture("logs/llvm22-avr-strings.log.gz")).unwrap();
+    let bytes = std::fs::read(log_file("llvm22-avr-strings")).unwrap();
     let trace = crate::open_bytes(&bytes[..bytes.len() / 2]).unwrap();
     assert!(!trace.recordings.is_empty());
     assert!(trace.diagnostics[0].message.contains("could not be read past line"));

@@ -1,9 +1,10 @@
 //! No box overlaps another and no edge passes through one, whatever the graph.
 
+use dagscope_corpus::corpus;
 use dagscope_picture::{Composer, Focus, Layout, Request};
 
 use crate::geometry::Drawing;
-use crate::{open_dump, open_text, random, request, scene, shared};
+use crate::{open_dump, open_file, open_text, random, request, scene};
 
 const NO_FAULTS: [String; 0] = [];
 
@@ -129,10 +130,10 @@ fn the_classic_layout_draws_small_graphs_and_refuses_large_ones() {
 }
 
 #[test]
-#[ignore = "needs DAGSCOPE_CORPUS"]
+#[ignore = "slow unless optimised"]
 fn real_dags_are_drawn_cleanly_with_few_crossings() {
     for name in ["30", "100", "300", "1000", "3000", "10000", "sha256"] {
-        let trace = shared::open_file(&shared::path(&format!("layout/dag-{name}.txt")));
+        let trace = open_file(&corpus(&format!("layout/dag-{name}.txt")));
         for all_edges in [false, true] {
             let mut request = request(&trace);
             request.view.all_edges = all_edges;

@@ -7,7 +7,6 @@ mod layouts;
 mod movement;
 mod painting;
 mod random;
-mod shared;
 mod stability;
 mod views;
 
@@ -62,4 +61,8 @@ fn request(trace: &Trace) -> Request {
 
 fn scene(trace: &Trace) -> Scene {
     dagscope_picture::scene(trace, &request(trace)).unwrap()
+}
+
+fn open_file(path: &std::path::Path) -> Trace {
+    open(&Input::File(path.to_owned()), &Options::default(), &Monitor::default()).unwrap()
 }

@@ -4,7 +4,7 @@ use dagscope_picture::{Composer, Mark, Request};
 
 use crate::geometry::Drawing;
 use crate::movement::{Movement, combine_steps};
-use crate::{dump_text, open_sample, open_text, shared};
+use crate::{dump_text, open_file, open_sample, open_text};
 
 const BEFORE: &str = "
   t0: ch,glue = EntryToken
@@ -67,13 +67,13 @@ fn exports_of_successive_steps_line_up() {
 }
 
 #[test]
-#[ignore = "needs DAGSCOPE_CORPUS"]
+#[ignore = "slow unless optimised"]
 fn the_combine_steps_of_real_logs_are_stable() {
     let mut movements = Vec::new();
-    for log in shared::logs() {
+    for log in dagscope_corpus::logs() {
         let check =
             |scene: &_| assert_eq!(Drawing::of(scene).faults(), [""; 0], "{}", log.display());
-        movements.extend(combine_steps(&shared::open_file(&log), check));
+        movements.extend(combine_steps(&open_file(&log), check));
     }
     assert_stable(&movements);
 }

@@ -2,6 +2,7 @@
 
 use dagscope_core::internal::compile;
 use dagscope_core::{Input, Monitor};
+use dagscope_corpus::corpus;
 use dagscope_trace::DagStage;
 
 use crate::{assert_healthy, blamed, faults, is_emitted, lower, options, sample, step_names};
@@ -133,10 +134,8 @@ fn the_other_samples_are_healthy_and_show_what_they_say() {
 }
 
 #[test]
-#[ignore = "needs DAGSCOPE_CORPUS"]
 fn the_reported_modules_fail_as_in_llvm_22() {
-    let folder = std::path::Path::new(&std::env::var_os("DAGSCOPE_CORPUS").unwrap())
-        .join("reports/founding");
+    let folder = corpus("reports/founding");
     let lowered = |name: &str, target: &str| lower(&Input::File(folder.join(name)), &[target]);
     for name in ["avr-glue-cycle-postinc-store.ll", "avr-glue-cycle-postinc-load.ll"] {
         let trace = lowered(name, "avr");

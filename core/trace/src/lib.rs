@@ -59,7 +59,7 @@ pub use schedule::{Instruction, Schedule, Unit, UnitEdge};
 pub use shape::{Interner, NodeText, Shape};
 pub use source::{Engine, FileRole, Output, OutputKind, Settings, Source, SourceFile};
 pub use stage::{DagStage, Pass, Stage, StageKind};
-pub use step::{Attempt, Cause, Evidence, Frame, Replacement, Step, StepDetail};
+pub use step::{Attempt, Cause, Evidence, Replacement, StackFrame, Step, StepDetail};
 pub use verdict::{Gap, Verdict};
 
 /// Shared, immutable text.

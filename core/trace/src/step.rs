@@ -54,7 +54,7 @@ pub struct Cause {
     /// Where the rule or code is written.
     pub location: Option<Location>,
     /// The compiler's stack, innermost frame first.
-    pub stack: Vec<Frame>,
+    pub stack: Vec<StackFrame>,
 }
 
 impl Cause {
@@ -66,7 +66,7 @@ impl Cause {
 /// One frame of the compiler's stack.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Frame {
+pub struct StackFrame {
     /// The function, demangled.
     pub function: Text,
     /// Its file and line, when the build has debug info.

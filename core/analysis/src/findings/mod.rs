@@ -32,7 +32,7 @@ pub fn analyse(trace: &mut Trace, skip_miscompile_check: bool, monitor: &Monitor
     if !is_another_compile {
         trace.findings = structural_findings(trace);
     }
-    let checker = miscompile::Checker::new(
+    let checker = miscompile::TraceChecker::new(
         &trace.source.facts,
         skip_miscompile_check || is_another_compile,
         monitor,

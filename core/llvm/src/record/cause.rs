@@ -1,6 +1,6 @@
 //! Naming a step: after the C++ function that decided on it, where the stack shows one.
 
-use dagscope_trace::{Cause, DagStage, Frame};
+use dagscope_trace::{Cause, DagStage, StackFrame};
 
 use super::symbols::OFFSET_MARK;
 
@@ -27,7 +27,12 @@ const DISPATCHERS: &[&str] =
     &["visit", "combine", "Run", "run", "Select", "SelectCode", "SelectCodeCommon"];
 
 /// A cause with this stack. It is called `otherwise` unless the stack names the code that decided.
-pub(super) fn cause(stage: DagStage, stack: Vec<Frame>, otherwise: &str, reason: &str) -> Cause {
+pub(super) fn cause(
+    stage: DagStage,
+    stack: Vec<StackFrame>,
+    otherwise: &str,
+    reason: &str,
+) -> Cause {
     let decider = decider(stage, &stack);
     let name = decider.map(method).filter(|name| {
         !name.is_empty() && !name.contains(OFFSET_MARK) && !DISPATCHERS.contains(name)
@@ -37,8 +42,8 @@ pub(super) fn cause(stage: DagStage, stack: Vec<Frame>, otherwise: &str, reason:
     Cause { location, stack, ..named }
 }
 
-fn decider(stage: DagStage, stack: &[Frame]) -> Option<&Frame> {
-    let is_handler = |frame: &&Frame| match stage {
+fn decider(stage: DagStage, stack: &[StackFrame]) -> Option<&StackFrame> {
+    let is_handler = |frame: &&StackFrame| match stage {
         DagStage::Build => {
             let name = method(frame);
             name == "LowerArguments"
@@ -49,7 +54,7 @@ fn decider(stage: DagStage, stack: &[Frame]) -> Option<&Frame> {
         }
         _ => false,
     };
-    let is_helper = |frame: &Frame| {
+    let is_helper = |frame: &StackFrame| {
         HELPER_CLASSES.iter().any(|class| frame.function.starts_with(class))
             || HELPER_METHODS.contains(&method(frame))
     };
@@ -64,7 +69,7 @@ fn decider(stage: DagStage, stack: &[Frame]) -> Option<&Frame> {
 }
 
 /// The last part of a function's name, without template arguments.
-fn method(frame: &Frame) -> &str {
+fn method(frame: &StackFrame) -> &str {
     let name = &*frame.function;
     let name = if name.ends_with('>') { name.split('<').next().unwrap_or(name) } else { name };
     name.rsplit("::").next().unwrap_or(name)
@@ -75,7 +80,7 @@ mod tests {
     use super::*;
 
     fn name(stage: DagStage, stack: &[&str]) -> String {
-        let frame = |name: &&str| Frame { function: (*name).into(), location: None };
+        let frame = |name: &&str| StackFrame { function: (*name).into(), location: None };
         cause(stage, stack.iter().map(frame).collect(), "unnamed", "").name.to_string()
     }
 

@@ -7,8 +7,8 @@ use std::mem::take;
 use std::sync::Arc;
 
 use dagscope_trace::{
-    DagStage, Failure, FailureKind, Frame, Interner, Label, Node, NodeClass, NodeId, NodeText,
-    Recorder, Recording, Shape, Text, Unit,
+    DagStage, Failure, FailureKind, Interner, Label, Node, NodeClass, NodeId, NodeText, Recorder,
+    Recording, Shape, StackFrame, Text, Unit,
 };
 use rustc_hash::FxHashMap;
 
@@ -96,7 +96,8 @@ impl DagRecorder {
         match event {
             DagEvent::Block { number, name } => {
                 let recording = self.recorder().recording_mut();
-                (recording.block_number, recording.block) = (number, name.into());
+                recording.block_number = number;
+                recording.block = name.into();
             }
             DagEvent::Stage(name) => {
                 if let Some(stage) = self.stage_called(name) {
@@ -142,7 +143,7 @@ impl DagRecorder {
     pub fn abandon(
         mut self,
         mut failure: Option<Failure>,
-        last: Option<Vec<Frame>>,
+        last: Option<Vec<StackFrame>>,
         stacks: &mut Stacks,
     ) -> Recording {
         self.record_instructions();

@@ -27,7 +27,7 @@ use dagscope_trace::{
 };
 
 use self::watch::Watch;
-use super::outcome::{Ending, Stop};
+use super::outcome::{Ending, StopReason};
 
 /// Where llc was when it first reported an error.
 struct ErrorPlace {
@@ -90,28 +90,28 @@ impl Session {
     }
 
     /// Takes the next bytes of the stream. A reason to stop llc ends the reading of them.
-    pub fn read(&mut self, bytes: &[u8]) -> Option<Stop> {
+    pub fn read(&mut self, bytes: &[u8]) -> Option<StopReason> {
         let Some(last) = memchr::memrchr(b'\n', bytes) else {
             self.partial_line.extend_from_slice(bytes);
             return None;
         };
         let mut lines = std::mem::replace(&mut self.partial_line, bytes[last + 1..].to_vec());
         lines.extend_from_slice(&bytes[..last]);
-        let mut verdict = None;
+        let mut stop_reason = None;
         for event in String::from_utf8_lossy(&lines).split('\n').filter_map(Event::parse) {
             match self.apply(event) {
-                // llc's last words follow this verdict.
-                Some(Stop::Spins) => verdict = Some(Stop::Spins),
-                Some(Stop::Cycle) => {
+                // llc's last words are still to come.
+                Some(StopReason::Spins) => stop_reason = Some(StopReason::Spins),
+                Some(StopReason::Cycle) => {
                     // The step that is open may be the one that closed it, and must be kept.
                     self.last_stack = Some(self.busy_stack.take().unwrap_or_default());
-                    return Some(Stop::Cycle);
+                    return Some(StopReason::Cycle);
                 }
                 Some(stop) => return Some(stop),
                 None => {}
             }
         }
-        verdict
+        stop_reason
     }
 
     pub fn has_reached_passes(&self) -> bool {
@@ -188,7 +188,8 @@ impl Session {
         }
         match (failure, self.first_error.take().flatten()) {
             (Some(mut failure), Some(place)) if went_on => {
-                (failure.step, failure.node) = (Some(place.step), place.node);
+                failure.step = Some(place.step);
+                failure.node = place.node;
                 failure.ir_line = place.ir_line.or(failure.ir_line);
                 Arc::make_mut(&mut self.trace.recordings[place.dag]).failure = Some(failure);
             }
@@ -198,7 +199,7 @@ impl Session {
         self.trace
     }
 
-    fn apply(&mut self, event: Event<'_>) -> Option<Stop> {
+    fn apply(&mut self, event: Event<'_>) -> Option<StopReason> {
         match event {
             Event::Hello => self.has_probe = true,
             Event::Object { path, bias, start, size } => {
@@ -207,7 +208,8 @@ impl Session {
             }
             Event::Module { triple, functions, global_isel } => {
                 self.trace.source.target = triple.into();
-                (self.functions, self.used_global_isel) = (Some(functions), global_isel);
+                self.functions = Some(functions);
+                self.used_global_isel = global_isel;
             }
             Event::Function { name, index, size } => {
                 self.end_dag();
@@ -229,11 +231,12 @@ impl Session {
             Event::Idle => return self.watch.after_idle_tick(self.dag.as_ref()?),
             Event::Busy(stack) => self.busy_stack = Some(stack),
             Event::Spins => {
-                return self.dag.as_ref()?.stage().kind().rewrites().then_some(Stop::Spins);
+                return self.dag.as_ref()?.stage().kind().rewrites().then_some(StopReason::Spins);
             }
             Event::Error => self.note_error(),
             Event::Last { stack, in_probe } => {
-                (self.last_stack, self.ended_in_probe) = (Some(stack), in_probe);
+                self.last_stack = Some(stack);
+                self.ended_in_probe = in_probe;
             }
             Event::DagBegins => {
                 self.end_dag();
@@ -266,7 +269,8 @@ impl Session {
 
     fn note_error(&mut self) {
         let place = self.dag.as_ref().map(|dag| {
-            let ((node, ir_line), step) = (dag.at_hand(), dag.recording().step_count());
+            let (node, ir_line) = dag.at_hand();
+            let step = dag.recording().step_count();
             ErrorPlace { dag: self.trace.recordings.len(), step, node, ir_line }
         });
         self.first_error.get_or_insert(place);

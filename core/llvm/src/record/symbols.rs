@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use addr2line::Loader;
 use cpp_demangle::{DemangleOptions, Symbol};
-use dagscope_trace::{Frame, Location};
+use dagscope_trace::{Location, StackFrame};
 use rustc_hash::FxHashMap;
 
 use super::event::RawFrame;
@@ -35,7 +35,7 @@ pub(super) struct Stacks {
     probe: PathBuf,
     objects: Vec<Object>,
     stacks: Vec<Vec<RawFrame>>,
-    resolved: FxHashMap<RawFrame, Rc<[Frame]>>,
+    resolved: FxHashMap<RawFrame, Rc<[StackFrame]>>,
 }
 
 impl Stacks {
@@ -61,12 +61,12 @@ impl Stacks {
     }
 
     /// The frames of a numbered stack, innermost first.
-    pub fn frames(&mut self, stack: Option<u32>) -> Vec<Frame> {
+    pub fn frames(&mut self, stack: Option<u32>) -> Vec<StackFrame> {
         let raw = stack.and_then(|stack| self.stacks.get(stack as usize)).cloned();
         self.resolve(&raw.unwrap_or_default())
     }
 
-    pub fn resolve(&mut self, stack: &[RawFrame]) -> Vec<Frame> {
+    pub fn resolve(&mut self, stack: &[RawFrame]) -> Vec<StackFrame> {
         let mut frames = Vec::with_capacity(stack.len());
         for raw in stack {
             let known = self.resolved.entry(*raw).or_insert_with(|| {
@@ -84,7 +84,7 @@ impl Stacks {
 
 impl Object {
     /// More than one frame where the debug info shows that calls were inlined.
-    fn resolve(&self, raw: RawFrame) -> Option<Vec<Frame>> {
+    fn resolve(&self, raw: RawFrame) -> Option<Vec<StackFrame>> {
         let address = raw.address.wrapping_sub(self.bias);
         let start = raw.function.wrapping_sub(self.bias);
         if !self.code.contains(&address) {
@@ -104,7 +104,7 @@ impl Object {
         let outermost = frames.pop().unwrap_or_default();
         let is_better = !name.contains(OFFSET_MARK) || outermost.function.is_empty();
         frames.push(if is_better {
-            Frame { function: name.into(), ..outermost }
+            StackFrame { function: name.into(), ..outermost }
         } else {
             outermost
         });
@@ -127,12 +127,12 @@ fn load(path: &Path) -> Option<Rc<Loader>> {
     })
 }
 
-fn debug_frames(loader: &Loader, address: u64) -> Vec<Frame> {
+fn debug_frames(loader: &Loader, address: u64) -> Vec<StackFrame> {
     let Ok(mut found) = loader.find_frames(address) else { return Vec::new() };
     let frames = std::iter::from_fn(|| found.next().ok().flatten()).map(|frame| {
         let name = frame.function.and_then(|name| Some(readable(&name.raw_name().ok()?)));
         let location = frame.location.and_then(|at| Some(Location::line(at.file?, at.line?)));
-        Frame { function: name.unwrap_or_default().into(), location }
+        StackFrame { function: name.unwrap_or_default().into(), location }
     });
     frames.collect()
 }
@@ -167,7 +167,7 @@ mod tests {
         stacks.add_object(Path::new("/no/such/libLLVM.so"), 0x2000, 0..0x100);
         let raw = [0x1010, 0x2020].map(|address| RawFrame { address, function: address });
         let frames = stacks.resolve(&raw);
-        assert_eq!(frames, [Frame { function: "libLLVM.so+0x20".into(), location: None }]);
+        assert_eq!(frames, [StackFrame { function: "libLLVM.so+0x20".into(), location: None }]);
     }
 
     #[test]

@@ -170,20 +170,20 @@ fn a_failure_keeps_the_steps_and_names_a_node_only_when_it_is_about_one() {
 
 #[test]
 fn silence_is_no_loop_without_evidence() {
-    let verdict = |events: &str| session().read(&bytes(&[BUILT, events]));
-    assert_eq!(verdict(&format!("stage|types{}", "\nidle".repeat(5000))), None);
-    assert_eq!(verdict("stage|types\nidle\nspins"), Some(Stop::Spins));
+    let stop_reason = |events: &str| session().read(&bytes(&[BUILT, events]));
+    assert_eq!(stop_reason(&format!("stage|types{}", "\nidle".repeat(5000))), None);
+    assert_eq!(stop_reason("stage|types\nidle\nspins"), Some(StopReason::Spins));
     let closed = "visit\nupdated|3|?|2|2|4|0|2|0\nstage|schedule\nidle";
-    assert_eq!(verdict(closed), Some(Stop::Cycle));
+    assert_eq!(stop_reason(closed), Some(StopReason::Cycle));
 }
 
 #[test]
 fn a_cycle_stops_llc_only_if_it_lasts() {
     let (closed, opened) = ("updated|3|?|2|2|4|0|2|0\n", "updated|3|?|2|2|1|0|2|0\n");
-    let verdict = |events: &str| session().read(&bytes(&[BUILT, "visit\n", events]));
-    assert_eq!(verdict(&closed.repeat(5000)), Some(Stop::Cycle));
-    assert_eq!(verdict(&format!("{closed}{}", "idle\n".repeat(20))), Some(Stop::Cycle));
-    assert_eq!(verdict(&format!("{closed}{}", opened.repeat(5000))), None);
+    let stop_reason = |events: &str| session().read(&bytes(&[BUILT, "visit\n", events]));
+    assert_eq!(stop_reason(&closed.repeat(5000)), Some(StopReason::Cycle));
+    assert_eq!(stop_reason(&format!("{closed}{}", "idle\n".repeat(20))), Some(StopReason::Cycle));
+    assert_eq!(stop_reason(&format!("{closed}{}", opened.repeat(5000))), None);
 }
 
 #[test]

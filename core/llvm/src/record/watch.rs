@@ -5,7 +5,7 @@ use dagscope_trace::cycle_search::has_cycle;
 use dagscope_trace::loops::{Look, LoopWatch};
 
 use super::dag::DagRecorder;
-use crate::outcome::Stop;
+use crate::outcome::StopReason;
 
 /// The most steps, and the most nodes ever made, in one DAG.
 const MAX_STEPS: usize = 2_000_000;
@@ -32,13 +32,13 @@ impl Watch {
         self.had_cycle = false;
     }
 
-    pub fn after_event(&mut self, dag: &DagRecorder) -> Option<Stop> {
+    pub fn after_event(&mut self, dag: &DagRecorder) -> Option<StopReason> {
         self.idle_ticks = 0;
         let recording = dag.recording();
         let steps = recording.step_count();
         let events = dag.open_events();
         if steps > MAX_STEPS || dag.node_count() > MAX_NODES || events > MAX_EVENTS_OF_A_STEP {
-            return Some(Stop::SizeLimit);
+            return Some(StopReason::SizeLimit);
         } else if events < EVENTS_BEFORE_DOUBT {
             self.next_look_in_step = EVENTS_BEFORE_DOUBT + recording.last_dag().nodes().len();
         } else if events >= self.next_look_in_step {
@@ -48,23 +48,23 @@ impl Watch {
         match self.loops.look(recording) {
             Look::NotDue => None,
             Look::NoLoop => self.lasting_cycle(dag),
-            Look::Loop => Some(Stop::Repeats),
+            Look::Loop => Some(StopReason::Repeats),
         }
     }
 
     /// After a tenth of a second of CPU time with no event.
-    pub fn after_idle_tick(&mut self, dag: &DagRecorder) -> Option<Stop> {
+    pub fn after_idle_tick(&mut self, dag: &DagRecorder) -> Option<StopReason> {
         self.idle_ticks += 1;
         let is_stuck = if dag.stage() >= DagStage::Schedule {
             self.idle_ticks == 1 && has_cycle(dag.recording().last_dag())
         } else {
             self.idle_ticks == IDLE_TICKS_ON_A_CYCLE && dag.has_cycle()
         };
-        is_stuck.then_some(Stop::Cycle)
+        is_stuck.then_some(StopReason::Cycle)
     }
 
-    fn lasting_cycle(&mut self, dag: &DagRecorder) -> Option<Stop> {
+    fn lasting_cycle(&mut self, dag: &DagRecorder) -> Option<StopReason> {
         let had_cycle = std::mem::replace(&mut self.had_cycle, dag.has_cycle());
-        (had_cycle && self.had_cycle).then_some(Stop::Cycle)
+        (had_cycle && self.had_cycle).then_some(StopReason::Cycle)
     }
 }

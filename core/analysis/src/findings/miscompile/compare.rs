@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use super::State;
 use super::run::{Outcome, Write};
-use super::value::Val;
-use super::world::World;
+use super::test_case::TestCase;
+use super::value::PartialValue;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Comparison {
@@ -15,7 +15,7 @@ pub(super) enum Comparison {
     Untested,
     /// The first set of inputs that shows it.
     Differs {
-        world: u64,
+        case: u64,
     },
 }
 
@@ -36,7 +36,7 @@ pub(super) struct Doubt;
 pub(super) fn compare<'a>(
     before: &State,
     after: &State,
-    worlds: impl Iterator<Item = World<'a>>,
+    cases: impl Iterator<Item = TestCase<'a>>,
     spent: &Cell<usize>,
 ) -> Comparison {
     let takers = |state: &State| {
@@ -49,14 +49,14 @@ pub(super) fn compare<'a>(
         return Comparison::Unsure;
     }
     let (mut was_tested, mut differs) = (false, None);
-    for world in worlds {
-        let expected = before.outcome(&world, spent);
+    for case in cases {
+        let expected = before.outcome(&case, spent);
         if expected.invalid {
             continue;
         }
-        match differences(before, after, &world, spent) {
+        match differences(before, after, &case, spent) {
             Ok(found) if found.is_empty() => was_tested |= is_defined(expected),
-            Ok(_) => differs = differs.or(Some(Comparison::Differs { world: world.number })),
+            Ok(_) => differs = differs.or(Some(Comparison::Differs { case: case.number })),
             Err(Doubt) => return Comparison::Unsure,
         }
     }
@@ -73,10 +73,10 @@ fn is_defined(outcome: &Outcome) -> bool {
 pub(super) fn differences(
     before: &State,
     after: &State,
-    world: &World<'_>,
+    case: &TestCase<'_>,
     spent: &Cell<usize>,
 ) -> Result<Vec<Difference>, Doubt> {
-    let (old, new) = (before.outcome(world, spent), after.outcome(world, spent));
+    let (old, new) = (before.outcome(case, spent), after.outcome(case, spent));
     let mut found = Vec::new();
     for (index, (old, new)) in old.outputs.iter().zip(&new.outputs).enumerate() {
         if differs(*old, *new)? {
@@ -103,7 +103,7 @@ pub(super) fn differences(
             return Err(Doubt);
         }
         let content = |written: Option<Write>| {
-            written.map_or_else(|| Val::exact(world.byte(write.address).into()), |w| w.byte)
+            written.map_or_else(|| PartialValue::exact(case.byte(write.address).into()), |w| w.byte)
         };
         if differs(content(was), content(is))? {
             let may_be_dead = write.on_stack && (is.is_none() || before.tape.ends_a_lifetime);
@@ -124,7 +124,7 @@ fn last_write(outcome: &Outcome, like: &Write) -> Option<Write> {
     outcome.writes[..end].last().filter(|write| write.address == like.address).copied()
 }
 
-fn differs(old: Val, new: Val) -> Result<bool, Doubt> {
+fn differs(old: PartialValue, new: PartialValue) -> Result<bool, Doubt> {
     let changed = if old.poison { 0 } else { (old.bits ^ new.bits) & !old.open };
     match changed & !old.doubt & !new.doubt {
         0 if changed != 0 => Err(Doubt),

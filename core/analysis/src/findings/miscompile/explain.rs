@@ -14,8 +14,8 @@ use super::compare::{Difference, differences};
 use super::key;
 use super::run::{Write, run};
 use super::tape::{Kind, Slot, Tape};
-use super::value::Val;
-use super::world::World;
+use super::test_case::TestCase;
+use super::value::PartialValue;
 use crate::findings::step_phrase;
 
 /// How many inputs and loads the counterexample lists.
@@ -25,21 +25,21 @@ const INPUTS_LISTED: usize = 12;
 struct Side<'a> {
     dag: Dag,
     tape: &'a Tape,
-    values: Vec<Val>,
+    values: Vec<PartialValue>,
 }
 
 pub(super) fn explain(
     recording: &Recording,
     index: usize,
     states: [&State; 2],
-    world: &World<'_>,
+    case: &TestCase<'_>,
 ) -> Option<Finding> {
     let step = recording.step(index)?;
     let spent = Cell::default();
-    let found = differences(states[0], states[1], world, &spent).ok()?;
+    let found = differences(states[0], states[1], case, &spent).ok()?;
     let [before, after] = states.map(|state| {
         let mut values = Vec::new();
-        run(&state.tape, world, &mut values);
+        run(&state.tape, case, &mut values);
         Side { dag: recording.dag_before(state.applied), tape: &state.tape, values }
     });
     let change = match *found.first()? {
@@ -52,7 +52,7 @@ pub(super) fn explain(
         }
         Difference::Branch => {
             let [old, new] = [(&before, states[0]), (&after, states[1])]
-                .map(|(side, state)| side.block_name(state.outcome(world, &spent).branch.bits));
+                .map(|(side, state)| side.block_name(state.outcome(case, &spent).branch.bits));
             format!("the block went on to {old} before the step, and goes on to {new} after it")
         }
         Difference::Memory(..) => {

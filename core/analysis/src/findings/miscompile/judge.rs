@@ -9,8 +9,8 @@ use dagscope_trace::{
 };
 
 use super::compare::{self, Comparison};
-use super::world::{Assumptions, Hints, World};
-use super::{Checker, State, explain, obstacle, translate};
+use super::test_case::{Assumptions, InputHints, TestCase};
+use super::{State, TraceChecker, explain, obstacle, translate};
 
 /// Work is counted in operations run on one set of inputs, some 50 ns each. Each comparison costs
 /// as much as the DAG is large, so without a budget a huge one would take time by the square.
@@ -19,9 +19,9 @@ const WORK_PER_STEP: usize = 2_000;
 /// Making an operation costs about as much as running it so many times.
 const TRANSLATION_COST: usize = 6;
 
-pub(super) struct Judge<'a> {
+pub(super) struct DagChecker<'a> {
     recording: &'a Recording,
-    checker: &'a Checker<'a>,
+    checker: &'a TraceChecker<'a>,
     /// The DAG after `applied` steps. It is moved to wherever a state is needed.
     dag: Dag,
     applied: usize,
@@ -30,14 +30,14 @@ pub(super) struct Judge<'a> {
     /// The state that the last run of steps ended in, with which the next may begin.
     last: Option<Rc<State>>,
     /// Taken from the first state, so that all states get the same inputs.
-    hints: OnceCell<Hints>,
+    hints: OnceCell<InputHints>,
     spent: Cell<usize>,
     judged: Vec<JudgedSteps>,
     finding: Option<Finding>,
 }
 
-impl<'a> Judge<'a> {
-    pub fn new(recording: &'a Recording, checker: &'a Checker<'a>) -> Self {
+impl<'a> DagChecker<'a> {
+    pub fn new(recording: &'a Recording, checker: &'a TraceChecker<'a>) -> Self {
         let building = recording.stage(DagStage::Build).map_or(0..0, |span| span.steps.clone());
         let built = building.filter_map(|index| recording.step(index)).flat_map(|step| &step.edits);
         Self {
@@ -116,8 +116,8 @@ impl<'a> Judge<'a> {
         }
         let judgement = match (self.compare(before, after), rewrites) {
             (Comparison::Same, _) => Judgement::Passed,
-            (Comparison::Differs { world }, &[index]) => {
-                self.accuse(span, index, [before, after], world)
+            (Comparison::Differs { case }, &[index]) => {
+                self.accuse(span, index, [before, after], case)
             }
             (Comparison::Untested, [_]) => Judgement::Unchecked(Unchecked::NoDefinedInput),
             (Comparison::Unsure, &[index]) => {
@@ -144,7 +144,7 @@ impl<'a> Judge<'a> {
         span: &StageSpan,
         index: usize,
         [before, after]: [&State; 2],
-        world: u64,
+        case: u64,
     ) -> Judgement {
         let (step, target) = (self.step(index), &self.checker.target);
         let mut alternatives = Vec::new();
@@ -175,8 +175,8 @@ impl<'a> Judge<'a> {
             return Judgement::Unchecked(Unchecked::Unconfirmed);
         }
         self.finding = self
-            .world(world, before)
-            .and_then(|world| explain::explain(self.recording, index, [before, after], &world));
+            .case(case, before)
+            .and_then(|case| explain::explain(self.recording, index, [before, after], &case));
         match self.finding {
             Some(_) => Judgement::Wrong,
             None => Judgement::Unchecked(Unchecked::UnknownValue),
@@ -215,14 +215,14 @@ impl<'a> Judge<'a> {
         self.recording.step(index).expect("the steps of a stage exist")
     }
 
-    fn world(&self, number: u64, state: &State) -> Option<World<'_>> {
-        Some(World::new(number, self.hints.get()?, state.assumptions))
+    fn case(&self, number: u64, state: &State) -> Option<TestCase<'_>> {
+        Some(TestCase::new(number, self.hints.get()?, state.assumptions))
     }
 
     fn compare(&self, before: &State, after: &State) -> Comparison {
-        let worlds = (0..self.hints.get().map_or(0, Hints::worlds))
-            .filter_map(|number| self.world(number, before));
-        compare::compare(before, after, worlds, &self.spent)
+        let cases = (0..self.hints.get().map_or(0, InputHints::cases))
+            .filter_map(|number| self.case(number, before));
+        compare::compare(before, after, cases, &self.spent)
     }
 
     /// The DAG after so many steps, or why no more of it can be judged.
@@ -239,9 +239,9 @@ impl<'a> Judge<'a> {
         self.seek(applied);
         self.spent.set(self.spent.get() + TRANSLATION_COST * self.dag.nodes().len());
         let tape = translate::translate(&self.dag, self.last_built, &self.checker.target)?;
-        let worlds = self.hints.get_or_init(|| Hints::new(&tape)).worlds() as usize;
+        let cases = self.hints.get_or_init(|| InputHints::new(&tape)).cases() as usize;
         // A comparison is never broken off, so one that no budget could pay for is not begun.
-        if tape.work() * worlds > WORK_PER_DAG {
+        if tape.work() * cases > WORK_PER_DAG {
             return Err(Unchecked::TooLarge);
         }
         let facts = self.checker.target.facts;
@@ -250,7 +250,7 @@ impl<'a> Judge<'a> {
             pointer_bits: facts.pointer_bits.iter().map(|(_, bits)| *bits).max().unwrap_or(128),
             addresses_are_unknown: false,
         };
-        Ok(Rc::new(State { applied, tape, assumptions, outcomes: vec![OnceCell::new(); worlds] }))
+        Ok(Rc::new(State { applied, tape, assumptions, outcomes: vec![OnceCell::new(); cases] }))
     }
 
     fn seek(&mut self, applied: usize) {

@@ -10,9 +10,9 @@ mod judge;
 mod obstacle;
 mod run;
 mod tape;
+mod test_case;
 mod translate;
 mod value;
-mod world;
 
 use rustc_hash::FxBuildHasher;
 use std::cell::{Cell, OnceCell};
@@ -21,26 +21,26 @@ use std::hash::{BuildHasher, Hash};
 use dagscope_trace::{Finding, JudgedSteps, Meaning, Monitor, Recording, TargetFacts};
 use rustc_hash::FxHashMap;
 
-use self::judge::Judge;
+use self::judge::DagChecker;
 use self::run::Outcome;
 use self::tape::Tape;
-use self::world::{Assumptions, World};
+use self::test_case::{Assumptions, TestCase};
 
 /// Checks the recordings of one trace, each by itself.
-pub(super) struct Checker<'a> {
+pub(super) struct TraceChecker<'a> {
     target: Target<'a>,
     is_skipped: bool,
     monitor: &'a Monitor,
 }
 
-impl<'a> Checker<'a> {
+impl<'a> TraceChecker<'a> {
     pub fn new(facts: &'a TargetFacts, is_skipped: bool, monitor: &'a Monitor) -> Self {
         Self { target: Target::new(facts), is_skipped, monitor }
     }
 
     /// The first miscompile, and what became of every rewrite.
     pub fn check(&self, recording: &Recording) -> (Option<Finding>, Vec<JudgedSteps>) {
-        Judge::new(recording, self).judge_stages()
+        DagChecker::new(recording, self).judge_stages()
     }
 }
 
@@ -72,10 +72,10 @@ struct State {
 }
 
 impl State {
-    fn outcome(&self, world: &World<'_>, spent: &Cell<usize>) -> &Outcome {
-        self.outcomes[world.number as usize].get_or_init(|| {
+    fn outcome(&self, case: &TestCase<'_>, spent: &Cell<usize>) -> &Outcome {
+        self.outcomes[case.number as usize].get_or_init(|| {
             spent.set(spent.get() + self.tape.work());
-            run::run(&self.tape, world, &mut Vec::with_capacity(self.tape.operations.len()))
+            run::run(&self.tape, case, &mut Vec::with_capacity(self.tape.operations.len()))
         })
     }
 

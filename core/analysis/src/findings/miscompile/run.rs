@@ -5,8 +5,8 @@ use dagscope_trace::BooleanContent;
 use dagscope_trace::isd::Vt;
 
 use super::tape::{Base, Kind, MemoryAccess, Operation, Slot, Tape};
-use super::value::{Computation, Val};
-use super::world::{World, mix, widen};
+use super::test_case::{TestCase, mix, widen};
+use super::value::{Computation, PartialValue};
 
 /// What a block did.
 #[derive(Clone, Debug, Default)]
@@ -15,9 +15,9 @@ pub(super) struct Outcome {
     /// divides by zero, breaks an assertion, or makes unrelated pointers meet.
     pub invalid: bool,
     /// One for each of the tape's outputs.
-    pub outputs: Vec<Val>,
+    pub outputs: Vec<PartialValue>,
     /// The block that is branched to.
-    pub branch: Val,
+    pub branch: PartialValue,
     /// The last write to each byte between two calls, by address and then by time.
     pub writes: Vec<Write>,
 }
@@ -26,18 +26,18 @@ pub(super) struct Outcome {
 pub(super) struct Write {
     pub address: u128,
     pub epoch: u32,
-    pub byte: Val,
+    pub byte: PartialValue,
     pub on_stack: bool,
     /// An index into the tape's accesses.
     pub access: usize,
 }
 
 /// Leaves the value of each slot in `values`.
-pub(super) fn run(tape: &Tape, world: &World<'_>, values: &mut Vec<Val>) -> Outcome {
+pub(super) fn run(tape: &Tape, case: &TestCase<'_>, values: &mut Vec<PartialValue>) -> Outcome {
     values.clear();
     let mut machine = Machine {
         tape,
-        world,
+        case,
         values,
         outcome: Outcome::default(),
         arguments: Vec::new(),
@@ -56,8 +56,8 @@ pub(super) fn run(tape: &Tape, world: &World<'_>, values: &mut Vec<Val>) -> Outc
     outcome
 }
 
-fn destination(tape: &Tape, values: &[Val]) -> Val {
-    let mut destination = Val::default();
+fn destination(tape: &Tape, values: &[PartialValue]) -> PartialValue {
+    let mut destination = PartialValue::default();
     for &(condition, block) in &tape.branches {
         let condition = values[condition];
         destination.poison |= condition.poison || condition.open & 1 == 1;
@@ -77,33 +77,33 @@ fn destination(tape: &Tape, values: &[Val]) -> Val {
 
 struct Machine<'a> {
     tape: &'a Tape,
-    world: &'a World<'a>,
-    values: &'a mut Vec<Val>,
+    case: &'a TestCase<'a>,
+    values: &'a mut Vec<PartialValue>,
     outcome: Outcome,
     /// Those of the node being computed, kept here to be reused.
-    arguments: Vec<Val>,
+    arguments: Vec<PartialValue>,
     operands: Vec<Operand>,
 }
 
 impl Machine<'_> {
-    fn value_of(&mut self, operation: &Operation) -> Val {
-        let (ty, garbage) = (operation.ty, self.world.garbage);
+    fn value_of(&mut self, operation: &Operation) -> PartialValue {
+        let (ty, garbage) = (operation.ty, self.case.garbage);
         let all = ty.mask();
         match &operation.kind {
-            Kind::Constant(bits) => Val::exact(*bits),
-            Kind::Condition(condition) => Val::exact(*condition as u128),
-            Kind::Type(named) => Val::exact(named.bits().into()),
-            Kind::Input(key) => Val::exact(self.world.input(*key, ty)),
+            Kind::Constant(bits) => PartialValue::exact(*bits),
+            Kind::Condition(condition) => PartialValue::exact(*condition as u128),
+            Kind::Type(named) => PartialValue::exact(named.bits().into()),
+            Kind::Input(key) => PartialValue::exact(self.case.input(*key, ty)),
             Kind::Symbol { key, offset, .. } => {
-                let doubt = if self.world.addresses_are_unknown { all } else { 0 };
-                Val {
+                let doubt = if self.case.addresses_are_unknown { all } else { 0 };
+                PartialValue {
                     doubt,
-                    ..Val::exact(self.world.address(*key, ty).wrapping_add(*offset) & all)
+                    ..PartialValue::exact(self.case.address(*key, ty).wrapping_add(*offset) & all)
                 }
             }
-            Kind::Undefined => Val { open: all, ..Val::exact(garbage & all) },
-            Kind::Poison => Val { poison: true, ..Val::exact(garbage & all) },
-            Kind::Doubtful(slot) => Val { doubt: all, ..self.values[*slot] },
+            Kind::Undefined => PartialValue { open: all, ..PartialValue::exact(garbage & all) },
+            Kind::Poison => PartialValue { poison: true, ..PartialValue::exact(garbage & all) },
+            Kind::Doubtful(slot) => PartialValue { doubt: all, ..self.values[*slot] },
             Kind::Opaque { key, operands } => self.opaque(*key, operands, ty),
             Kind::Boolean { truth, content } => {
                 let truth = self.values[*truth];
@@ -113,7 +113,7 @@ impl Machine<'_> {
                     BooleanContent::Undefined | BooleanContent::Unknown => (1, all & !1),
                 };
                 let fill = |bit: u128| (bit & 1) * true_bits;
-                Val {
+                PartialValue {
                     bits: fill(truth.bits),
                     open: fill(truth.open),
                     doubt: fill(truth.doubt) | unknown,
@@ -156,23 +156,26 @@ impl Machine<'_> {
     }
 
     /// Equal operands give an equal result, which is all that can be said.
-    fn opaque(&self, key: u64, operands: &[Slot], ty: Vt) -> Val {
+    fn opaque(&self, key: u64, operands: &[Slot], ty: Vt) -> PartialValue {
         let values = || operands.iter().map(|slot| self.values[*slot]);
         let seed = values().fold(key, |seed, value| {
             let bits = value.bits & !value.open;
             mix(mix(seed, bits as u64), (bits >> 64) as u64)
         });
-        Val { poison: values().any(|value| value.poison), ..Val::doubtful(widen(seed), ty) }
+        PartialValue {
+            poison: values().any(|value| value.poison),
+            ..PartialValue::doubtful(widen(seed), ty)
+        }
     }
 
-    fn access(&mut self, index: usize, ty: Vt) -> Val {
+    fn access(&mut self, index: usize, ty: Vt) -> PartialValue {
         let access = &self.tape.accesses[index];
         let address = self.address(access);
         self.outcome.invalid |= address.poison || address.open != 0;
-        let mut loaded = Val::default();
+        let mut loaded = PartialValue::default();
         if access.stored.is_none() {
             for offset in 0..access.bytes {
-                let byte = self.world.byte(self.byte_address(access, offset));
+                let byte = self.case.byte(self.byte_address(access, offset));
                 loaded.bits |= u128::from(byte) << self.shift(access, offset);
             }
         }
@@ -204,7 +207,7 @@ impl Machine<'_> {
             }
         }
         let all = ty.mask();
-        Val {
+        PartialValue {
             bits: loaded.bits & all,
             open: loaded.open & all,
             doubt: (loaded.doubt | doubt) & all,
@@ -213,17 +216,17 @@ impl Machine<'_> {
     }
 
     /// Wherever a symbol lies, an offset from it reaches the same bytes of it.
-    fn address(&self, access: &MemoryAccess) -> Val {
+    fn address(&self, access: &MemoryAccess) -> PartialValue {
         let address = self.values[access.address];
-        if self.world.addresses_are_unknown && self.tape.is_offset_from_symbol(access.address) {
-            return Val { doubt: 0, ..address };
+        if self.case.addresses_are_unknown && self.tape.is_offset_from_symbol(access.address) {
+            return PartialValue { doubt: 0, ..address };
         }
         address
     }
 
     fn address_mask(&self, access: &MemoryAccess) -> u128 {
         match self.tape.operations[access.address].ty {
-            Vt::I64 if self.world.addresses_are_unknown => Vt::Int(56).mask(),
+            Vt::I64 if self.case.addresses_are_unknown => Vt::Int(56).mask(),
             ty => ty.mask(),
         }
     }
@@ -246,11 +249,11 @@ impl Machine<'_> {
 
     /// Where in the value the byte at this offset belongs.
     fn shift(&self, access: &MemoryAccess, offset: u32) -> u32 {
-        8 * if self.world.big_endian { access.bytes - 1 - offset } else { offset }
+        8 * if self.case.big_endian { access.bytes - 1 - offset } else { offset }
     }
 
     /// Puts into `loaded` the bytes that `load` reads from `store`.
-    fn forward(&self, store: &MemoryAccess, load: &MemoryAccess, loaded: &mut Val) {
+    fn forward(&self, store: &MemoryAccess, load: &MemoryAccess, loaded: &mut PartialValue) {
         let Some(stored) = store.stored.map(|slot| self.values[slot]) else { return };
         let doubt = if self.address(store).doubt == 0 { 0 } else { 0xff };
         for offset in 0..load.bytes {
@@ -260,7 +263,7 @@ impl Machine<'_> {
             let (byte, shift) =
                 (byte_of(stored, self.shift(store, from)), self.shift(load, offset));
             let put = |whole: u128, part: u128| whole & !(0xff << shift) | part << shift;
-            *loaded = Val {
+            *loaded = PartialValue {
                 bits: put(loaded.bits, byte.bits),
                 open: put(loaded.open, byte.open),
                 doubt: put(loaded.doubt, byte.doubt | doubt),
@@ -270,7 +273,12 @@ impl Machine<'_> {
     }
 }
 
-fn byte_of(value: Val, shift: u32) -> Val {
+fn byte_of(value: PartialValue, shift: u32) -> PartialValue {
     let part = |whole: u128| whole >> shift & 0xff;
-    Val { bits: part(value.bits), open: part(value.open), doubt: part(value.doubt), ..value }
+    PartialValue {
+        bits: part(value.bits),
+        open: part(value.open),
+        doubt: part(value.doubt),
+        ..value
+    }
 }

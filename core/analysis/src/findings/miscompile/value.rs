@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 /// `bits` is one result that the DAG allows. The rest says how far other results are allowed too,
 /// erring towards "allowed".
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Val {
+pub(super) struct PartialValue {
     pub bits: u128,
     /// Bits that may be anything, such as the upper ones of `any_extend`.
     pub open: u128,
@@ -16,7 +16,7 @@ pub(super) struct Val {
     pub poison: bool,
 }
 
-impl Val {
+impl PartialValue {
     pub fn exact(bits: u128) -> Self {
         Self { bits, ..Self::default() }
     }
@@ -40,23 +40,27 @@ pub(super) struct Computation<'a> {
     pub ty: Vt,
     pub flags: Flags,
     pub operands: &'a [Operand],
-    pub values: &'a [Val],
+    pub values: &'a [PartialValue],
 }
 
 impl Computation<'_> {
     /// `garbage` fills the bits that are left open. An error means that the program may not get
     /// here with these inputs, or that the node is not understood.
-    pub fn value(&self, garbage: u128) -> Result<Val, NoValue> {
+    pub fn value(&self, garbage: u128) -> Result<PartialValue, NoValue> {
         let all = self.ty.mask();
         let bits = match eval::compute(self.op, self.first, self.operands) {
             Ok(results) => results[self.result.min(1)] & all,
             // Hardware gives such shifts a meaning, and instructions may rely on it.
             Err(NoValue::Poison) => {
-                return Ok(Val { poison: true, ..Val::doubtful(garbage, self.ty) });
+                return Ok(PartialValue {
+                    poison: true,
+                    ..PartialValue::doubtful(garbage, self.ty)
+                });
             }
             Err(error) => return Err(error),
         };
-        let mut value = Val { poison: self.breaks_a_flag(bits), ..Val::exact(bits) };
+        let mut value =
+            PartialValue { poison: self.breaks_a_flag(bits), ..PartialValue::exact(bits) };
         if self.values.iter().any(|value| value.unsure() != 0 || value.poison) {
             value.open = self.spread(|value| value.open) & all;
             value.doubt = self.spread(|value| value.doubt) & all;
@@ -67,7 +71,9 @@ impl Computation<'_> {
                 value.open |= all & !from.mask();
                 value.bits |= garbage & all & !from.mask();
             }
-            (Op::Freeze, _) if value.poison => value = Val { open: all, poison: false, ..value },
+            (Op::Freeze, _) if value.poison => {
+                value = PartialValue { open: all, poison: false, ..value }
+            }
             (Op::AssertZext | Op::AssertSext, &[_, Operand::Type(narrow)]) => {
                 let holds = bits == asserted(bits, narrow, self.op == Op::AssertSext) & all;
                 if !holds && value.doubt == 0 {
@@ -109,7 +115,7 @@ impl Computation<'_> {
     }
 
     /// For a select, the operands that choose, and the one that is chosen.
-    fn choice(&self) -> Option<(&[Val], Val)> {
+    fn choice(&self) -> Option<(&[PartialValue], PartialValue)> {
         let (choosers, holds) = match (self.op, self.operands) {
             (Op::Select, &[Operand::Bits(condition, _), _, _]) => (1, condition & 1 == 1),
             (
@@ -176,7 +182,7 @@ impl Computation<'_> {
     }
 
     /// The bits of the result that the operands' marked bits can reach.
-    fn spread(&self, marked: impl Fn(&Val) -> u128 + Copy) -> u128 {
+    fn spread(&self, marked: impl Fn(&PartialValue) -> u128 + Copy) -> u128 {
         let any = self.values.iter().map(marked).fold(0, |all, mark| all | mark);
         if any == 0 {
             return 0;

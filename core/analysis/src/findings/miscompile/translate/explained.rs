@@ -4,40 +4,44 @@ use dagscope_semantics::eval::{self, Operand};
 use dagscope_trace::isd::{CondCode, Flags, Op, Vt};
 use dagscope_trace::{Meaning, Term};
 
-use super::{Results, Site, Slots, Translator, scalar};
+use super::{NodeParts, Results, Slots, Translator, scalar};
 use crate::findings::miscompile::tape::{Kind, Slot};
 
 impl Translator<'_> {
-    pub(super) fn explained(&mut self, site: &Site<'_>, meaning: &Meaning) -> Option<Results> {
+    pub(super) fn explained(
+        &mut self,
+        parts: &NodeParts<'_>,
+        meaning: &Meaning,
+    ) -> Option<Results> {
         let mut results = Slots::new();
-        for (term, ty) in meaning.results.iter().zip(&site.types) {
-            let value = self.term(site, term, 0)?;
+        for (term, ty) in meaning.results.iter().zip(&parts.types) {
+            let value = self.term(parts, term, 0)?;
             results.push(self.resized(value, (*ty)?, Op::AnyExtend));
         }
         let glue = match &meaning.glue {
-            Some(term) => Some(self.term(site, term, 0)?),
+            Some(term) => Some(self.term(parts, term, 0)?),
             None => None,
         };
         if let Some((address, value)) = &meaning.store {
-            let (address, value) = (self.term(site, address, 0)?, self.term(site, value, 0)?);
+            let (address, value) = (self.term(parts, address, 0)?, self.term(parts, value, 0)?);
             self.access(address, self.type_of(value), Some(value));
         }
         if let Some((condition, block)) = &meaning.branch {
-            let condition = self.term(site, condition, 0)?;
-            self.branch(condition, *site.operands.get(*block)?)?;
+            let condition = self.term(parts, condition, 0)?;
+            self.branch(condition, *parts.operands.get(*block)?)?;
         }
         Some((results, glue))
     }
 
-    fn term(&mut self, site: &Site<'_>, term: &Term, depth: usize) -> Option<Slot> {
+    fn term(&mut self, parts: &NodeParts<'_>, term: &Term, depth: usize) -> Option<Slot> {
         /// Far beyond any real instruction; it keeps a damaged trace off the end of the stack.
         const MAX_DEPTH: usize = 64;
         if depth > MAX_DEPTH {
             return None;
         }
         Some(match term {
-            Term::Operand(position) => *site.operands.get(*position)?,
-            Term::Glue(ty) => self.resized(site.glue?, scalar(Vt::named(ty))?, Op::ZeroExtend),
+            Term::Operand(position) => *parts.operands.get(*position)?,
+            Term::Glue(ty) => self.resized(parts.glue?, scalar(Vt::named(ty))?, Op::ZeroExtend),
             Term::Constant(bits, ty) => self.constant(*bits, scalar(Vt::named(ty))?),
             Term::Undefined(ty) => self.push(Kind::Undefined, scalar(Vt::named(ty))?),
             Term::Word(word) => {
@@ -47,22 +51,22 @@ impl Translator<'_> {
                 self.push(kind?, Vt::Untyped)
             }
             Term::Load(ty, address) => {
-                let address = self.term(site, address, depth + 1)?;
+                let address = self.term(parts, address, depth + 1)?;
                 self.access(address, scalar(Vt::named(ty))?, None)
             }
             Term::Ones(position) => {
-                let ty = self.type_of(*site.operands.get(*position)?).as_integer();
+                let ty = self.type_of(*parts.operands.get(*position)?).as_integer();
                 self.push(Kind::Constant(ty.mask()), ty)
             }
             Term::Resized { ty, extension, term } => {
-                let value = self.term(site, term, depth + 1)?;
+                let value = self.term(parts, term, depth + 1)?;
                 self.resized(value, scalar(Vt::named(ty))?, Op::parse(extension)?)
             }
             Term::Node { opcode, ty, result, operands } => {
                 let ty =
-                    if ty.is_empty() { (*site.types.first()?)? } else { scalar(Vt::named(ty))? };
+                    if ty.is_empty() { (*parts.types.first()?)? } else { scalar(Vt::named(ty))? };
                 let operands: Option<Slots> =
-                    operands.iter().map(|term| self.term(site, term, depth + 1)).collect();
+                    operands.iter().map(|term| self.term(parts, term, depth + 1)).collect();
                 let (op, operands) = (Op::parse(opcode)?, operands?);
                 match self.folded(op, ty, &operands).filter(|_| *result == 0) {
                     Some(bits) => self.constant(bits, ty),

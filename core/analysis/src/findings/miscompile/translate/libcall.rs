@@ -6,18 +6,18 @@ use dagscope_trace::isd::{CondCode, Flags, Op, Vt};
 use dagscope_trace::{Dag, EdgeKind, Node, NodeId, Value};
 use smallvec::smallvec;
 
-use super::{Results, Site, Slots, Translator, scalar};
+use super::{NodeParts, Results, Slots, Translator, scalar};
 use crate::findings::miscompile::key;
 use crate::findings::miscompile::tape::{Kind, Slot};
 
 impl Translator<'_> {
     /// A call to a known routine with all its arguments in registers. Its glue carries the result.
-    pub(super) fn libcall(&mut self, site: &Site<'_>) -> Option<Results> {
+    pub(super) fn libcall(&mut self, parts: &NodeParts<'_>) -> Option<Results> {
         if !self.target.facts.libcalls_are_regular {
             return None;
         }
-        let routine = Routine::named(callee(self.dag, site.node)?)?;
-        let mut copies: Vec<(NodeId, &Node)> = glued_above(self.dag, site.node)
+        let routine = Routine::named(callee(self.dag, parts.node)?)?;
+        let mut copies: Vec<(NodeId, &Node)> = glued_above(self.dag, parts.node)
             .map(|(glue, node)| (glue.node, node))
             .take_while(|(_, node)| node.is(Op::CopyToReg))
             .collect();
@@ -26,15 +26,16 @@ impl Translator<'_> {
             return None;
         }
         let copied = |(_, copy): &(NodeId, &Node)| self.slot_of(*copy.operands().get(2)?);
-        let parts: Slots = copies.iter().map(copied).collect::<Option<_>>()?;
-        let each = routine.parameter.bits().div_ceil(self.type_of(parts[0]).bits().max(1)) as usize;
-        if parts.len() != each * routine.arity {
+        let registers: Slots = copies.iter().map(copied).collect::<Option<_>>()?;
+        let each =
+            routine.parameter.bits().div_ceil(self.type_of(registers[0]).bits().max(1)) as usize;
+        if registers.len() != each * routine.arity {
             return None;
         }
 
         let mut arguments = Slots::new();
-        for parts in parts.chunks(each) {
-            let whole = self.joined(parts)?;
+        for pieces in registers.chunks(each) {
+            let whole = self.joined(pieces)?;
             arguments.push(self.part(whole, 0, routine.parameter));
         }
         self.libcall_arguments.extend(copies.iter().map(|(id, _)| *id));
@@ -42,11 +43,11 @@ impl Translator<'_> {
     }
 
     /// What a register holds after a libcall; `None` if this is no such read.
-    pub(super) fn libcall_result(&mut self, site: &Site<'_>, ty: Vt) -> Option<Slot> {
+    pub(super) fn libcall_result(&mut self, parts: &NodeParts<'_>, ty: Vt) -> Option<Slot> {
         if !self.target.facts.libcalls_are_regular {
             return None;
         }
-        let mut above = glued_above(self.dag, site.node);
+        let mut above = glued_above(self.dag, parts.node);
         let mut offset = 0;
         // This also takes the end of the call sequence.
         for (_, read) in above.by_ref().take_while(|(_, node)| node.is(Op::CopyFromReg)) {

@@ -2,7 +2,7 @@
 
 use dagscope_trace::isd::{Op, Vt};
 
-use super::{Results, Site, Translator, scalar};
+use super::{NodeParts, Results, Translator, scalar};
 use crate::findings::miscompile::tape::{Kind, MemoryAccess, Slot};
 use dagscope_trace::Indexing;
 
@@ -14,17 +14,22 @@ impl Translator<'_> {
             base: self.tape.base(address),
             bytes: ty.bytes(),
             stored,
-            epoch: self.past.calls,
-            earlier: self.past.accesses.clone(),
+            epoch: self.predecessors.calls,
+            earlier: self.predecessors.accesses.clone(),
         });
-        self.past.accesses.insert(index);
+        self.predecessors.accesses.insert(index);
         let slot = self.push(Kind::Access(index), ty);
-        if self.past.has_opaque_store { self.doubtful(slot) } else { slot }
+        if self.predecessors.has_opaque_store { self.doubtful(slot) } else { slot }
     }
 
-    pub(super) fn load(&mut self, site: &Site<'_>, base: Slot, offset: Slot) -> Option<Results> {
-        let ty = (*site.types.first()?)?;
-        let access = site.node.memory()?;
+    pub(super) fn load(
+        &mut self,
+        parts: &NodeParts<'_>,
+        base: Slot,
+        offset: Slot,
+    ) -> Option<Results> {
+        let ty = (*parts.types.first()?)?;
+        let access = parts.node.memory()?;
         let in_memory = scalar(access.narrow_type.unwrap_or(ty))?;
         let (address, moved) = self.addresses(access.indexing, base, offset);
         let mut value = self.access(address, in_memory, None);
@@ -39,13 +44,13 @@ impl Translator<'_> {
 
     pub(super) fn store(
         &mut self,
-        site: &Site<'_>,
+        parts: &NodeParts<'_>,
         value: Slot,
         base: Slot,
         offset: Slot,
     ) -> Option<Results> {
-        let ty = scalar(self.dag.type_of(site.data[0])?)?;
-        let access = site.node.memory()?;
+        let ty = scalar(self.dag.type_of(parts.data[0])?)?;
+        let access = parts.node.memory()?;
         let in_memory = scalar(access.narrow_type.unwrap_or(ty))?;
         let (address, moved) = self.addresses(access.indexing, base, offset);
         let mut value = match in_memory {

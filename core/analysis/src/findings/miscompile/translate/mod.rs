@@ -41,33 +41,34 @@ pub(super) fn translate(
         last_built,
         target,
         tape: Tape::default(),
-        past: Past::default(),
+        predecessors: Predecessors::default(),
         lanes: FxHashMap::default(),
         libcall_arguments: FxHashSet::default(),
     };
     // `None` marks a node whose operands are still being translated.
-    let mut pasts: FxHashMap<NodeId, Option<Past>> = FxHashMap::default();
+    let mut predecessors_of: FxHashMap<NodeId, Option<Predecessors>> = FxHashMap::default();
     let mut pending = vec![(dag.root().ok_or(Unchecked::BrokenDag)?.node, false)];
     while let Some((id, operands_done)) = pending.pop() {
         let node = dag.node(id).filter(|node| node.class() != NodeClass::Placeholder);
         let node = node.ok_or(Unchecked::BrokenDag)?;
         if operands_done {
             for operand in node.operands() {
-                let Some(Some(past)) = pasts.get(&operand.node) else {
+                let Some(Some(predecessors)) = predecessors_of.get(&operand.node) else {
                     return Err(Unchecked::BrokenDag);
                 };
-                translator.past.join(past);
+                translator.predecessors.join(predecessors);
                 // A libcall hangs on no chain, and using its result puts nothing after it.
                 if dag.edge_kind(*operand) != EdgeKind::Data {
-                    translator.past.calls = translator.past.calls.max(past.calls);
+                    translator.predecessors.calls =
+                        translator.predecessors.calls.max(predecessors.calls);
                 }
             }
             translator.node(id, node).ok_or(Unchecked::BrokenDag)?;
             if translator.tape.accesses.len() > MAX_ACCESSES {
                 return Err(Unchecked::TooLarge);
             }
-            pasts.insert(id, Some(std::mem::take(&mut translator.past)));
-        } else if let std::collections::hash_map::Entry::Vacant(entry) = pasts.entry(id) {
+            predecessors_of.insert(id, Some(std::mem::take(&mut translator.predecessors)));
+        } else if let std::collections::hash_map::Entry::Vacant(entry) = predecessors_of.entry(id) {
             entry.insert(None);
             pending.push((id, true));
             pending.extend(node.operands().iter().rev().map(|operand| (operand.node, false)));
@@ -81,7 +82,7 @@ pub(super) fn translate(
 
 /// What must have happened before a node runs.
 #[derive(Clone, Debug, Default)]
-struct Past {
+struct Predecessors {
     accesses: AccessSet,
     calls: u32,
     /// The results of LLVM's libcalls are no free inputs: a later step may still put one in the
@@ -90,7 +91,7 @@ struct Past {
     has_opaque_store: bool,
 }
 
-impl Past {
+impl Predecessors {
     /// Takes in all but the count of calls.
     fn join(&mut self, other: &Self) {
         self.accesses.extend(&other.accesses);
@@ -104,7 +105,7 @@ struct Translator<'a> {
     last_built: Option<NodeId>,
     target: &'a Target<'a>,
     tape: Tape,
-    past: Past,
+    predecessors: Predecessors,
     /// The lanes of each vector that is understood.
     lanes: FxHashMap<Slot, Slots>,
     /// The copies that feed a routine whose result is computed. Nothing else sees their values.
@@ -112,7 +113,7 @@ struct Translator<'a> {
 }
 
 /// A node with its operands sorted out.
-struct Site<'a> {
+struct NodeParts<'a> {
     id: NodeId,
     node: &'a Node,
     /// The operands that are neither chain nor glue.
@@ -139,19 +140,19 @@ pub(super) fn scalar(ty: Vt) -> Option<Vt> {
 impl<'a> Translator<'a> {
     fn node(&mut self, id: NodeId, node: &'a Node) -> Option<()> {
         let facts = self.target.facts;
-        self.past.has_libcall |=
+        self.predecessors.has_libcall |=
             !facts.libcalls_are_regular && matches!(node.payload(), Payload::Symbol { .. });
         let is_data = |ty: &Vt| EdgeKind::of_type(*ty) == EdgeKind::Data;
         let types = node.types().iter().copied().filter(is_data).map(scalar).collect();
-        let mut site =
-            Site { id, node, data: smallvec![], operands: smallvec![], glue: None, types };
+        let mut parts =
+            NodeParts { id, node, data: smallvec![], operands: smallvec![], glue: None, types };
         for &operand in node.operands() {
             // Conditions, types and blocks are leaves that have the type of a chain.
             match (self.dag.edge_kind(operand), self.tape.slots.get(&operand)) {
-                (EdgeKind::Glue, slot) => site.glue = slot.copied(),
+                (EdgeKind::Glue, slot) => parts.glue = slot.copied(),
                 (_, Some(slot)) => {
-                    site.data.push(operand);
-                    site.operands.push(*slot);
+                    parts.data.push(operand);
+                    parts.operands.push(*slot);
                 }
                 (EdgeKind::Data, None) => return None,
                 (_, None) => {}
@@ -166,13 +167,13 @@ impl<'a> Translator<'a> {
             }
         }
         let (results, glue) = match self.target.meanings.get(node.opcode()) {
-            Some(meaning) => self.explained(&site, meaning),
-            None => {
-                (self.libcall(&site)).or_else(|| self.vector(&site)).or_else(|| self.generic(&site))
-            }
+            Some(meaning) => self.explained(&parts, meaning),
+            None => (self.libcall(&parts))
+                .or_else(|| self.vector(&parts))
+                .or_else(|| self.generic(&parts)),
         }
-        .filter(|(results, _)| results.len() == site.types.len())
-        .unwrap_or_else(|| self.opaque(&site));
+        .filter(|(results, _)| results.len() == parts.types.len())
+        .unwrap_or_else(|| self.opaque(&parts));
 
         let mut results = results.into_iter();
         for (result, ty) in (0..).zip(node.types()) {
@@ -234,54 +235,54 @@ impl<'a> Translator<'a> {
     }
 
     /// A node that acts on the outside is an output, and may read any memory.
-    fn opaque(&mut self, site: &Site<'_>) -> Results {
-        let node = site.node;
-        self.tape.opaque_nodes.insert(site.id);
-        let mut operands = site.operands.clone();
-        operands.extend(site.glue);
+    fn opaque(&mut self, parts: &NodeParts<'_>) -> Results {
+        let node = parts.node;
+        self.tape.opaque_nodes.insert(parts.id);
+        let mut operands = parts.operands.clone();
+        operands.extend(parts.glue);
         let writes = node.is(Op::Store) || node.memory().is_some_and(|access| access.writes());
-        self.past.has_opaque_store |= writes;
+        self.predecessors.has_opaque_store |= writes;
         self.tape.has_opaque_store |= writes;
         let identity = key((node.opcode(), node.details()));
         let mut result = |number: usize, ty: Vt| {
             self.push(Kind::Opaque { key: key((identity, number)), operands: operands.clone() }, ty)
         };
-        let types = site.types.iter().enumerate();
+        let types = parts.types.iter().enumerate();
         let results =
             types.map(|(number, ty)| result(number, ty.unwrap_or(UNKNOWN_TYPE))).collect();
         let summary = result(usize::MAX, Vt::I64);
         if node.types().contains(&Vt::Chain) {
-            self.tape.outputs.push(Output { node: site.id, value: summary });
+            self.tape.outputs.push(Output { node: parts.id, value: summary });
             // These are no calls, whatever their type, and a store may move past them.
-            self.past.calls +=
+            self.predecessors.calls +=
                 u32::from(!matches!(node.op(), Some(Op::Load | Op::Store | Op::CopyFromReg)));
             return (results, None);
         }
         (results, Some(summary))
     }
 
-    fn generic(&mut self, site: &Site<'_>) -> Option<Results> {
+    fn generic(&mut self, parts: &NodeParts<'_>) -> Option<Results> {
         let none = Some((smallvec![], None));
-        let op = match site.node.op()? {
+        let op = match parts.node.op()? {
             op if ONLY_ORDER.contains(&op) => {
                 self.tape.ends_a_lifetime |= op == Op::LifetimeEnd;
                 return none;
             }
-            Op::MergeValues => return Some((site.operands.clone(), None)),
+            Op::MergeValues => return Some((parts.operands.clone(), None)),
             Op::PtrAdd => Op::Add,
             op if op.is_basic() => op,
             _ => return None,
         };
-        match (op, site.operands.as_slice()) {
-            (Op::CopyFromReg, _) => self.register_read(site),
+        match (op, parts.operands.as_slice()) {
+            (Op::CopyFromReg, _) => self.register_read(parts),
             (Op::CopyToReg, &[_, value]) => {
                 if !matches!(self.tape.operations[value].kind, Kind::Undefined | Kind::Poison) {
-                    self.tape.outputs.push(Output { node: site.id, value });
+                    self.tape.outputs.push(Output { node: parts.id, value });
                 }
                 none
             }
-            (Op::Load, &[base, offset]) => self.load(site, base, offset),
-            (Op::Store, &[value, base, offset]) => self.store(site, value, base, offset),
+            (Op::Load, &[base, offset]) => self.load(parts, base, offset),
+            (Op::Store, &[value, base, offset]) => self.store(parts, value, base, offset),
             (Op::Br, &[block]) => {
                 let always = self.constant(1, Vt::I1);
                 self.branch(always, block).and(none)
@@ -297,35 +298,35 @@ impl<'a> Translator<'a> {
                 );
                 self.branch(taken, block).and(none)
             }
-            _ => self.arithmetic(site, op),
+            _ => self.arithmetic(parts, op),
         }
     }
 
-    fn register_read(&mut self, site: &Site<'_>) -> Option<Results> {
-        let ty = (*site.types.first()?)?;
-        if let Some(result) = self.libcall_result(site, ty) {
+    fn register_read(&mut self, parts: &NodeParts<'_>) -> Option<Results> {
+        let ty = (*parts.types.first()?)?;
+        if let Some(result) = self.libcall_result(parts, ty) {
             return Some((smallvec![result], None));
         }
-        let leaf = self.dag.node(site.data.first()?.node)?;
+        let leaf = self.dag.node(parts.data.first()?.node)?;
         let is_virtual = matches!(leaf.payload(), Payload::Register { is_virtual: true, .. });
         let register = leaf.details();
         let calls_are_regular = self.target.facts.libcalls_are_regular;
-        let follows_a_call = glued_above(self.dag, site.node)
+        let follows_a_call = glued_above(self.dag, parts.node)
             .find(|(_, node)| !node.is(Op::CopyFromReg))
             .is_some_and(|(_, node)| calls_are_regular || node.is(Op::CallseqEnd));
-        let is_late = !calls_are_regular && self.last_built.is_some_and(|last| site.id > last);
+        let is_late = !calls_are_regular && self.last_built.is_some_and(|last| parts.id > last);
         let kind = if is_late {
             // A rewrite reads a register in the place of some value, such as a libcall's result.
-            Kind::Opaque { key: key(site.id), operands: smallvec![] }
+            Kind::Opaque { key: key(parts.id), operands: smallvec![] }
         } else if is_virtual {
             Kind::Input(key(register))
-        } else if follows_a_call && !self.past.has_libcall {
-            Kind::Input(key((register, self.past.calls)))
+        } else if follows_a_call && !self.predecessors.has_libcall {
+            Kind::Input(key((register, self.predecessors.calls)))
         } else {
             // A target node may have set it, or it may always hold zero, or be an aligned stack
             // pointer.
-            let operands = site.glue.into_iter().collect();
-            Kind::Opaque { key: key((register, self.past.calls)), operands }
+            let operands = parts.glue.into_iter().collect();
+            Kind::Opaque { key: key((register, self.predecessors.calls)), operands }
         };
         Some((smallvec![self.push(kind, ty)], None))
     }
@@ -336,19 +337,19 @@ impl<'a> Translator<'a> {
         Some(())
     }
 
-    fn arithmetic(&mut self, site: &Site<'_>, op: Op) -> Option<Results> {
+    fn arithmetic(&mut self, parts: &NodeParts<'_>, op: Op) -> Option<Results> {
         let is_understood = |used: &Value| {
             self.dag.type_of(*used).is_some_and(|ty| ty == Vt::Chain || scalar(ty).is_some())
         };
-        let is_pure = !site.data.is_empty() && !site.node.types().contains(&Vt::Chain);
-        if !is_pure || !site.data.iter().all(is_understood) {
+        let is_pure = !parts.data.is_empty() && !parts.node.types().contains(&Vt::Chain);
+        if !is_pure || !parts.data.iter().all(is_understood) {
             return None;
         }
-        let mut operands = site.operands.clone();
+        let mut operands = parts.operands.clone();
         if matches!(op, Op::Adde | Op::Sube) {
-            operands.push(site.glue?);
+            operands.push(parts.glue?);
         }
-        self.computed(site.node, op, &site.types, operands)
+        self.computed(parts.node, op, &parts.types, operands)
     }
 
     /// The results of `op` on scalars, with the flags of `node`.

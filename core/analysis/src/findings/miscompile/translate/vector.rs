@@ -4,7 +4,7 @@ use dagscope_trace::Value;
 use dagscope_trace::isd::{CondCode, Op, Vt};
 use smallvec::smallvec;
 
-use super::{Results, Site, Slots, Translator, UNKNOWN_TYPE};
+use super::{NodeParts, Results, Slots, Translator, UNKNOWN_TYPE};
 use crate::findings::miscompile::tape::{Kind, Slot};
 use dagscope_semantics::eval;
 use dagscope_trace::Payload;
@@ -14,13 +14,13 @@ const MAX_LANES: u32 = 64;
 
 impl Translator<'_> {
     /// `None` for a node that has no vector, or one that is not understood.
-    pub(super) fn vector(&mut self, site: &Site<'_>) -> Option<Results> {
+    pub(super) fn vector(&mut self, parts: &NodeParts<'_>) -> Option<Results> {
         if !self.target.facts.lanes_are_exact {
             return None;
         }
         let type_of = |value: &Value| self.dag.type_of(*value);
-        let types = || site.node.types().iter().copied().filter(|ty| ty.is_data());
-        let all = || types().chain(site.data.iter().filter_map(type_of));
+        let types = || parts.node.types().iter().copied().filter(|ty| ty.is_data());
+        let all = || types().chain(parts.data.iter().filter_map(type_of));
         if !all().any(Vt::is_vector)
             || all().any(|ty| !eval::supports(ty) || ty.lanes() > MAX_LANES)
         {
@@ -31,20 +31,20 @@ impl Translator<'_> {
             _ => Some(smallvec![*slot]),
         };
         let operands: Vec<Slots> =
-            site.data.iter().zip(&site.operands).map(lanes_of).collect::<Option<_>>()?;
+            parts.data.iter().zip(&parts.operands).map(lanes_of).collect::<Option<_>>()?;
         let types: Vec<Vt> = types().collect();
 
-        let results = match (site.node.op()?, &types[..], &operands[..]) {
+        let results = match (parts.node.op()?, &types[..], &operands[..]) {
             (Op::Store, [], [lanes, base, _]) => {
-                let ty = type_of(&site.data[0])?;
-                self.lane_accesses(site, ty, base[0], Some(lanes)).map(|_| Vec::new())?
+                let ty = type_of(&parts.data[0])?;
+                self.lane_accesses(parts, ty, base[0], Some(lanes)).map(|_| Vec::new())?
             }
-            (Op::Load, &[ty], [base, _]) => vec![self.lane_accesses(site, ty, base[0], None)?],
-            (op, &[ty], _) if moves_lanes(op) => vec![self.moved(site, op, ty, &operands)?],
+            (Op::Load, &[ty], [base, _]) => vec![self.lane_accesses(parts, ty, base[0], None)?],
+            (op, &[ty], _) if moves_lanes(op) => vec![self.moved(parts, op, ty, &operands)?],
             (op, &[ty], _) if op.reduced_with().is_some() => {
-                vec![smallvec![self.reduced(site, op, ty, &operands)?]]
+                vec![smallvec![self.reduced(parts, op, ty, &operands)?]]
             }
-            (op, ..) => self.lane_by_lane(site, op, &types, &operands)?,
+            (op, ..) => self.lane_by_lane(parts, op, &types, &operands)?,
         };
         let values = results.into_iter().zip(types).map(|(lanes, ty)| self.gathered(lanes, ty));
         Some((values.collect::<Option<_>>()?, None))
@@ -67,12 +67,12 @@ impl Translator<'_> {
     /// Lanes that share bytes are not understood.
     fn lane_accesses(
         &mut self,
-        site: &Site<'_>,
+        parts: &NodeParts<'_>,
         ty: Vt,
         base: Slot,
         stored: Option<&Slots>,
     ) -> Option<Slots> {
-        let access = site.node.memory()?;
+        let access = parts.node.memory()?;
         let lane = ty.element();
         if access.narrow_type.is_some() || access.indexing.is_some() || lane.bits() % 8 != 0 {
             return None;
@@ -86,7 +86,13 @@ impl Translator<'_> {
         Some(accesses.collect())
     }
 
-    fn moved(&mut self, site: &Site<'_>, op: Op, ty: Vt, operands: &[Slots]) -> Option<Slots> {
+    fn moved(
+        &mut self,
+        parts: &NodeParts<'_>,
+        op: Op,
+        ty: Vt,
+        operands: &[Slots],
+    ) -> Option<Slots> {
         let (lane, count) = (ty.element(), ty.lanes() as usize);
         Some(match (op, operands) {
             (Op::Undef, []) => smallvec![self.push(Kind::Undefined, lane); count],
@@ -114,7 +120,7 @@ impl Translator<'_> {
             }
             (Op::VectorShuffle, [first, second]) => {
                 let undefined = self.push(Kind::Undefined, lane);
-                let Payload::Shuffle(mask) = site.node.payload() else { return None };
+                let Payload::Shuffle(mask) = parts.node.payload() else { return None };
                 let pick = |lane: &Option<u32>| match lane {
                     Some(lane) => first.iter().chain(second).nth(*lane as usize).copied(),
                     None => Some(undefined),
@@ -170,12 +176,18 @@ impl Translator<'_> {
         Some(regrouped)
     }
 
-    fn reduced(&mut self, site: &Site<'_>, op: Op, ty: Vt, operands: &[Slots]) -> Option<Slot> {
+    fn reduced(
+        &mut self,
+        parts: &NodeParts<'_>,
+        op: Op,
+        ty: Vt,
+        operands: &[Slots],
+    ) -> Option<Slot> {
         let mut lanes = operands.iter().flatten().copied();
         let mut total = lanes.next()?;
         for lane in lanes {
             let pair = smallvec![total, lane];
-            total = self.computed(site.node, op.reduced_with()?, &[Some(ty)], pair)?.0[0];
+            total = self.computed(parts.node, op.reduced_with()?, &[Some(ty)], pair)?.0[0];
         }
         // These may round in any order.
         let is_loose = matches!(op, Op::VecreduceFadd | Op::VecreduceFmul);
@@ -185,12 +197,12 @@ impl Translator<'_> {
     /// The lanes of each result. A scalar operand serves every lane.
     fn lane_by_lane(
         &mut self,
-        site: &Site<'_>,
+        parts: &NodeParts<'_>,
         op: Op,
         types: &[Vt],
         operands: &[Slots],
     ) -> Option<Vec<Slots>> {
-        let is_pure = site.node.types().len() == types.len() && site.glue.is_none();
+        let is_pure = parts.node.types().len() == types.len() && parts.glue.is_none();
         if !is_pure || operands.is_empty() || op.arity() != Some(operands.len()) {
             return None;
         }
@@ -201,7 +213,7 @@ impl Translator<'_> {
             let scalar =
                 |lanes: &Slots| lanes.get(if lanes.len() == 1 { 0 } else { lane }).copied();
             let scalars = operands.iter().map(scalar).collect::<Option<_>>()?;
-            let (values, _) = self.computed(site.node, op, &elements, scalars)?;
+            let (values, _) = self.computed(parts.node, op, &elements, scalars)?;
             results.iter_mut().zip(values).for_each(|(lanes, value)| lanes.push(value));
         }
         Some(results)
