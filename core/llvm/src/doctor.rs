@@ -4,7 +4,8 @@ use std::fmt;
 
 use dagscope_trace::{Diagnostic, Error, FileRole, Monitor, SourceFile};
 
-use super::find::{HOW_TO_INSTALL, installed, is_same_file, named};
+use super::choice::named;
+use super::find::{HOW_TO_INSTALL, installed, is_same_file};
 use super::{Job, Llc, Module, Probe, run_with_probe};
 use crate::LlcOptions;
 

@@ -12,10 +12,8 @@ use dagscope_trace::{Diagnostic, Error, Monitor};
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use super::Probe;
 use super::cache::{Cache, Stamp};
 use super::process::{Scratch, is_executable};
-use crate::LlcOptions;
 
 /// How long a program may take to answer a question about itself.
 pub(super) const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
@@ -27,19 +25,6 @@ pub(super) const HOW_TO_INSTALL: &str = "install llc with its headers and a C++ 
 /// first. Nothing is run.
 pub fn installed() -> Vec<PathBuf> {
     installed_in(search_path())
-}
-
-/// What keeps IR that asks for no engine from going to llc. It goes there if the environment names
-/// one, or one can be traced.
-pub fn obstacle_to_default(options: &LlcOptions, monitor: &Monitor) -> Option<Diagnostic> {
-    if from_environment().is_some() {
-        return None;
-    }
-    match Llc::find(options, monitor) {
-        Ok(llc) if llc.has_debug_log() => None,
-        Ok(llc) => Probe::obstacle(&llc, monitor).map(|obstacle| *obstacle),
-        Err(error) => error.diagnostics().first().cloned(),
-    }
 }
 
 /// An llc that answers.
@@ -55,23 +40,6 @@ pub struct Llc {
 }
 
 impl Llc {
-    /// The llc that the options or the environment name, else the first on `PATH` that can be
-    /// traced, else the first that answers.
-    pub fn find(options: &LlcOptions, monitor: &Monitor) -> Result<Self, Error> {
-        if let Some((name, _)) = named(options) {
-            return Self::identify(&name, monitor);
-        }
-        let mut untraceable = None;
-        for llc in installed().iter().filter_map(|path| Self::identify(path, monitor).ok()) {
-            if llc.can_be_traced(monitor) {
-                return Ok(llc);
-            }
-            untraceable.get_or_insert(llc);
-        }
-        untraceable
-            .ok_or_else(|| Diagnostic::error("no llc is on PATH").with_help(HOW_TO_INSTALL).into())
-    }
-
     pub(super) fn identify(name: &Path, monitor: &Monitor) -> Result<Self, Error> {
         let shown = name.display();
         let path = locate(name).ok_or_else(|| {
@@ -89,11 +57,6 @@ impl Llc {
             Error::new(format!("{shown} is not an llc: its --version names no LLVM version"))
         })?;
         Ok(Self { name: short_name(&path), path, file, version })
-    }
-
-    /// Whether the probe has been built or looks buildable, or else there is a debug log.
-    fn can_be_traced(&self, monitor: &Monitor) -> bool {
-        self.has_debug_log() || Probe::obstacle(self, monitor).is_none()
     }
 
     pub fn has_debug_log(&self) -> bool {
@@ -167,18 +130,6 @@ fn is_script(path: &Path) -> bool {
     let mut start = [0; 2];
     let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
     read.is_ok() && start == *b"#!"
-}
-
-/// The llc that was asked for, and what asked for it. A preferred one that is gone is passed over.
-pub(super) fn named(options: &LlcOptions) -> Option<(PathBuf, &'static str)> {
-    let preferred = || options.preferred.clone().filter(|name| locate(name).is_some());
-    (options.path.clone().map(|name| (name, "--llc")))
-        .or_else(|| from_environment().map(|name| (name, "DAGSCOPE_LLC")))
-        .or_else(|| preferred().map(|name| (name, "the settings")))
-}
-
-fn from_environment() -> Option<PathBuf> {
-    std::env::var_os("DAGSCOPE_LLC").filter(|name| !name.is_empty()).map(PathBuf::from)
 }
 
 /// The absolute path of a program, found as a shell would find it.

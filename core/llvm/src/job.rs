@@ -12,7 +12,6 @@ use dagscope_trace::{
 };
 
 use super::find::ANSWER_TIMEOUT;
-use super::outcome::End;
 use super::process::{Process, Scratch};
 use super::{Llc, RunLine, flags, run_lines};
 use crate::LlcOptions;
@@ -165,11 +164,11 @@ impl Job {
     pub(super) fn assembly(
         &self,
         running: &Running,
-        end: End,
+        has_succeeded: bool,
         monitor: &Monitor,
     ) -> Option<Output> {
         if !self.writes_assembly() {
-            if !end.is_success() {
+            if !has_succeeded {
                 return None;
             }
             let is_kept = |flag: &&String| flags::split(flag).is_none_or(|it| it.0 != "filetype");

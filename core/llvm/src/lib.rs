@@ -1,6 +1,7 @@
 //! Tracing a real llc: finding it, giving it the probe, running it, and recording what it does.
 
 mod cache;
+mod choice;
 mod doctor;
 mod find;
 mod flags;
@@ -17,9 +18,9 @@ mod process;
 mod record;
 mod reducer;
 
+pub use choice::obstacle_to_default;
 pub use doctor::{Report, doctor};
-pub use find::installed;
-pub use find::{Llc, obstacle_to_default};
+pub use find::{Llc, installed};
 pub use flags::{merge as merge_flags, value_of};
 pub use job::{Job, Module, anchored, module_triple, pick_run_line};
 pub use lit::{RunLine, run_lines};

@@ -68,7 +68,7 @@ impl<'a> LogRun<'a> {
         let mut remarks = outcome::remarks(&log);
         remarks.retain(|remark| !trace.diagnostics.contains(remark));
         trace.diagnostics.extend(remarks);
-        trace.outputs.extend(self.job.assembly(&self.running, end, self.monitor));
+        trace.outputs.extend(self.job.assembly(&self.running, end.is_success(), self.monitor));
         Ok(trace)
     }
 

@@ -43,7 +43,7 @@ pub fn run(
         let message = "llc succeeds, though the RUN line expects it to fail";
         trace.diagnostics.push(Diagnostic::new(Severity::Warning, message));
     }
-    trace.outputs.extend(job.assembly(&running, end, monitor));
+    trace.outputs.extend(job.assembly(&running, end.is_success(), monitor));
     if !messages.is_empty() {
         let text = messages.into();
         trace.outputs.push(Output { kind: OutputKind::Messages, function: None, text });

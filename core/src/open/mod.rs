@@ -55,6 +55,7 @@ impl Input {
 
     /// Fails if writing `output` would replace this input, or a target or rule file that `options`
     /// name or that `trace` was made from.
+    #[doc(hidden)]
     pub fn protect_from(
         &self,
         output: &Path,

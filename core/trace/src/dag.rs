@@ -39,6 +39,16 @@ impl Dag {
         self.nodes().rev().find(|(_, node)| node.label().to_string() == label).map(|(id, _)| id)
     }
 
+    fn set(&mut self, id: NodeId, node: Option<&Node>) {
+        match node {
+            Some(node) => self.nodes.insert(id, node.clone()),
+            None => self.nodes.remove(&id),
+        };
+    }
+}
+
+#[doc(hidden)]
+impl Dag {
     /// The type of a value.
     pub fn type_of(&self, value: Value) -> Option<Vt> {
         self.node(value.node)?.result_type(value.result)
@@ -112,13 +122,6 @@ impl Dag {
                 Change::Root(roots, _) => self.root = roots[0],
             }
         }
-    }
-
-    fn set(&mut self, id: NodeId, node: Option<&Node>) {
-        match node {
-            Some(node) => self.nodes.insert(id, node.clone()),
-            None => self.nodes.remove(&id),
-        };
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gap, Text};
+use super::Text;
 
 /// How much a finding or a diagnostic matters. Errors sort first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -42,6 +42,7 @@ pub struct Location {
     pub length: u32,
 }
 
+#[doc(hidden)]
 impl Location {
     /// A whole line of a file.
     pub fn line(file: impl Into<Text>, line: u32) -> Self {
@@ -73,16 +74,20 @@ pub struct Diagnostic {
     /// Where.
     pub location: Option<Location>,
     /// The text of that line, so that the message can be shown without the file.
+    #[doc(hidden)]
     pub excerpt: Option<String>,
     /// What to do about it.
     pub help: Option<String>,
     /// Arguments that would help if added to the command line, for a window to offer.
+    #[doc(hidden)]
     pub suggested_arguments: Vec<String>,
     /// The part of the compile that the trace lacks, if it tells of one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
     pub gap: Option<Gap>,
 }
 
+#[doc(hidden)]
 impl Diagnostic {
     pub fn new(severity: Severity, message: impl Into<String>) -> Self {
         Self {
@@ -131,4 +136,19 @@ impl fmt::Display for Diagnostic {
         }
         write!(f, "{}: {}", self.severity.name(), self.message)
     }
+}
+
+/// A way in which a trace falls short of the compile that was asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Gap {
+    /// The run, the log or the trace's file ends early.
+    CutShort,
+    /// A function was not compiled.
+    LeftOut,
+    /// Code took a way that leaves no DAG, such as GlobalISel.
+    NotFollowed,
+    /// llc did not get the input or the flags that the `RUN:` line gives it. Such a trace has no
+    /// findings, as they would be about some other compile.
+    OtherCompile,
 }

@@ -1,6 +1,8 @@
 //! One reversible change to a DAG.
 
-use super::{Evidence, Node, NodeId, Value};
+use serde::{Deserialize, Serialize};
+
+use super::{Node, NodeId, Value};
 
 /// A node appears, changes or goes, or else the root moves.
 ///
@@ -49,6 +51,35 @@ impl Edit {
     pub fn evidence(&self) -> Evidence {
         match self.0 {
             Change::Node { evidence, .. } | Change::Root(_, evidence) => evidence,
+        }
+    }
+}
+
+/// How a change is known, strongest first.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Evidence {
+    /// Seen as it happened.
+    #[default]
+    Observed,
+    /// Stated by a line of a log.
+    Logged,
+    /// Worked out from what a log says elsewhere.
+    Inferred,
+    /// Revealed only by the dump at the end of the stage.
+    Dump,
+}
+
+impl Evidence {
+    /// `observed`, `logged`, `inferred` or `dump`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Observed => "observed",
+            Self::Logged => "logged",
+            Self::Inferred => "inferred",
+            Self::Dump => "dump",
         }
     }
 }

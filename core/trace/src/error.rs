@@ -20,6 +20,14 @@ impl Error {
         Diagnostic::error(message).into()
     }
 
+    /// Each thing that is wrong, with its place.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+}
+
+#[doc(hidden)]
+impl Error {
     pub fn from_diagnostics(diagnostics: Vec<Diagnostic>) -> Self {
         Self { diagnostics, embedded_ir: None, lacks_target: false }
     }
@@ -46,11 +54,6 @@ impl Error {
     /// IR found in a text that held no DAG, which could be opened instead.
     pub fn embedded_ir(&self) -> Option<&str> {
         self.embedded_ir.as_deref()
-    }
-
-    /// Each thing that is wrong, with its place.
-    pub fn diagnostics(&self) -> &[Diagnostic] {
-        &self.diagnostics
     }
 }
 

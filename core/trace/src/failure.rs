@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, NodeId, Text, fatal};
+use crate::{Attempt, NodeId, Text};
 
 /// How a run stopped, as its source saw it. Analysis turns this into a finding.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,11 +45,6 @@ impl Failure {
             function: None,
             ir_line: None,
         }
-    }
-
-    /// A failure that LLVM tells in its own words.
-    pub fn reported(kind: FailureKind, words: &str, node: Option<NodeId>) -> Self {
-        Self { reason: fatal::reason(words), ..Self::new(kind, words, node) }
     }
 }
 

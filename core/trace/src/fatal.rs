@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::{Diagnostic, FailureKind, Reason, Severity};
+use crate::{Diagnostic, Failure, FailureKind, NodeId, Reason, Severity};
 
 /// What comes before the node that could not be selected.
 pub const CANNOT_SELECT: [&str; 2] = ["Cannot select:", "Cannot yet select:"];
@@ -184,6 +184,13 @@ fn is_a_refusal(words: &str) -> bool {
     // These two are LLVM's words for a misuse of its own types.
     let is_internal = words.starts_with("Invalid size request") || words.contains("TypeSize");
     !is_internal && REFUSAL.is_match(words)
+}
+
+impl Failure {
+    /// A failure that LLVM tells in its own words.
+    pub fn reported(kind: FailureKind, words: &str, node: Option<NodeId>) -> Self {
+        Self { reason: reason(words), ..Self::new(kind, words, node) }
+    }
 }
 
 /// What a complaint, and the lines that belong to it, come to.

@@ -82,14 +82,17 @@ pub struct Finding {
     /// The nodes involved, the culprit first.
     pub nodes: Vec<FindingNode>,
     /// For a cycle, its edges in the order of a walk around it.
+    #[doc(hidden)]
     pub cycle: Vec<CycleEdge>,
     /// For a loop, the steps of one period.
     pub period: Option<Range<usize>>,
     /// Other steps that played a part.
+    #[doc(hidden)]
     pub related: Vec<RelatedStep>,
     /// Facts to list under the message, a line each.
     pub notes: Vec<String>,
     /// Text to draw beside values, such as what each holds in a counterexample.
+    #[doc(hidden)]
     pub annotations: Vec<(Value, String)>,
     /// The rule, pattern or line of input to blame.
     pub location: Option<Location>,
@@ -112,6 +115,7 @@ pub enum Culprit {
     Failure { reason: Reason, place: Option<Text> },
 }
 
+#[doc(hidden)]
 impl Finding {
     pub fn new(kind: FindingKind, severity: Severity, message: impl Into<String>) -> Self {
         Self {
@@ -146,6 +150,7 @@ pub struct FindingNode {
     pub opcode: Text,
 }
 
+#[doc(hidden)]
 impl FindingNode {
     pub fn new(id: NodeId, node: &super::Node) -> Self {
         Self { id, label: node.label(), opcode: node.opcode().into() }

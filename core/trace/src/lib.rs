@@ -40,8 +40,8 @@ use std::sync::Arc;
 
 pub use checks::{Checks, JudgedSteps, Judgement, Unchecked};
 pub use dag::{Dag, Use, Users};
-pub use diagnostic::{Diagnostic, Location, Severity};
-pub use edit::Edit;
+pub use diagnostic::{Diagnostic, Gap, Location, Severity};
+pub use edit::{Edit, Evidence};
 pub use error::Error;
 pub use facts::{BooleanContent, Booleans, RegisterClass, TargetFacts};
 pub use failure::{Failure, FailureKind, Reason};
@@ -51,16 +51,16 @@ pub use fingerprint::Fingerprints;
 pub use meaning::{Meaning, Term};
 pub use monitor::{Monitor, Progress};
 pub use names::demangled;
-pub use node::{EdgeKind, Label, Node, NodeClass, NodeId, Value};
+pub use node::{EdgeKind, Label, Node, NodeId, Value};
 pub use payload::{Extension, Indexing, MemoryAccess, MemoryOperand, Payload};
 pub use recorder::Recorder;
 pub use recording::{Recording, StageSpan};
 pub use schedule::{Instruction, Schedule, Unit, UnitEdge};
-pub use shape::{Interner, NodeText, Shape};
+pub use shape::{Interner, NodeClass, NodeText, Shape};
 pub use source::{Engine, FileRole, Output, OutputKind, Settings, Source, SourceFile};
 pub use stage::{DagStage, Pass, Stage, StageKind};
-pub use step::{Attempt, Cause, Evidence, Replacement, StackFrame, Step, StepDetail};
-pub use verdict::{Gap, Verdict};
+pub use step::{Attempt, Cause, Replacement, StackFrame, Step, StepDetail};
+pub use verdict::Verdict;
 
 /// Shared, immutable text.
 pub type Text = Arc<str>;
@@ -72,21 +72,26 @@ pub struct Trace {
     /// What made the trace.
     pub source: Source,
     /// The texts the run read, as they were then. The input comes first.
+    #[doc(hidden)]
     pub files: Vec<SourceFile>,
     /// One recording per DAG, in the order they were lowered.
     pub recordings: Vec<Arc<Recording>>,
     /// Machine code and messages that the compiler printed.
+    #[doc(hidden)]
     pub outputs: Vec<Output>,
     /// Remarks on the input or the run, such as a function that could not be read.
     pub diagnostics: Vec<Diagnostic>,
     /// What ended the run outside any DAG.
+    #[doc(hidden)]
     pub failure: Option<Failure>,
     /// What analysis found, errors first. A trace that is still streaming lacks some or all.
     pub findings: Vec<Finding>,
     /// Which steps were checked for a miscompile.
+    #[doc(hidden)]
     pub checks: Checks,
 }
 
+#[doc(hidden)]
 impl Trace {
     pub fn new(source: Source) -> Self {
         Self {

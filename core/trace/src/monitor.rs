@@ -62,7 +62,10 @@ impl Monitor {
     pub fn take_partial(&self) -> Option<Trace> {
         self.0.stream.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner).latest.take()
     }
+}
 
+#[doc(hidden)]
+impl Monitor {
     pub fn report(&self, activity: impl Into<String>, fraction: Option<f32>) {
         let progress = Progress { activity: activity.into(), fraction };
         *self.0.progress.lock().unwrap_or_else(PoisonError::into_inner) = progress;

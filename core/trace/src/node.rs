@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 use triomphe::ThinArc;
 
 use crate::isd::{Flags, Op, Vt};
-use crate::{MemoryAccess, Payload, Shape};
+use crate::{MemoryAccess, NodeClass, Payload, Shape};
 
 /// A node's identity. It lasts for the whole recording and is never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct NodeId(pub u32);
+pub struct NodeId(#[doc(hidden)] pub u32);
 
+#[doc(hidden)]
 impl NodeId {
     /// A small number, dense within one recording, for side tables.
     pub fn index(self) -> usize {
@@ -30,6 +31,7 @@ pub struct Value {
     pub result: u32,
 }
 
+#[doc(hidden)]
 impl Value {
     /// Result number `result` of `node`.
     pub fn new(node: NodeId, result: u32) -> Self {
@@ -90,21 +92,6 @@ impl EdgeKind {
     }
 }
 
-/// How far along a node is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum NodeClass {
-    /// A generic or target node, or one whose class the source cannot tell.
-    #[default]
-    Ordinary,
-    /// A selected instruction.
-    Machine,
-    /// Used in a partial dump, but never defined there.
-    Placeholder,
-    /// A node with no operands that the source printed on a line of its own, as old dumps do.
-    Listed,
-}
-
 /// One node, as it is between two steps. Copies share their storage.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node(ThinArc<Head, Value>);
@@ -125,6 +112,65 @@ enum LabelKind {
     Unknown,
 }
 
+impl Node {
+    fn head(&self) -> &Head {
+        &self.0.header.header
+    }
+
+    /// Its name in print.
+    pub fn label(&self) -> Label {
+        let head = self.head();
+        match head.label_kind {
+            LabelKind::Number => Label::Number(head.label as u32),
+            LabelKind::Address => Label::Address(head.label),
+            LabelKind::Unknown => Label::Unknown,
+        }
+    }
+
+    /// Its opcode as LLVM prints it: `add`, `AVRISD::RET_GLUE`, `ADDWRdRr` …
+    pub fn opcode(&self) -> &str {
+        &self.shape().opcode
+    }
+
+    /// Its types as LLVM prints them, such as `i32,ch`.
+    pub fn type_list(&self) -> &str {
+        &self.shape().type_list
+    }
+
+    /// Its flags as LLVM prints them, such as `nuw nsw`.
+    pub fn flag_list(&self) -> &str {
+        &self.shape().flag_list
+    }
+
+    /// What LLVM prints right after the opcode and flags: `<-1>`, ` %0`, `<(load (s8) from …)>`.
+    pub fn details(&self) -> &str {
+        &self.shape().details
+    }
+
+    /// The place in the program's source, such as `strings.c:6:3`; empty when unknown.
+    pub fn debug_location(&self) -> &str {
+        &self.shape().debug_location
+    }
+
+    /// The values it uses, in order.
+    pub fn operands(&self) -> &[Value] {
+        &self.0.slice
+    }
+
+    /// The line of the IR instruction it came from, counted from 1.
+    pub fn ir_line(&self) -> Option<u32> {
+        self.head().ir_line.map(NonZeroU32::get)
+    }
+
+    /// Whether LLVM prints it inside its users' lines, as it does constants and registers.
+    pub fn is_leaf(&self) -> bool {
+        self.operands().is_empty()
+            && !self.is(Op::EntryToken)
+            && !matches!(self.class(), NodeClass::Placeholder | NodeClass::Listed)
+    }
+}
+
+#[doc(hidden)]
 impl Node {
     pub fn new(label: Label, shape: Arc<Shape>, operands: &[Value], ir_line: Option<u32>) -> Self {
         let (label_kind, label) = match label {
@@ -167,25 +213,6 @@ impl Node {
         &self.head().shape
     }
 
-    fn head(&self) -> &Head {
-        &self.0.header.header
-    }
-
-    /// Its name in print.
-    pub fn label(&self) -> Label {
-        let head = self.head();
-        match head.label_kind {
-            LabelKind::Number => Label::Number(head.label as u32),
-            LabelKind::Address => Label::Address(head.label),
-            LabelKind::Unknown => Label::Unknown,
-        }
-    }
-
-    /// Its opcode as LLVM prints it: `add`, `AVRISD::RET_GLUE`, `ADDWRdRr` …
-    pub fn opcode(&self) -> &str {
-        &self.shape().opcode
-    }
-
     /// Its opcode without the target's prefix, such as `RET_GLUE`.
     pub fn unqualified_opcode(&self) -> &str {
         self.opcode().rsplit("::").next().unwrap_or_default()
@@ -216,11 +243,6 @@ impl Node {
         self.types().get(result as usize).copied()
     }
 
-    /// Its types as LLVM prints them, such as `i32,ch`.
-    pub fn type_list(&self) -> &str {
-        &self.shape().type_list
-    }
-
     /// The name of each result's type.
     pub fn type_names(&self) -> impl Iterator<Item = &str> {
         self.type_list().split(',').filter(|name| !name.is_empty())
@@ -229,16 +251,6 @@ impl Node {
     /// Those of its flags that dagscope knows.
     pub fn flags(&self) -> Flags {
         self.shape().flags
-    }
-
-    /// Its flags as LLVM prints them, such as `nuw nsw`.
-    pub fn flag_list(&self) -> &str {
-        &self.shape().flag_list
-    }
-
-    /// What LLVM prints right after the opcode and flags: `<-1>`, ` %0`, `<(load (s8) from …)>`.
-    pub fn details(&self) -> &str {
-        &self.shape().details
     }
 
     /// What its details mean.
@@ -267,30 +279,8 @@ impl Node {
         self.shape().is_divergent
     }
 
-    /// The place in the program's source, such as `strings.c:6:3`; empty when unknown.
-    pub fn debug_location(&self) -> &str {
-        &self.shape().debug_location
-    }
-
     /// Whether it is a selected instruction, a placeholder or neither.
     pub fn class(&self) -> NodeClass {
         self.shape().class
-    }
-
-    /// The values it uses, in order.
-    pub fn operands(&self) -> &[Value] {
-        &self.0.slice
-    }
-
-    /// The line of the IR instruction it came from, counted from 1.
-    pub fn ir_line(&self) -> Option<u32> {
-        self.head().ir_line.map(NonZeroU32::get)
-    }
-
-    /// Whether LLVM prints it inside its users' lines, as it does constants and registers.
-    pub fn is_leaf(&self) -> bool {
-        self.operands().is_empty()
-            && !self.is(Op::EntryToken)
-            && !matches!(self.class(), NodeClass::Placeholder | NodeClass::Listed)
     }
 }

@@ -19,10 +19,13 @@ pub struct Recording {
     /// Whether the source showed only part of the DAG.
     pub partial: bool,
     /// The scheduler's units, once scheduling has begun.
+    #[doc(hidden)]
     pub schedule: Option<Schedule>,
     /// The machine instructions, in order.
+    #[doc(hidden)]
     pub instructions: Vec<Instruction>,
     /// What stopped the lowering of this DAG.
+    #[doc(hidden)]
     pub failure: Option<Failure>,
     pub(super) steps: Steps,
     pub(super) stages: Vec<StageSpan>,
@@ -52,25 +55,9 @@ impl Recording {
         &self.stages
     }
 
-    /// The span that step `index` lies in.
-    pub fn span_of(&self, index: usize) -> Option<&StageSpan> {
-        let later = self.stages.partition_point(|span| span.steps.end <= index);
-        self.stages.get(later)
-    }
-
     /// The stage of step `index`; `unknown` if there is no such step.
     pub fn stage_of(&self, index: usize) -> &Stage {
         self.span_of(index).map_or(&Stage::Dag(DagStage::Unknown), |span| &span.stage)
-    }
-
-    /// The latest of SelectionDAG's stages that began.
-    pub fn last_dag_stage(&self) -> Option<DagStage> {
-        self.stages.iter().rev().find_map(|span| span.stage.in_dag())
-    }
-
-    /// The span of one of SelectionDAG's stages, if it ran.
-    pub fn stage(&self, stage: DagStage) -> Option<&StageSpan> {
-        self.stages.iter().find(|span| span.stage == stage)
     }
 
     /// The DAG after the last step.
@@ -98,6 +85,25 @@ impl Recording {
         }
         dag
     }
+}
+
+#[doc(hidden)]
+impl Recording {
+    /// The span that step `index` lies in.
+    pub fn span_of(&self, index: usize) -> Option<&StageSpan> {
+        let later = self.stages.partition_point(|span| span.steps.end <= index);
+        self.stages.get(later)
+    }
+
+    /// The latest of SelectionDAG's stages that began.
+    pub fn last_dag_stage(&self) -> Option<DagStage> {
+        self.stages.iter().rev().find_map(|span| span.stage.in_dag())
+    }
+
+    /// The span of one of SelectionDAG's stages, if it ran.
+    pub fn stage(&self, stage: DagStage) -> Option<&StageSpan> {
+        self.stages.iter().find(|span| span.stage == stage)
+    }
 
     /// The edits of one node, with the index of each one's step.
     pub fn edits_of(&self, id: NodeId) -> impl DoubleEndedIterator<Item = (usize, &Edit)> {
@@ -123,5 +129,6 @@ pub struct StageSpan {
     /// Whether it ran to its end.
     pub complete: bool,
     /// How many of its edits only a dump revealed, not counting leaves that nothing uses.
+    #[doc(hidden)]
     pub unexplained: usize,
 }

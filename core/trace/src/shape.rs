@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::isd::{CondCode, Flags, Op, Vt};
-use crate::{NodeClass, Payload, payload};
+use crate::{Payload, payload};
 
 /// All of a node but its label and operands. [`crate::Node`]'s methods say what each part holds.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -23,6 +24,21 @@ pub struct Shape {
     pub(crate) flags: Flags,
     pub(crate) payload: Payload,
     pub(crate) is_divergent: bool,
+}
+
+/// How far along a node is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum NodeClass {
+    /// A generic or target node, or one whose class the source cannot tell.
+    #[default]
+    Ordinary,
+    /// A selected instruction.
+    Machine,
+    /// Used in a partial dump, but never defined there.
+    Placeholder,
+    /// A node with no operands that the source printed on a line of its own, as old dumps do.
+    Listed,
 }
 
 /// A node as a source prints it.
@@ -47,6 +63,11 @@ impl Shape {
             _ => Op::parse(text.opcode),
         };
         let (details, is_divergent) = payload::without_marks(text.details);
+        let payload = match (CondCode::parse(text.opcode), Payload::read(op, details.trim())) {
+            (Some(condition), _) => Payload::Condition(condition),
+            (_, Payload::Float(printed)) => Payload::Float(text.float_bits.or(printed)),
+            (_, payload) => payload,
+        };
         Self {
             opcode: text.opcode.into(),
             type_list: text.types.into(),
@@ -58,7 +79,7 @@ impl Shape {
             is_target_node: text.opcode.contains("ISD::"),
             types: text.types.split(',').filter(|name| !name.is_empty()).map(Vt::named).collect(),
             flags: Flags::among(text.flags),
-            payload: Payload::read(op, NodeText { details: &details, ..text }),
+            payload,
             is_divergent,
         }
     }

@@ -34,6 +34,7 @@ impl Engine {
 #[non_exhaustive]
 pub struct Source {
     /// The kind of source.
+    #[doc(hidden)]
     pub engine: Engine,
     /// The source and its version in words, such as `llc 22.1.8`.
     pub title: Text,
@@ -48,16 +49,6 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn new(engine: Engine, title: impl Into<Text>) -> Self {
-        Self {
-            engine,
-            title: title.into(),
-            target: Text::default(),
-            settings: None,
-            facts: TargetFacts::default(),
-        }
-    }
-
     /// A command that repeats the run, one word each; empty when there is none.
     pub fn command(&self) -> Vec<String> {
         match &self.settings {
@@ -76,6 +67,19 @@ impl Source {
                 }
                 command
             }
+        }
+    }
+}
+
+#[doc(hidden)]
+impl Source {
+    pub fn new(engine: Engine, title: impl Into<Text>) -> Self {
+        Self {
+            engine,
+            title: title.into(),
+            target: Text::default(),
+            settings: None,
+            facts: TargetFacts::default(),
         }
     }
 }

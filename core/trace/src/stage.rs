@@ -10,8 +10,10 @@ use serde::{Deserialize, Serialize};
 #[non_exhaustive]
 pub enum Stage {
     /// One of SelectionDAG's own.
+    #[doc(hidden)]
     Dag(DagStage),
     /// Any other pass.
+    #[doc(hidden)]
     Pass(Arc<Pass>),
 }
 
@@ -56,7 +58,10 @@ impl Stage {
             Self::Pass(pass) => &pass.name,
         }
     }
+}
 
+#[doc(hidden)]
+impl Stage {
     /// What it does.
     pub fn kind(&self) -> StageKind {
         match self {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{Edit, Location, NodeId, Text, Value};
+use super::{Edit, Evidence, Location, NodeId, Text, Value};
 
 /// One thing a person would name: a fold, a legalized node, a selected node, a scheduler's pick.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,14 +16,19 @@ pub struct Step {
     pub cause: Arc<Cause>,
     /// The node it was about. It may exist only before the step, or only after.
     pub subject: Option<NodeId>,
+    #[doc(hidden)]
     pub edits: Box<[Edit]>,
+    #[doc(hidden)]
     pub replacements: SmallVec<[Replacement; 1]>,
     /// How the step is known: the weakest evidence among its edits.
+    #[doc(hidden)]
     pub evidence: Evidence,
     /// What only some steps have.
+    #[doc(hidden)]
     pub detail: Option<Box<StepDetail>>,
 }
 
+#[doc(hidden)]
 impl Step {
     /// Its net effect: at most one edit per node.
     pub fn edits(&self) -> &[Edit] {
@@ -57,6 +62,7 @@ pub struct Cause {
     pub stack: Vec<StackFrame>,
 }
 
+#[doc(hidden)]
 impl Cause {
     pub fn new(name: impl Into<Text>, reason: impl Into<Text>) -> Self {
         Self { name: name.into(), reason: reason.into(), ..Self::default() }
@@ -71,35 +77,6 @@ pub struct StackFrame {
     pub function: Text,
     /// Its file and line, when the build has debug info.
     pub location: Option<Location>,
-}
-
-/// How a change is known, strongest first.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-#[serde(rename_all = "kebab-case")]
-pub enum Evidence {
-    /// Seen as it happened.
-    #[default]
-    Observed,
-    /// Stated by a line of a log.
-    Logged,
-    /// Worked out from what a log says elsewhere.
-    Inferred,
-    /// Revealed only by the dump at the end of the stage.
-    Dump,
-}
-
-impl Evidence {
-    /// `observed`, `logged`, `inferred` or `dump`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Observed => "observed",
-            Self::Logged => "logged",
-            Self::Inferred => "inferred",
-            Self::Dump => "dump",
-        }
-    }
 }
 
 /// The users of one value now use another.

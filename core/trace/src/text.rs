@@ -9,6 +9,7 @@ use super::{Dag, Node, NodeClass, NodeId, Recording, StageSpan, Value};
 /// Indentation is cosmetic; without a cap a deep chain would print in quadratic space.
 const MAX_INDENT: usize = 40;
 
+#[doc(hidden)]
 impl Node {
     /// The form a leaf takes inside its user's line, such as `Constant:i16<-1>`.
     pub fn inline_text(&self) -> String {
@@ -22,16 +23,6 @@ impl Node {
 }
 
 impl Dag {
-    /// An operand as LLVM prints it: `t7`, `t7:1` or `Constant:i32<4>`.
-    pub fn operand_text(&self, value: Value) -> String {
-        match self.node(value.node) {
-            None => "<null>".to_owned(),
-            Some(node) if node.is_leaf() => node.inline_text(),
-            Some(node) if value.result == 0 => node.label().to_string(),
-            Some(node) => format!("{}:{}", node.label(), value.result),
-        }
-    }
-
     /// A node's line, such as `t9: i32 = add nuw t2, Constant:i32<4>`.
     pub fn line(&self, id: NodeId) -> Option<String> {
         let node = self.node(id)?;
@@ -49,6 +40,30 @@ impl Dag {
             line.push_str(node.debug_location());
         }
         Some(line)
+    }
+
+    /// The whole DAG as LLVM dumps it, from `SelectionDAG has N nodes:` on.
+    pub fn to_text(&self) -> String {
+        let count = self.nodes().filter(|(_, node)| node.class() != NodeClass::Placeholder).count();
+        let mut text = format!("SelectionDAG has {count} nodes:\n");
+        for (id, depth) in self.dump_order() {
+            let indent = 2 + 2 * depth.min(MAX_INDENT);
+            let _ = writeln!(text, "{:indent$}{}", "", self.line(id).unwrap_or_default());
+        }
+        text
+    }
+}
+
+#[doc(hidden)]
+impl Dag {
+    /// An operand as LLVM prints it: `t7`, `t7:1` or `Constant:i32<4>`.
+    pub fn operand_text(&self, value: Value) -> String {
+        match self.node(value.node) {
+            None => "<null>".to_owned(),
+            Some(node) if node.is_leaf() => node.inline_text(),
+            Some(node) if value.result == 0 => node.label().to_string(),
+            Some(node) => format!("{}:{}", node.label(), value.result),
+        }
     }
 
     /// The nodes in the order of LLVM's dump, each with its depth of indentation: a node with one
@@ -86,17 +101,6 @@ impl Dag {
         order.extend(last);
         order
     }
-
-    /// The whole DAG as LLVM dumps it, from `SelectionDAG has N nodes:` on.
-    pub fn to_text(&self) -> String {
-        let count = self.nodes().filter(|(_, node)| node.class() != NodeClass::Placeholder).count();
-        let mut text = format!("SelectionDAG has {count} nodes:\n");
-        for (id, depth) in self.dump_order() {
-            let indent = 2 + 2 * depth.min(MAX_INDENT);
-            let _ = writeln!(text, "{:indent$}{}", "", self.line(id).unwrap_or_default());
-        }
-        text
-    }
 }
 
 impl Recording {
@@ -109,7 +113,10 @@ impl Recording {
             (function, block, _) => format!("{function}:{block}"),
         }
     }
+}
 
+#[doc(hidden)]
+impl Recording {
     /// The line that LLVM prints above its dump of a stage's end, if it dumps that stage. It
     /// claims that the stage ran to its end, so an unfinished one gets none.
     pub fn dump_header(&self, span: &StageSpan) -> Option<String> {

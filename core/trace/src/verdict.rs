@@ -1,8 +1,6 @@
 //! What a trace says of the compile as a whole, and what it lacks.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Severity, Trace, Unchecked};
+use super::{Gap, Severity, Trace, Unchecked};
 
 /// The answer to "is this compile sound?". A worse one is greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -16,15 +14,6 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// The verdict on a compile of which this is [missing](Trace::missing).
-    pub fn of(has_error: bool, missing: &[String]) -> Self {
-        match (has_error, missing) {
-            (true, _) => Self::Faults,
-            (false, []) => Self::Clean,
-            (false, _) => Self::Incomplete,
-        }
-    }
-
     /// `clean`, `incomplete` or `faults`.
     pub fn name(self) -> &'static str {
         match self {
@@ -35,19 +24,16 @@ impl Verdict {
     }
 }
 
-/// A way in which a trace falls short of the compile that was asked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Gap {
-    /// The run, the log or the trace's file ends early.
-    CutShort,
-    /// A function was not compiled.
-    LeftOut,
-    /// Code took a way that leaves no DAG, such as GlobalISel.
-    NotFollowed,
-    /// llc did not get the input or the flags that the `RUN:` line gives it. Such a trace has no
-    /// findings, as they would be about some other compile.
-    OtherCompile,
+#[doc(hidden)]
+impl Verdict {
+    /// The verdict on a compile of which this is [missing](Trace::missing).
+    pub fn of(has_error: bool, missing: &[String]) -> Self {
+        match (has_error, missing) {
+            (true, _) => Self::Faults,
+            (false, []) => Self::Clean,
+            (false, _) => Self::Incomplete,
+        }
+    }
 }
 
 impl Trace {
@@ -69,7 +55,10 @@ impl Trace {
         }
         missing
     }
+}
 
+#[doc(hidden)]
+impl Trace {
     pub fn has_gap(&self, gap: Gap) -> bool {
         self.diagnostics.iter().any(|diagnostic| diagnostic.gap == Some(gap))
     }

@@ -1,7 +1,7 @@
 //! One step: its name and reason, what it changed, and the code behind it.
 
 use dagscope_analysis::query::StepText;
-use dagscope_trace::{Attempt, Evidence, Frame, Judgement, Stage, StageKind, Step};
+use dagscope_trace::{Attempt, Evidence, Judgement, StackFrame, Stage, StageKind, Step};
 use egui::{RichText, Ui};
 
 use super::diagnostics::location_link;
@@ -172,7 +172,7 @@ pub fn attempts(ui: &mut Ui, name: &str, attempts: &[Attempt], few: usize, actio
     });
 }
 
-fn stack(ui: &mut Ui, frames: &[Frame], actions: &mut Actions) {
+fn stack(ui: &mut Ui, frames: &[StackFrame], actions: &mut Actions) {
     if frames.is_empty() {
         return;
     }

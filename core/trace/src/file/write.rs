@@ -15,7 +15,7 @@ use crate::edit::Change;
 use crate::{Cause, Label, Node, Pass, Recording, Shape, Stage, Step, Trace, Value, privacy};
 
 impl Trace {
-    /// Writes the trace as a `.dagtrace`, which [`crate::open`] reads with no other file at hand.
+    /// Writes the trace as a `.dagtrace`, which opens with no other file at hand.
     /// Home folders are taken out of all paths.
     pub fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut writer = Writer {

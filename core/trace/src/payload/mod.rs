@@ -13,7 +13,6 @@ use num_bigint::BigInt;
 use regex::Regex;
 
 pub use self::memory::{Extension, Indexing, MemoryAccess, MemoryOperand};
-use crate::NodeText;
 use crate::isd::{CondCode, Op, Vt};
 
 /// Reading a number costs the square of its digits. This is enough for 65,536 bits.
@@ -60,18 +59,14 @@ pub enum Payload {
 }
 
 impl Payload {
-    pub(crate) fn read(op: Option<Op>, text: NodeText<'_>) -> Self {
+    pub(crate) fn read(op: Option<Op>, details: &str) -> Self {
         use Op::*;
-        let details = text.details.trim();
         let known = match op {
-            Some(Condition) => CondCode::parse(text.opcode).map(Self::Condition),
             _ if details.is_empty() => Some(Self::None),
             Some(Constant | TargetConstant | OpaqueConstant | OpaqueTargetConstant) => {
                 integer(details)
             }
-            Some(ConstantFp | TargetConstantFp) => {
-                Some(Self::Float(text.float_bits.or_else(|| printed_encoding(details))))
-            }
+            Some(ConstantFp | TargetConstantFp) => Some(Self::Float(printed_encoding(details))),
             Some(ValueType) => details.strip_prefix(':').map(|name| Self::Type(Vt::named(name))),
             Some(Register) => Some(register(details)),
             Some(

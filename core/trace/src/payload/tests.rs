@@ -1,5 +1,5 @@
 use super::*;
-use crate::{Interner, Label, Node};
+use crate::{Interner, Label, Node, NodeText};
 
 fn node(opcode: &str, details: &str) -> Node {
     let shape = Interner::default().shape(NodeText { opcode, details, ..NodeText::default() });
