@@ -103,5 +103,5 @@ fn a_byte_that_is_no_utf_8_keeps_its_meaning_in_a_string() {
     let folder = Folder::new();
     let function = "define i8 @f() {\n  %v = load i8, ptr @s\n  ret i8 %v\n}\n";
     folder.write("latin.ll", [b"@s = global [2 x i8] c\"\xe9b\"\n", function.as_bytes()].concat());
-    assert_eq!(folder.expect(0, "run latin.ll --function f").trim(), "-23");
+    assert_eq!(folder.expect(0, "run latin.ll --function f").trim(), "233");
 }

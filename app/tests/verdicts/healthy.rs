@@ -32,10 +32,10 @@ fn a_combine_that_edits_nodes_in_place_is_one_step() {
 }
 
 #[test]
-#[ignore = "needs llc-22"]
+#[ignore = "needs llc-19"]
 fn a_value_that_cannot_be_known_is_counted_as_not_checked() {
     for name in ["amdgpu-lds-address", "amdgpu-stack-address", "aarch64-top-byte-ignored"] {
-        let report = check(&case(&format!("healthy/{name}.ll")), &[]);
+        let report = check(&case(&format!("healthy/{name}.ll")), &["--llc", "llc-19"]);
         let count = &report["checks"]["reasons"]["depends on an address that is not known"];
         assert!(count.as_u64() >= Some(1), "{name}: {}", report["checks"]);
     }

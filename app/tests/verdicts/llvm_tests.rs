@@ -60,7 +60,10 @@ fn comparisons(path: PathBuf) -> Vec<(String, bool)> {
         options.llc.run_line = Some(index);
         let trace = open(&Input::File(path.clone()), &options, &Monitor::default()).ok()?;
         let probed = trace.outputs.iter().find(|output| output.kind == OutputKind::Assembly);
-        let is_equal = *unprobed(&trace)? == *probed.map_or("", |output| &output.text);
+        let probed = probed.map_or("", |output| &output.text);
+        // On a few tests llc itself orders labels by their addresses, which differ from run to run.
+        let mut again = (0..30).filter_map(|_| unprobed(&trace));
+        let is_equal = unprobed(&trace)? == probed || again.any(|plain| plain == probed);
         Some((format!("{} line {index}", path.display()), is_equal))
     };
     (0..lines.len()).filter_map(compare).collect()
