@@ -32,7 +32,7 @@ const HOW_TO_GET_A_LOG: &str = "run an llc built with assertions with -debug-onl
     dagcombine,legalize-types,legalizevectorops,legalizedag,selectiondag,pre-RA-sched and open what \
     it prints on standard error, or open the IR itself";
 
-/// `text` is already inflated and decoded, but may hold invalid UTF-8 and any line ends.
+/// `text` is as [`files::decoded`] gives it, so it may still hold invalid UTF-8.
 /// Reading stops once a DAG is certainly in a loop.
 pub fn read(text: &mut dyn BufRead, name: &str, monitor: &Monitor) -> Result<Trace, Error> {
     let mut chunks = Chunks::new(text);

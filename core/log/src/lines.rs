@@ -1,4 +1,4 @@
-//! Cuts a stream into chunks of whole lines, with `\n` for line ends and no invalid UTF-8.
+//! Cuts a stream into chunks of whole lines, with no invalid UTF-8.
 
 use std::io::{self, BufRead, Read};
 
@@ -48,11 +48,8 @@ impl Iterator for Chunks<'_> {
         if self.error.is_none() {
             self.error = self.fill(&mut bytes).err();
         }
-        let mut text = String::from_utf8(bytes)
+        let text = String::from_utf8(bytes)
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-        if memchr::memchr(b'\r', text.as_bytes()).is_some() {
-            text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
-        }
         (!text.is_empty()).then_some(text)
     }
 }

@@ -1,7 +1,7 @@
-//! Unwraps an input (gzip, byte order marks) and tells from its first lines what it holds.
+//! Unwraps an input (gzip, byte order marks, line ends) and tells from its first lines what it holds.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, Cursor, Read};
 use std::sync::{Arc, LazyLock};
 
 use dagscope_trace::{Diagnostic, Error, Monitor, files, is_trace_file};
@@ -15,7 +15,6 @@ const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const MAX_STREAM_BYTES: u64 = 8 << 30;
 /// How far to look for the first line that is no comment.
 const MAX_HEAD_BYTES: u64 = 4 << 20;
-const BUFFER_BYTES: usize = 256 << 10;
 
 /// How the things start that can stand at the top level of a module.
 static STARTS_A_MODULE: LazyLock<Regex> = LazyLock::new(|| {
@@ -49,7 +48,7 @@ pub(super) fn identify(input: &Input, monitor: &Monitor) -> Result<Content, Erro
         return files::read_bytes(bytes, &name).map(Content::Bitcode);
     }
 
-    let mut text = BufReader::with_capacity(BUFFER_BYTES, files::decoded(Limited::new(bytes)));
+    let mut text = files::decoded(Limited(bytes.take(MAX_STREAM_BYTES)));
     let mut head = Vec::new();
     let first_line = first_line(&mut text, &mut head).map_err(failed)?;
     if head.contains(&0) {
@@ -59,9 +58,10 @@ pub(super) fn identify(input: &Input, monitor: &Monitor) -> Result<Content, Erro
     }
     // An llc that built no DAG leaves an empty log, which the log's reader explains.
     if head.trim_ascii().is_empty() {
-        let is_log = is_gzip || name.ends_with(".log");
-        let empty = || Error::new(format!("{name} is empty"));
-        return is_log.then(|| Content::Other(Box::new(io::empty()))).ok_or_else(empty);
+        if is_gzip || name.ends_with(".log") {
+            return Ok(Content::Other(Box::new(io::empty())));
+        }
+        return Err(Error::new(format!("{name} is empty")));
     }
     let start = [&head[..], text.fill_buf().map_err(failed)?].concat();
     if name.ends_with(".mir") || STARTS_MIR.is_match(&start) {
@@ -77,8 +77,7 @@ pub(super) fn identify(input: &Input, monitor: &Monitor) -> Result<Content, Erro
         || STARTS_A_MODULE.is_match(&first_line)
         || name.ends_with(".ll")
     {
-        let text = files::with_line_feeds(&escaped(&files::read_bytes(whole, &name)?));
-        Ok(module_or_report(text, &first_line))
+        Ok(module_or_report(escaped(&files::read_bytes(whole, &name)?), &first_line))
     } else {
         Ok(Content::Other(Box::new(whole)))
     }
@@ -139,8 +138,8 @@ fn first_line(text: &mut impl BufRead, head: &mut Vec<u8>) -> io::Result<String>
             return Ok(String::new());
         }
         let read = String::from_utf8_lossy(&head[start..]);
-        let mut lines = read.split('\r').map(str::trim);
-        if let Some(line) = lines.find(|line| !line.is_empty() && !line.starts_with(';')) {
+        let line = read.trim();
+        if !line.is_empty() && !line.starts_with(';') {
             return Ok(line.to_owned());
         }
     }
@@ -168,12 +167,6 @@ impl Read for Reporting {
 
 /// Fails once a stream has passed [`MAX_STREAM_BYTES`].
 struct Limited(io::Take<Box<dyn Read>>);
-
-impl Limited {
-    fn new(source: Box<dyn Read>) -> Self {
-        Self(source.take(MAX_STREAM_BYTES))
-    }
-}
 
 impl Read for Limited {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

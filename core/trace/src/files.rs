@@ -1,7 +1,7 @@
 //! Reading text as people save it, and writing files whole.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -11,26 +11,66 @@ use crate::Error;
 
 /// The most IR, target or rule text that is read. Logs are streamed and have no such limit.
 pub const MAX_TEXT_BYTES: u64 = 256 << 20;
+const BUFFER_BYTES: usize = 256 << 10;
+/// Each terminal or tool that a text goes through may put one more `\r` before every `\n`.
+const MAX_RETURNS: usize = 3;
 
 /// Whether these bytes begin bare bitcode, or bitcode in Apple's wrapper.
 pub fn is_bitcode(bytes: &[u8]) -> bool {
     bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
 }
 
-/// Turns UTF-8 or UTF-16 with a byte order mark into plain UTF-8; other bytes pass unchanged.
-pub fn decoded(reader: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader)
+/// Turns UTF-8, or UTF-16 with a byte order mark, into plain UTF-8 with `\n` for line ends. Invalid
+/// UTF-8 passes unchanged.
+pub fn decoded(reader: impl Read) -> impl BufRead {
+    let utf8 = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
+    let source = BufReader::with_capacity(BUFFER_BYTES, utf8);
+    BufReader::with_capacity(BUFFER_BYTES, LineFeeds { source, returns: 0 })
+}
+
+/// Drops each `\r` that leads up to a `\n`, and turns any other into one.
+struct LineFeeds<R> {
+    source: BufReader<R>,
+    /// How many have been read whose meaning depends on what follows.
+    returns: usize,
+}
+
+impl<R: Read> Read for LineFeeds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut filled = 0;
+        // Waiting for more, with something to hand out, would hold up the reader of a pipe.
+        while filled < buffer.len() && (filled == 0 || !self.source.buffer().is_empty()) {
+            let room = &mut buffer[filled..];
+            let ahead = self.source.fill_buf()?;
+            match (ahead.first(), self.returns) {
+                (None, 0) => break,
+                (Some(b'\r'), ..MAX_RETURNS) => {
+                    self.source.consume(1);
+                    self.returns += 1;
+                }
+                (Some(b'\n'), _) | (_, 0) => {
+                    let line = &ahead[..ahead.take(room.len() as u64).skip_until(b'\r')?];
+                    let length = line.strip_suffix(b"\r").unwrap_or(line).read(room)?;
+                    self.source.consume(length);
+                    self.returns = 0;
+                    filled += length;
+                }
+                _ => {
+                    room[0] = b'\n';
+                    self.returns -= 1;
+                    filled += 1;
+                }
+            }
+        }
+        Ok(filled)
+    }
 }
 
 /// The text of a file, with `\n` for line ends.
 pub fn read_text(path: &Path) -> Result<String, Error> {
     let name = path.display().to_string();
     let file = File::open(path).map_err(|error| cannot_read(&name, &error))?;
-    Ok(with_line_feeds(&String::from_utf8_lossy(&read_bytes(decoded(file), &name)?)))
-}
-
-pub fn with_line_feeds(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n")
+    Ok(String::from_utf8_lossy(&read_bytes(decoded(file), &name)?).into_owned())
 }
 
 pub fn read_bytes(reader: impl Read, name: &str) -> Result<Vec<u8>, Error> {
@@ -116,4 +156,18 @@ fn write_buffered(
     let mut writer = BufWriter::new(file);
     write(&mut writer)?;
     writer.flush()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn line_ends_are_the_same_wherever_a_read_ends() {
+        let text = b"unix\n\ndos\r\n\r\ntwice\r\r\nmac\r\r\r\r\rlast\r";
+        for split in 0..=text.len() {
+            let read = io::read_to_string(decoded(text[..split].chain(&text[split..]))).unwrap();
+            assert_eq!(read, "unix\n\ndos\n\ntwice\nmac\n\n\n\n\nlast\n", "{split}");
+        }
+    }
 }
