@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
+use quoted_printable::ParseMode;
 use regex::{Captures, Regex};
 
 use super::Line;
@@ -84,9 +85,11 @@ fn unquote(lines: Vec<Line>) -> Vec<Line> {
             None => joined.push(line),
         }
     }
-    let decode = |bytes: &Captures<'_>| {
-        let bytes = bytes[0].split('=').filter_map(|hex| u8::from_str_radix(hex, 16).ok());
-        String::from_utf8_lossy(&bytes.collect::<Vec<u8>>()).into_owned()
+    // The decoder gets the escapes alone. It would drop the colours, odd spaces and trailing
+    // blanks around them, by which the later repairs go.
+    let decode = |escapes: &Captures<'_>| {
+        let bytes = quoted_printable::decode(&escapes[0], ParseMode::Robust).unwrap_or_default();
+        String::from_utf8_lossy(&bytes).into_owned()
     };
     joined.iter().map(|line| line.with(QUOTED_BYTE.replace_all(&line.text, decode))).collect()
 }
