@@ -10,6 +10,7 @@ mod machine;
 mod paste;
 mod reader;
 mod replay;
+mod step_kind;
 mod syntax;
 
 use std::io::BufRead;
@@ -27,6 +28,8 @@ use reader::Reader;
 const MAX_KEPT_BYTES: usize = 64 << 20;
 /// How much of a text with no DAG is searched for IR.
 const MAX_SEARCHED_BYTES: usize = 4 << 20;
+/// Only so many DAGs get a note that they are partial.
+const MAX_PARTIAL_NOTES: usize = 10;
 
 const HOW_TO_GET_A_LOG: &str = "run an llc built with assertions with -debug-only=isel,isel-dump,\
     dagcombine,legalize-types,legalizevectorops,legalizedag,selectiondag,pre-RA-sched and open what \
@@ -37,7 +40,7 @@ const HOW_TO_GET_A_LOG: &str = "run an llc built with assertions with -debug-onl
 pub fn read(text: &mut dyn BufRead, name: &str, monitor: &Monitor) -> Result<Trace, Error> {
     let mut chunks = Chunks::new(text);
     let mut repairer = Repairer::default();
-    let mut reader = Reader::new();
+    let mut reader = Reader::default();
     let mut kept = String::new();
     let mut lines = 0_u32;
     for chunk in chunks.by_ref() {
@@ -75,24 +78,19 @@ pub fn read(text: &mut dyn BufRead, name: &str, monitor: &Monitor) -> Result<Tra
             "{name} has lines longer than the limit of {limit} MiB; their ends are left out"
         )));
     }
-    let mut remark =
-        |severity, message: String| trace.diagnostics.push(Diagnostic::new(severity, message));
+    let note = |message| Diagnostic::new(Severity::Note, message);
     if is_in_loop {
-        remark(
-            Severity::Note,
-            format!("reading stopped at line {lines}, as the log only repeats itself"),
-        );
+        let message = format!("reading stopped at line {lines}, as the log only repeats itself");
+        trace.diagnostics.push(note(message));
     }
     if kept.len() >= MAX_KEPT_BYTES {
         let limit = MAX_KEPT_BYTES >> 20;
-        remark(
-            Severity::Note,
-            format!(
-                "only the first {limit} MiB of the log are kept as text, and later match traces are shortened"
-            ),
-        );
+        trace.diagnostics.push(note(format!(
+            "only the first {limit} MiB of the log are kept as text, and later match traces are shortened"
+        )));
     }
-    trace.diagnostics.extend(partial_dags(&trace));
+    let partial = trace.recordings.iter().filter(|recording| recording.partial);
+    trace.diagnostics.extend(partial.take(MAX_PARTIAL_NOTES).map(|it| note(what_is_missing(it))));
     trace.files.push(SourceFile::new(name, FileRole::Log, kept));
     Ok(trace)
 }
@@ -122,26 +120,20 @@ fn read_chunk(chunk: &str, mut last: u32, repairer: &mut Repairer, reader: &mut 
     last
 }
 
-/// A note for each of the first DAGs that use nodes which the text does not define.
-fn partial_dags(trace: &Trace) -> Vec<Diagnostic> {
-    const MAX_NOTES: usize = 10;
+fn what_is_missing(recording: &Recording) -> String {
     const MAX_LABELS: usize = 12;
-    let partial = trace.recordings.iter().filter(|recording| recording.partial).take(MAX_NOTES);
-    let note = |recording: &std::sync::Arc<Recording>| {
-        let missing =
-            recording.last_dag().nodes().filter(|(_, node)| node.class() == NodeClass::Placeholder);
-        let mut labels: Vec<String> = missing.map(|(_, node)| node.label().to_string()).collect();
-        labels.sort_by_key(|label| (label.len(), label.clone()));
-        let more = if labels.len() > MAX_LABELS { " and more" } else { "" };
-        labels.truncate(MAX_LABELS);
-        let what = match labels.len() {
-            0 => "the text shows only some of its nodes".to_owned(),
-            1 => format!("{} is used and not defined", labels[0]),
-            _ => format!("{}{more} are used and not defined", labels.join(", ")),
-        };
-        Diagnostic::new(Severity::Note, format!("{} is partial: {what}", recording.title()))
+    let missing =
+        recording.last_dag().nodes().filter(|(_, node)| node.class() == NodeClass::Placeholder);
+    let mut labels: Vec<String> = missing.map(|(_, node)| node.label().to_string()).collect();
+    labels.sort_by_key(|label| (label.len(), label.clone()));
+    let more = if labels.len() > MAX_LABELS { " and more" } else { "" };
+    labels.truncate(MAX_LABELS);
+    let what = match labels.len() {
+        0 => "the text shows only some of its nodes".to_owned(),
+        1 => format!("{} is used and not defined", labels[0]),
+        _ => format!("{}{more} are used and not defined", labels.join(", ")),
     };
-    partial.map(note).collect()
+    format!("{} is partial: {what}", recording.title())
 }
 
 fn empty_log(name: &str) -> Error {
@@ -169,5 +161,29 @@ fn no_dag(name: &str, text: &str, trace: &Trace) -> Error {
     match ir {
         Some(ir) => error.with_embedded_ir(ir),
         None => error,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_old_dump_matches_its_own_nodes() {
+        let log = |register: &str, glue: &str| {
+            let nodes = format!(
+                "SelectionDAG has 4 nodes:\n  t0: ch = EntryToken\n  \
+                 t2: i32,ch,{glue} = CopyFromReg t0, Register:i32 {register}\n  \
+                 t3: ch = RET t2:1, t2:2\n\n\n"
+            );
+            let text = format!(
+                "Initial selection DAG: BB#0 'f:'\n{nodes}Combining: t1: i32 = Register {register}\n\
+                 Optimized lowered selection DAG: BB#0 'f:'\n{nodes}"
+            );
+            read(&mut text.as_bytes(), "log", &Monitor::default()).unwrap().recordings
+        };
+        let old = log("%vreg0", "flag");
+        assert!(old[0].stages()[1].steps.is_empty(), "the second dump changes nothing");
+        assert_eq!(old, log("%0", "glue"));
     }
 }

@@ -1,14 +1,14 @@
 //! Machine IR: the function that a log prints after selection, or instructions that were pasted.
 
-use dagscope_trace::old_spelling;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use dagscope_trace::{
-    Cause, DagStage, Evidence, Instruction, Recorder, Recording, StepDetail, Text,
+    Cause, DagStage, Evidence, Instruction, Recorder, Recording, StepDetail, Text, old_spelling,
 };
 use regex::Regex;
 
-use super::syntax::pattern;
+use crate::syntax::pattern;
 
 /// An instruction that defines a virtual register, up to its opcode. This also matches the older
 /// `%vreg3<def> = COPY`.
@@ -19,7 +19,7 @@ pub(super) const DEFINITION: &str = r"(?:(?:dead|undef|early-clobber) )*%(?:vreg
 pub(super) struct MachineCode {
     pub function: Text,
     pub text: String,
-    lines: std::ops::Range<u32>,
+    lines: Range<u32>,
 }
 
 impl MachineCode {

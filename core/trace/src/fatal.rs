@@ -17,6 +17,8 @@ pub struct Complaint<'a> {
     /// The line without its wrapper.
     pub words: &'a str,
     pub form: Form,
+    /// Whether it is `llvm_unreachable`'s, whose reason stands on the line before.
+    pub is_unreachable: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,18 +139,18 @@ pub fn complaint(line: &str) -> Option<Complaint<'_>> {
         let otherwise =
             if is_a_refusal(words) { FailureKind::Rejected } else { FailureKind::Crash };
         let kind = kind_of(words).unwrap_or(otherwise);
-        return Some(Complaint { kind, words, form: Form::Fatal });
+        return Some(Complaint { kind, words, form: Form::Fatal, is_unreachable: false });
     }
     if let Some(words) = message_in(&DIAGNOSTIC) {
         let kind = kind_of(after_function(words)).unwrap_or(FailureKind::Rejected);
-        return Some(Complaint { kind, words, form: Form::Diagnostic });
+        return Some(Complaint { kind, words, form: Form::Diagnostic, is_unreachable: false });
     }
     // A linker that compiles passes LLVM's errors on among its own.
     let passed_on = line.split_once(": error: ").filter(|(tool, _)| !tool.contains(' '));
     if let Some((_, words)) = passed_on
         && let Some(kind) = kind_of(after_function(words))
     {
-        return Some(Complaint { kind, words, form: Form::Diagnostic });
+        return Some(Complaint { kind, words, form: Form::Diagnostic, is_unreachable: false });
     }
     // `llvm_unreachable` prints its reason alone on a line.
     let reason = kind_of(line)
@@ -161,7 +163,8 @@ pub fn complaint(line: &str) -> Option<Complaint<'_>> {
     } else {
         words
     };
-    Some(Complaint { kind, words, form: Form::Bare })
+    let is_unreachable = words.starts_with("UNREACHABLE");
+    Some(Complaint { kind, words, form: Form::Bare, is_unreachable })
 }
 
 fn kind_of(words: &str) -> Option<FailureKind> {

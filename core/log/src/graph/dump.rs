@@ -1,12 +1,13 @@
 //! A dump is the truth: the model is made equal to it, and what that takes is marked as such.
 
-use dagscope_trace::isd::Vt;
 use std::ops::Range;
 
+use dagscope_trace::isd::Vt;
 use dagscope_trace::{DagStage, Evidence, Label, NodeClass, NodeId, Value};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::{Graph, result_of_type};
+use crate::step_kind::StepKind;
 use crate::syntax::node::{self, NodeLine, Operand};
 
 /// Opcodes that selection leaves as they are, besides leaves.
@@ -90,18 +91,16 @@ impl Graph {
     /// Makes the model equal to the dump, in a step of its own, and settles it. Says whether the
     /// dump leaves anything out.
     pub fn reconcile(&mut self, dump: &Dump, stage: DagStage) -> bool {
-        let (name, reason) = match (self.present.is_empty(), self.last_active > self.floor) {
-            (true, _) => ("dump", "The DAG as the text shows it."),
-            (false, true) => {
-                ("not-in-the-log", "The dump shows changes that no line of the log tells.")
-            }
-            (false, false) => ("dump", "What differs from the dump before."),
+        let kind = match (self.present.is_empty(), self.last_active > self.floor) {
+            (true, _) => StepKind::FirstDump,
+            (false, true) => StepKind::NotInTheLog,
+            (false, false) => StepKind::NextDump,
         };
-        self.open(name, reason, None, dump.lines.start);
+        self.open(kind, None, dump.lines.start);
         self.draft().lines = dump.lines.clone();
         self.draft().evidence = Evidence::Dump;
         self.is_whole |= matches!(dump.kind, DumpKind::Counted(_));
-        let first_new = self.slots.len();
+        let first_new = self.histories.len();
 
         // All get their identity first, as a node may be used above its definition.
         let mut defined = Vec::with_capacity(dump.ends.len());
@@ -132,8 +131,8 @@ impl Graph {
             self.list_leaves_used_by_label(*id, line);
         }
         partial |= self.forget_undefined(&defined);
-        for slot in &mut self.slots[first_new..] {
-            slot.versions[0].evidence = Evidence::Dump;
+        for history in &mut self.histories[first_new..] {
+            history.versions[0].evidence = Evidence::Dump;
         }
 
         let root = self.root_among(&defined, dump.kind);
@@ -156,7 +155,7 @@ impl Graph {
         for (index, operand) in line.operands.iter().enumerate() {
             let Some(value) = self.node(id).operands().get(index).copied() else { continue };
             if matches!(operand, Operand::Result(..)) && self.node(value.node).is_leaf() {
-                self.slot_mut(value.node).listed = true;
+                self.history_mut(value.node).listed = true;
             }
         }
     }
@@ -164,8 +163,7 @@ impl Graph {
     /// Turns what the dump uses and does not define into placeholders, so that no earlier dump
     /// fills its gaps. Says whether there are any.
     fn forget_undefined(&mut self, defined: &[NodeId]) -> bool {
-        let mut is_defined = FxHashSet::with_capacity_and_hasher(defined.len(), FxBuildHasher);
-        is_defined.extend(defined.iter().copied());
+        let is_defined: FxHashSet<NodeId> = defined.iter().copied().collect();
         let used = defined.iter().flat_map(|id| self.node(*id).operands()).map(|value| value.node);
         let undefined: Vec<NodeId> =
             used.filter(|id| !is_defined.contains(id) && !self.node(*id).is_leaf()).collect();
@@ -183,11 +181,10 @@ impl Graph {
                 Some(last).filter(|id| self.node(*id).label() != Label::Unknown)
             }
             DumpKind::Tree => Some(first),
-            DumpKind::Bare => {
-                let mut is_top =
-                    |id: &NodeId| self.users(*id).is_empty() && !self.node(*id).is_leaf();
-                [last, first].into_iter().filter(|_| first != last).find(&mut is_top)
-            }
+            DumpKind::Bare if first == last => None,
+            DumpKind::Bare => [last, first]
+                .into_iter()
+                .find(|id| self.users(*id).is_empty() && !self.node(*id).is_leaf()),
         }
     }
 }

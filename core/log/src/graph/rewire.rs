@@ -2,6 +2,7 @@
 
 use dagscope_trace::isd::Vt;
 use dagscope_trace::{Evidence, Node, NodeId, Replacement, Value};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Graph;
@@ -12,14 +13,14 @@ pub(crate) type Moves = SmallVec<[(Value, Value); 4]>;
 impl Graph {
     /// The nodes that use any result of `id`, dead ones too.
     pub fn users(&mut self, id: NodeId) -> SmallVec<[NodeId; 4]> {
-        let mut users = std::mem::take(&mut self.slot_mut(id).users);
+        let mut users = std::mem::take(&mut self.history_mut(id).users);
         users.sort_unstable();
         users.dedup();
         users.retain(|user| {
-            self.slot(*user).removed.is_none()
+            self.is_present(*user)
                 && self.node(*user).operands().iter().any(|value| value.node == id)
         });
-        self.slot_mut(id).users.clone_from(&users);
+        self.history_mut(id).users.clone_from(&users);
         users
     }
 
@@ -63,7 +64,7 @@ impl Graph {
         let moved = |value: Value| moves.iter().find(|(old, _)| *old == value).map(|(_, new)| *new);
         for (old, new) in moves.iter().filter(|(old, new)| old.node != new.node) {
             self.draft().replacements.push(Replacement { old: *old, new: *new });
-            self.slot_mut(new.node).predecessor.get_or_insert(*old);
+            self.history_mut(new.node).predecessor.get_or_insert(*old);
         }
 
         let spared = self.new_nodes_under(moves.iter().map(|(_, new)| new.node));
@@ -88,9 +89,9 @@ impl Graph {
 
     /// The given nodes, and those that the open step made for them, in order of identity. A
     /// replacement that is built on the value it replaces must not come to use itself.
-    pub fn new_nodes_under(&self, tops: impl Iterator<Item = NodeId>) -> Vec<NodeId> {
+    fn new_nodes_under(&self, tops: impl Iterator<Item = NodeId>) -> Vec<NodeId> {
         let mut found: Vec<NodeId> = tops.collect();
-        let mut seen: rustc_hash::FxHashSet<NodeId> = found.iter().copied().collect();
+        let mut seen: FxHashSet<NodeId> = found.iter().copied().collect();
         let mut next = 0;
         while let Some(&id) = found.get(next) {
             if self.is_new(id) {
@@ -109,7 +110,7 @@ impl Graph {
         if !self.is_live(id) || node.types().contains(&Vt::Glue) {
             return None;
         }
-        let lists = node.operands().iter().map(|value| &self.slot(value.node).users);
+        let lists = node.operands().iter().map(|value| &self.history(value.node).users);
         let candidates = lists.min_by_key(|users| users.len())?;
         let is_twin = |other: &NodeId| self.is_live(*other) && are_twins(node, self.node(*other));
         candidates.iter().copied().filter(|other| *other != id).find(is_twin)

@@ -6,10 +6,10 @@
 use std::collections::BinaryHeap;
 
 use dagscope_trace::{
-    Cause, DagStage, Evidence, Label, Node, NodeClass, NodeId, NodeText, Recorder, StepDetail,
+    DagStage, Evidence, Label, NodeClass, NodeId, NodeText, Recorder, StepDetail,
 };
 
-use super::{Graph, Slot, Time, Version};
+use super::{Graph, History, Time, Version};
 
 /// The time of death of a node that stays.
 const NEVER: Time = Time::MAX;
@@ -29,18 +29,18 @@ impl Graph {
                 && self.span().is_some_and(|span| !span.complete);
         let now = self.now();
         let stays = |id: &NodeId| {
-            let Slot { acted_on, visited, .. } = *self.slot(*id);
+            let History { acted_on, visited, .. } = *self.history(*id);
             let is_untouched = acted_on <= self.floor;
             keeps_all || (is_untouched && (keeps_unused || visited == now || self.is_new(*id)))
         };
         self.settle(self.present.iter().copied().filter(stays).collect());
     }
 
-    /// Removes all but the root, `survivors` and what they use, each at the step that last needed it.
+    /// Removes all but the root, `survivors` and what they use, each when it was last needed.
     pub(super) fn settle(&mut self, mut survivors: Vec<NodeId>) {
         for id in &self.present {
-            let slot = &mut self.slots[id.index()];
-            slot.removed = Some(slot.versions[0].time.max(slot.acted_on).max(self.floor));
+            let history = &mut self.histories[id.index()];
+            history.removed = Some(history.versions[0].time.max(history.acted_on).max(self.floor));
         }
         for index in 1..self.roots.len() {
             if let ((_, Some(root), _), (until, ..)) = (self.roots[index - 1], self.roots[index])
@@ -60,7 +60,7 @@ impl Graph {
         }
 
         // Latest first: a node can only prolong the life of those that die no later.
-        let death = |graph: &Self, id: NodeId| graph.slot(id).removed.unwrap_or(NEVER);
+        let death = |graph: &Self, id: NodeId| graph.history(id).removed.unwrap_or(NEVER);
         let deaths = self.present.iter().map(|id| (death(self, *id), *id));
         let mut dying: BinaryHeap<_> = deaths.filter(|(time, _)| *time != NEVER).collect();
         while let Some((time, id)) = dying.pop() {
@@ -69,21 +69,21 @@ impl Graph {
             }
         }
 
-        let Self { present, departed, slots, .. } = self;
+        let Self { present, departed, histories, .. } = self;
         present.retain(|id| {
-            let slot = &mut slots[id.index()];
-            slot.removed.take_if(|time| *time == NEVER);
-            if slot.removed.is_some() {
-                slot.live_uses = 0;
+            let history = &mut histories[id.index()];
+            history.removed.take_if(|time| *time == NEVER);
+            if history.removed.is_some() {
+                history.live_uses = 0;
                 departed.push(*id);
             }
-            slot.removed.is_none()
+            history.removed.is_none()
         });
     }
 
     /// Says whether that is longer than was known.
     fn needed_until(&mut self, id: NodeId, time: Time) -> bool {
-        let removed = &mut self.slot_mut(id).removed;
+        let removed = &mut self.history_mut(id).removed;
         let is_longer = removed.is_some_and(|known| known < time);
         if is_longer {
             *removed = Some(time);
@@ -93,7 +93,7 @@ impl Graph {
 
     /// Keeps the operands of each version of a node for as long as that version lasts.
     fn hold_operands(&mut self, id: NodeId, death: Time, mut prolonged: impl FnMut(NodeId, Time)) {
-        let versions = std::mem::take(&mut self.slot_mut(id).versions);
+        let versions = std::mem::take(&mut self.history_mut(id).versions);
         let mut until = death;
         for version in versions.iter().rev().filter(|version| version.time < death) {
             if until <= self.floor {
@@ -106,7 +106,7 @@ impl Graph {
             }
             until = version.time;
         }
-        self.slot_mut(id).versions = versions;
+        self.history_mut(id).versions = versions;
     }
 
     /// Writes every step so far. They must all have been settled.
@@ -127,7 +127,6 @@ impl Graph {
                 recorder.begin_stage(span.stage);
                 self.spans_written += 1;
             }
-            let mut is_step = draft.keep;
             while let Some((_, id, version)) = events.next_if(|(at, ..)| *at == time) {
                 recorder.set_evidence(version.as_ref().map_or(draft.evidence, |v| v.evidence));
                 match version {
@@ -139,8 +138,7 @@ impl Graph {
                 recorder.set_evidence(evidence);
                 recorder.set_root(root);
             }
-            is_step |= recorder.has_changes();
-            if is_step {
+            if draft.keep || recorder.has_changes() {
                 for replacement in &draft.replacements {
                     if recorder.dag().node(replacement.new.node).is_some() {
                         recorder.replaced(replacement.old, replacement.new);
@@ -149,11 +147,7 @@ impl Graph {
                 let detail = draft.detail.map_or_else(StepDetail::default, |detail| *detail);
                 let detail = StepDetail { log_lines: Some(draft.lines), ..detail };
                 recorder.set_evidence(Evidence::Logged);
-                recorder.commit(
-                    Cause::new(&*draft.name, draft.reason),
-                    draft.subject,
-                    Some(detail),
-                );
+                recorder.commit(draft.kind.cause(), draft.subject, Some(detail));
             }
             self.written += 1;
         }
@@ -167,12 +161,14 @@ impl Graph {
     fn take_events(&mut self) -> Vec<(Time, NodeId, Option<Version>)> {
         let mut events = Vec::new();
         for id in std::mem::take(&mut self.departed).into_iter().chain(self.present.clone()) {
-            let slot = self.slot_mut(id);
-            let versions = std::mem::take(&mut slot.versions);
-            let (removed, listed) = (slot.removed, slot.listed);
+            let history = self.history_mut(id);
+            let versions = std::mem::take(&mut history.versions);
+            let History { removed, listed, .. } = *history;
             match removed {
-                Some(_) => *slot = Slot { removed, namesake: slot.namesake, ..Slot::default() },
-                None => slot.versions.extend(versions.last().cloned()),
+                Some(_) => {
+                    *history = History { removed, namesake: history.namesake, ..History::default() }
+                }
+                None => history.versions.extend(versions.last().cloned()),
             }
             for mut version in versions {
                 if (self.written..removed.unwrap_or(NEVER)).contains(&version.time) {
@@ -181,7 +177,8 @@ impl Graph {
                     if node.is_leaf()
                         && (listed || !self.is_whole && node.label() != Label::Unknown)
                     {
-                        self.give_own_line(node);
+                        let text = NodeText { class: NodeClass::Listed, ..node.shape().text() };
+                        *node = node.with_shape(self.interner.shape(text));
                     }
                     events.push((version.time, id, Some(version)));
                 }
@@ -189,11 +186,5 @@ impl Graph {
             events.extend(removed.map(|time| (time, id, None)));
         }
         events
-    }
-
-    fn give_own_line(&mut self, node: &mut Node) {
-        let shape =
-            self.interner.shape(NodeText { class: NodeClass::Listed, ..node.shape().text() });
-        *node = node.with_shape(shape);
     }
 }

@@ -30,10 +30,8 @@ pub(crate) fn embedded_ir(text: &str) -> Option<String> {
         let text = line.text.trim_ascii();
         let Some(found) = TOP_LEVEL.captures(text) else { continue };
         let is_function = text.starts_with("define ");
-        let Some(body) = (if is_function { body(&lines[index + 1..]) } else { Some(&[][..]) })
-        else {
-            continue;
-        };
+        let body = if is_function { body(&lines[index + 1..]) } else { Some(&[][..]) };
+        let Some(body) = body else { continue };
         if names.insert(found.iter().skip(1).flatten().next().map(|name| name.as_str())) {
             has_function |= is_function;
             module.extend([text, "\n"]);

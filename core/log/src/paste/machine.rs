@@ -33,12 +33,11 @@ pub(super) fn restore(lines: Vec<Line>) -> Vec<Line> {
     let mut joined: Vec<(Line, bool)> = Vec::with_capacity(lines.len());
     for line in lines {
         let is_code = VIRTUAL_REGISTER.is_match(&line.text);
-        match joined
-            .last_mut()
-            .filter(|(last, is_code)| *is_code && continues(&last.text, &line.text))
-        {
-            Some((last, _)) => last.text.extend([" ", line.text.trim_ascii()]),
-            None => joined.push((line, is_code)),
+        match joined.last_mut() {
+            Some((last, true)) if continues(&last.text, &line.text) => {
+                last.text.extend([" ", line.text.trim_ascii()])
+            }
+            _ => joined.push((line, is_code)),
         }
     }
     joined

@@ -58,7 +58,9 @@ impl Repairer {
         let mut lines = restore(&decoded);
         if let Some((joined, is_likely)) = wrap::undo_hard_wraps(&decoded) {
             let unwrapped = restore(&joined);
-            if reflow::substance(&unwrapped) + usize::from(is_likely) > reflow::substance(&lines) {
+            if reflow::understood_length(&unwrapped) + usize::from(is_likely)
+                > reflow::understood_length(&lines)
+            {
                 lines = unwrapped;
             }
         }

@@ -5,12 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::{Line, reflow};
+use super::Line;
+use super::reflow::{self, TIMESTAMP};
 use crate::machine;
 use crate::syntax::pattern;
-
-/// A date and time, which is also removed from the middle of a reflowed paragraph.
-pub(super) const TIMESTAMP: &str = r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?(?:Z|[+-][0-9:]{4,5})?";
 
 /// Any number of the prefixes that are well known, each with at most one space after it.
 static KNOWN: LazyLock<Regex> = LazyLock::new(|| {

@@ -12,10 +12,11 @@ use dagscope_trace::fatal::{CANNOT_SELECT, complaint};
 use regex::Regex;
 
 use super::Line;
-use super::prefix::TIMESTAMP;
 use crate::syntax::record::{ACTIONS, VERBS, Verb};
 use crate::syntax::{is_elision, node, pattern};
 
+/// A date and time, which is also removed from the middle of a reflowed paragraph.
+pub(super) const TIMESTAMP: &str = r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?(?:Z|[+-][0-9:]{4,5})?";
 const LABEL: &str = r"(?-u:\b)(?:t[0-9]+|t\?|0x[0-9a-f]+|00[0-9A-F]{14}):";
 /// With no `=` after them, only these are taken for types.
 const TYPE: &str = r"(?:ch|glue|flag|[Uu]ntyped|(?:(?:nx)?v[0-9]+)?(?:i|f|bf|ppcf)[0-9]+)";
@@ -57,7 +58,7 @@ pub(super) fn first_record(text: &str) -> Option<usize> {
 }
 
 /// How many characters of these lines are understood, to choose between two readings of a text.
-pub(super) fn substance(lines: &[Line]) -> usize {
+pub(super) fn understood_length(lines: &[Line]) -> usize {
     let records = lines.iter().filter(|line| RECORD.is_match(&line.text));
     records.map(|line| line.text.bytes().filter(|byte| *byte != b' ').count()).sum()
 }
@@ -102,8 +103,7 @@ impl<'a> Paragraph<'a> {
             let start = lead(before, *in_report).map_or(found.start(), |start| after_last + start);
             let words = self.text[start..found.start()].trim_ascii_end();
             let verb = VERBS.iter().find(|(known, _)| *known == words).map(|(_, verb)| verb);
-            *in_report =
-                matches!(verb, Some(Verb::Replacing(_) | Verb::Widen | Verb::With | Verb::And));
+            *in_report = matches!(verb, Some(Verb::Replacing(_) | Verb::With | Verb::And));
             records.push((start, found.range()));
         }
 
@@ -126,27 +126,38 @@ impl<'a> Paragraph<'a> {
     /// The clean text of a record and where it ends.
     fn record(&self, start: usize, found: Range<usize>, limit: usize) -> Option<(String, usize)> {
         let head = self.text[found.clone()].trim_ascii_end();
-        if !node::starts_node(head) || head.ends_with("<multiple use>") {
+        if !node::starts_node(head) || node::is_back_reference(head) {
             return Some((head.to_owned(), found.end));
         }
-        let head = head.trim_end_matches(['=', '>', ' ']);
-        let read = |limit: usize| {
-            let body = without_quote_marks(self.text[found.end..limit].trim_ascii_end());
-            let text = format!("{head} = {body}");
-            let node = node::parse(&text)?;
-            let rest = text.len() - node.length;
-            let end = self.text[..limit].trim_ascii_end().len().saturating_sub(rest).max(found.end);
-            let comma = if node.cut && text[node.length..].starts_with(',') { "," } else { "" };
-            let text = format!("{}{}{comma}", &self.text[start..found.start], &text[..node.length]);
-            Some((text, self.text.floor_char_boundary(end), node.cut))
-        };
-        let (text, end, is_cut) = read(limit)?;
+        let (text, end, is_cut) = self.node(start, &found, limit)?;
         // A bracket that is never closed must not swallow the lines that follow.
         let own_line = self.spans.partition_point(|span| span.end < found.end);
         let line_end = self.spans.get(own_line).map_or(limit, |span| span.end).min(limit);
-        let shortened =
-            (is_cut && is_elision_at_end(&self.text[..line_end])).then(|| read(line_end)).flatten();
-        Some(shortened.map_or((text, end), |(text, end, _)| (text, end)))
+        if is_cut
+            && is_elision_at_end(&self.text[..line_end])
+            && let Some((text, end, _)) = self.node(start, &found, line_end)
+        {
+            return Some((text, end));
+        }
+        Some((text, end))
+    }
+
+    /// The same for a node that may reach up to `limit`, and whether it is cut short.
+    fn node(
+        &self,
+        start: usize,
+        found: &Range<usize>,
+        limit: usize,
+    ) -> Option<(String, usize, bool)> {
+        let head = self.text[found.clone()].trim_end_matches(['=', '>', ' ']);
+        let body = without_quote_marks(self.text[found.end..limit].trim_ascii_end());
+        let text = format!("{head} = {body}");
+        let node = node::parse(&text)?;
+        let rest = text.len() - node.length;
+        let end = self.text[..limit].trim_ascii_end().len().saturating_sub(rest).max(found.end);
+        let comma = if node.cut && text[node.length..].starts_with(',') { "," } else { "" };
+        let text = format!("{}{}{comma}", &self.text[start..found.start], &text[..node.length]);
+        Some((text, self.text.floor_char_boundary(end), node.cut))
     }
 
     /// Emits what lies between two records. Marks that share a line with a record are dropped.

@@ -20,7 +20,7 @@ pub(super) struct Repeats {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum LineKind {
     Header,
     Start,
     Node,
@@ -33,19 +33,22 @@ enum Role {
 impl Repeats {
     pub fn drop_from(&mut self, lines: Vec<Line>) -> Vec<Line> {
         let mut kept = Vec::with_capacity(lines.len());
-        let mut lines = lines.into_iter().map(|line| (role(&line.text), line)).peekable();
+        let mut lines = lines.into_iter().map(|line| (kind_of(&line.text), line)).peekable();
         while let Some((first, line)) = lines.next() {
             let mut passage = vec![line];
-            if first == Role::Header {
-                passage
-                    .extend(lines.next_if(|(role, _)| *role == Role::Start).map(|(_, line)| line));
+            if first == LineKind::Header {
+                passage.extend(
+                    lines.next_if(|(kind, _)| *kind == LineKind::Start).map(|(_, line)| line),
+                );
             }
-            while matches!(first, Role::Header | Role::Start | Role::Node)
-                && let Some((_, line)) = lines.next_if(|(role, _)| *role == Role::Node)
+            while matches!(first, LineKind::Header | LineKind::Start | LineKind::Node)
+                && let Some((_, line)) = lines.next_if(|(kind, _)| *kind == LineKind::Node)
             {
                 passage.push(line);
             }
-            if matches!(first, Role::Blank | Role::Prose) || !self.is_repeat(&passage, first) {
+            if matches!(first, LineKind::Blank | LineKind::Prose)
+                || !self.is_repeat(&passage, first)
+            {
                 kept.append(&mut passage);
             }
         }
@@ -53,7 +56,7 @@ impl Repeats {
     }
 
     /// A log repeats its own lines, so a line is a repeat only at another depth of quoting.
-    fn is_repeat(&mut self, passage: &[Line], first: Role) -> bool {
+    fn is_repeat(&mut self, passage: &[Line], first: LineKind) -> bool {
         let words = |line: &Line| {
             self.hasher.hash_one(line.text.split_ascii_whitespace().collect::<Vec<_>>())
         };
@@ -66,24 +69,24 @@ impl Repeats {
         }
         let whole = self.hasher.hash_one(&hashes);
         let is_copy = match first {
-            Role::Header => std::mem::replace(&mut self.last_dump, whole) == whole,
-            Role::Start => !self.unnamed.insert(whole),
+            LineKind::Header => std::mem::replace(&mut self.last_dump, whole) == whole,
+            LineKind::Start => !self.unnamed.insert(whole),
             _ => false,
         };
         is_quote || is_copy
     }
 }
 
-fn role(text: &str) -> Role {
+fn kind_of(text: &str) -> LineKind {
     match classify(text) {
-        Record::Blank => Role::Blank,
-        Record::Header(_) => Role::Header,
-        Record::DumpStart(_) => Role::Start,
-        Record::Node(_) => Role::Node,
+        Record::Blank => LineKind::Blank,
+        Record::Header(_) => LineKind::Header,
+        Record::DumpStart(_) => LineKind::Start,
+        Record::Node(_) => LineKind::Node,
         Record::Other(text) if CANNOT_SELECT.iter().any(|words| text.starts_with(words)) => {
-            Role::Start
+            LineKind::Start
         }
-        Record::Other(text) if !machine::defines_register(text) => Role::Prose,
-        _ => Role::Single,
+        Record::Other(text) if !machine::defines_register(text) => LineKind::Prose,
+        _ => LineKind::Single,
     }
 }

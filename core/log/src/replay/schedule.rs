@@ -3,13 +3,14 @@
 use dagscope_trace::{EdgeKind, Schedule, Unit, UnitEdge};
 
 use crate::graph::Graph;
+use crate::step_kind::StepKind;
 use crate::syntax::node::starts_node;
 use crate::syntax::record::Scheduler;
 
 #[derive(Debug, Default)]
 pub(super) struct ScheduleReader {
     units: Vec<Unit>,
-    part: Part,
+    section: Section,
     ready: Vec<usize>,
     /// The line on which the list of ready units began.
     examined: Option<u32>,
@@ -20,7 +21,7 @@ pub(super) struct ScheduleReader {
 
 /// What the lines are about.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Part {
+enum Section {
     /// The last unit's nodes and figures.
     #[default]
     Unit,
@@ -32,37 +33,37 @@ enum Part {
 
 impl ScheduleReader {
     pub fn read(&mut self, record: Scheduler<'_>, graph: &mut Graph, line: u32) {
-        let is_listing = !matches!(self.part, Part::Picks | Part::Final);
+        let is_listing = !matches!(self.section, Section::Picks | Section::Final);
         let count = self.units.len();
         let last = self.units.last_mut().filter(|_| is_listing);
         match (record, last) {
             (Scheduler::Begins, _) => {
-                graph.open("form-units", "Glued nodes are scheduled as one unit.", None, line);
+                graph.open(StepKind::FormUnits, None, line);
                 graph.draft().keep = true;
             }
-            (Scheduler::Unit(index, _), _) if self.part == Part::Final => {
+            (Scheduler::Unit(index, _), _) if self.section == Section::Final => {
                 let unit = self.known(index);
                 self.order.extend(unit);
             }
             (Scheduler::Unit(index, text), last) if !is_unit(text) => {
-                if let Some(unit) = last.filter(|_| self.part == Part::Predecessors) {
+                if let Some(unit) = last.filter(|_| self.section == Section::Predecessors) {
                     let kind =
                         if text.starts_with("Data") { EdgeKind::Data } else { EdgeKind::Chain };
                     unit.predecessors.push(UnitEdge { unit: index as usize, kind });
                 }
             }
             (Scheduler::Unit(index, text), _) if is_listing && index as usize == count => {
-                self.part = Part::Unit;
+                self.section = Section::Unit;
                 let nodes = graph.sight_existing(text).into_iter().collect();
                 self.units.push(Unit { nodes, ..Unit::default() });
             }
             (Scheduler::Latency(cycles), Some(unit)) => unit.latency = cycles,
             (Scheduler::Depth(cycles), Some(unit)) => unit.depth = cycles,
             (Scheduler::Height(cycles), Some(unit)) => unit.height = cycles,
-            (Scheduler::Predecessors, Some(_)) => self.part = Part::Predecessors,
-            (Scheduler::Successors, Some(_)) => self.part = Part::Successors,
+            (Scheduler::Predecessors, Some(_)) => self.section = Section::Predecessors,
+            (Scheduler::Successors, Some(_)) => self.section = Section::Successors,
             (Scheduler::Examining, _) => {
-                self.part = Part::Picks;
+                self.section = Section::Picks;
                 self.ready.clear();
                 self.examined = Some(line);
             }
@@ -74,17 +75,17 @@ impl ScheduleReader {
             (Scheduler::Unpick(index), _) => {
                 self.picks.pop_if(|last| *last == index as usize);
             }
-            (Scheduler::Final, _) => self.part = Part::Final,
+            (Scheduler::Final, _) => self.section = Section::Final,
             _ => {}
         }
-        if !matches!(self.part, Part::Picks | Part::Final) {
+        if !matches!(self.section, Section::Picks | Section::Final) {
             graph.draft().lines.end = line.saturating_add(1);
         }
     }
 
     /// Takes a further node of the last unit. The unit's own line shows the last of them.
     pub fn glued(&mut self, text: &str, graph: &mut Graph) {
-        if let Some(unit) = self.units.last_mut().filter(|_| self.part == Part::Unit)
+        if let Some(unit) = self.units.last_mut().filter(|_| self.section == Section::Unit)
             && let Some(id) = graph.sight_existing(text)
         {
             unit.nodes.insert(unit.nodes.len().saturating_sub(1), id);
@@ -92,7 +93,7 @@ impl ScheduleReader {
     }
 
     pub fn is_final(&self) -> bool {
-        self.part == Part::Final
+        self.section == Section::Final
     }
 
     pub fn finish(mut self) -> Schedule {
@@ -117,12 +118,11 @@ impl ScheduleReader {
     }
 
     fn pick(&mut self, index: u32, graph: &mut Graph, line: u32) {
-        self.part = Part::Picks;
+        self.section = Section::Picks;
         let Some(unit) = self.known(index) else { return };
         self.picks.push(unit);
         let subject = self.units[unit].nodes.last().copied();
-        let reason = "The scheduler fills the block from its end.";
-        graph.open("pick", reason, subject, self.examined.take().unwrap_or(line));
+        graph.open(StepKind::Pick, subject, self.examined.take().unwrap_or(line));
         let draft = graph.draft();
         draft.keep = true;
         draft.lines.end = line.saturating_add(1);

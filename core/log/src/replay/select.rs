@@ -1,16 +1,13 @@
 //! Instruction selection. It runs from the root upwards, so a node's users are never shown
 //! again, and only the dump can put a wrong guess right.
 
-use dagscope_trace::isd::Op;
-use dagscope_trace::isd::Vt;
+use dagscope_trace::isd::{Op, Vt};
 use dagscope_trace::{Attempt, Evidence, Node, NodeClass, NodeId, Text, Value};
 
-use super::Replay;
-use super::guess::{self, chain_result, is_data, type_of};
-use super::visit::Visit;
+use super::guess::{self, chain_result, is_data, results, type_of};
+use super::{Replay, Visit};
 use crate::graph::{Graph, Moves, result_of_type};
 use crate::syntax::node;
-use crate::syntax::record::Remark;
 
 /// How many lines are kept of a match trace that is abridged.
 const ABRIDGED_LINES: usize = 4;
@@ -18,34 +15,19 @@ const ABRIDGED_LINES: usize = 4;
 const MAX_MATCH_LINES: usize = 10_000;
 
 impl Replay {
-    pub(super) fn note_match(&mut self, remark: Remark, text: &str) {
-        let draft = self.graph.draft();
-        match remark {
-            Remark::MatchStarts => {
-                (draft.name, draft.reason) = ("select".into(), "A pattern of the target matched.");
-            }
-            Remark::MatchComplete => {
-                self.visit.iter_mut().for_each(|visit| visit.matched = true);
-                draft.keep = true;
-            }
-            // Where the matcher goes on is plain from the next line.
-            Remark::MatchResumes => {}
-            _ => {
-                let lines = &mut self.shared.match_lines;
-                let outcome = lines.get(text).cloned().unwrap_or_else(|| {
-                    let line = Text::from(text);
-                    lines.insert(line.clone());
-                    line
-                });
-                let attempts = &mut draft.detail.get_or_insert_default().attempts;
-                if attempts.len()
-                    >= if self.shared.abridges { ABRIDGED_LINES } else { MAX_MATCH_LINES }
-                {
-                    attempts.pop();
-                }
-                attempts.push(Attempt { outcome, ..Attempt::default() });
-            }
+    pub(super) fn keep_match_line(&mut self, text: &str) {
+        let lines = &mut self.context.match_lines;
+        let outcome = lines.get(text).cloned().unwrap_or_else(|| {
+            let line = Text::from(text);
+            lines.insert(line.clone());
+            line
+        });
+        let limit = if self.context.abridges { ABRIDGED_LINES } else { MAX_MATCH_LINES };
+        let attempts = &mut self.graph.draft().detail.get_or_insert_default().attempts;
+        if attempts.len() >= limit {
+            attempts.pop();
         }
+        attempts.push(Attempt { outcome, ..Attempt::default() });
     }
 
     pub(super) fn morph(&mut self, text: &str) {
@@ -55,14 +37,16 @@ impl Replay {
         let graph = &mut self.graph;
         // The target's code may make nodes of its own and run the matcher on those.
         let own = graph.labelled(line.label).filter(|id| visit.created.contains(id));
-        visit.replaced.extend(own.is_none().then_some(subject));
+        if own.is_none() {
+            visit.replaced.push(subject);
+        }
         let subject = own.unwrap_or(subject);
         graph.draft().evidence = Evidence::Logged;
         let before = graph.node(subject).clone();
         // Another label means that an equal instruction was there already.
         let twin = graph.labelled(line.label).filter(|id| *id != subject);
         let instruction = twin.unwrap_or(subject);
-        graph.change(instruction, &line, NodeClass::Machine, Evidence::Logged);
+        graph.morph(instruction, &line);
         let moves = renumbered(subject, &before, instruction, graph.node(instruction));
         graph.replace(&moves, Evidence::Inferred);
         graph.act_on(subject);
@@ -81,7 +65,7 @@ impl Replay {
         }
         let is_result = |id: &&NodeId| !graph.node(**id).op().is_some_and(Op::is_target_leaf);
         if let Some(&last) = visit.created.iter().rev().find(is_result) {
-            attach_memory(graph, &before, &visit.created, self.shared.sizes_in_bytes);
+            attach_memory(graph, &before, &visit.created, self.context.sizes_in_bytes);
             let mut moves = guess::last_made_of_each_type(graph, visit, subject);
             let whole = Value::new(subject, 0);
             if visit.matched && moves.iter().all(|(old, _)| *old != whole) {
@@ -89,15 +73,16 @@ impl Replay {
             }
             graph.replace(&moves, Evidence::Inferred);
             take_over_chains(graph, &before, last);
-        } else if visit.matched
-            || matches!(before.op(), Some(Op::AssertSext | Op::AssertZext | Op::AssertAlign))
-            || before.is(Op::Bitcast)
-        {
+        } else if visit.matched || before.op().is_some_and(needs_no_instruction) {
             give_way_to_operand(graph, subject, &before);
         } else if let Some(opcode) = before.op().and_then(fixed_instruction) {
-            graph.restate(subject, opcode, "", NodeClass::Machine);
+            graph.make_instruction(subject, opcode, "");
         }
     }
+}
+
+fn needs_no_instruction(op: Op) -> bool {
+    matches!(op, Op::AssertSext | Op::AssertZext | Op::AssertAlign | Op::Bitcast)
 }
 
 /// The instruction that every target gives to this operation, without a word.
@@ -113,22 +98,21 @@ fn fixed_instruction(op: Op) -> Option<&'static str> {
 
 /// An instruction keeps its values in place, but has its chain and glue after all of them.
 fn renumbered(old: NodeId, before: &Node, new: NodeId, after: &Node) -> Moves {
-    let moved = |(index, ty): (usize, Vt)| {
-        let result = if is_data(ty) { index as u32 } else { result_of_type(after, ty)? };
-        Some((Value::new(old, index as u32), Value::new(new, result)))
+    let moved = |(value, ty): (Value, Vt)| {
+        let result = if is_data(ty) { value.result } else { result_of_type(after, ty)? };
+        Some((value, Value::new(new, result)))
     };
-    before.types().iter().copied().enumerate().filter_map(moved).collect()
+    results(old, before).filter_map(moved).collect()
 }
 
 /// A pattern that yields no instruction yields one of its operands.
 fn give_way_to_operand(graph: &mut Graph, subject: NodeId, before: &Node) {
-    let moved = |(index, ty): (usize, Vt)| {
-        let fits = |value: &&Value| {
-            type_of(graph, **value) == ty || is_data(ty) && is_data(type_of(graph, **value))
-        };
-        Some((Value::new(subject, index as u32), *before.operands().iter().find(fits)?))
-    };
-    let moves: Moves = before.types().iter().copied().enumerate().filter_map(moved).collect();
+    let mut moves = Moves::new();
+    for (value, ty) in results(subject, before) {
+        let fits = |other: Vt| other == ty || is_data(ty) && is_data(other);
+        let operand = before.operands().iter().find(|operand| fits(type_of(graph, **operand)));
+        moves.extend(operand.map(|operand| (value, *operand)));
+    }
     graph.replace(&moves, Evidence::Inferred);
 }
 
@@ -136,11 +120,11 @@ fn give_way_to_operand(graph: &mut Graph, subject: NodeId, before: &Node) {
 fn take_over_chains(graph: &mut Graph, before: &Node, instruction: NodeId) {
     let Some(chain) = chain_result(graph, instruction) else { return };
     let operands = before.operands().iter().filter(|value| is_data(type_of(graph, **value)));
-    let operands: Vec<NodeId> = operands.map(|value| value.node).collect();
-    for load in guess::swallowed_accesses(graph, operands.into_iter()) {
-        let old = chain_result(graph, load)
-            .filter(|old| !graph.node(instruction).operands().contains(old));
-        if let Some(old) = old {
+    let operands = operands.map(|value| value.node).collect();
+    for load in guess::swallowed_accesses(graph, operands) {
+        if let Some(old) = chain_result(graph, load)
+            && !graph.node(instruction).operands().contains(&old)
+        {
             graph.replace(&[(old, chain)], Evidence::Inferred);
         }
     }
@@ -172,12 +156,8 @@ fn attach_memory(graph: &mut Graph, before: &Node, created: &[NodeId], sizes_in_
         (_, Some(bits)) if reads_pool => format!("(load (s{bits}) from constant-pool)"),
         _ => return,
     };
-    graph.restate(
-        id,
-        node.opcode(),
-        &format!("<Mem:{access}>{}", node.details()),
-        NodeClass::Machine,
-    );
+    let details = format!("<Mem:{access}>{}", node.details());
+    graph.make_instruction(id, node.opcode(), &details);
 }
 
 /// A peephole after selection makes a new instruction from the operands of the one it replaces.
@@ -195,11 +175,11 @@ fn replace_lookalikes(graph: &mut Graph, created: &[NodeId]) {
         };
         let likeness = |id: &NodeId| {
             let other = graph.node(*id);
-            let shared = other.operands().iter().filter(|value| node.operands().contains(value));
-            (shared.count(), other.opcode() == node.opcode())
+            let common = other.operands().iter().filter(|value| node.operands().contains(value));
+            (common.count(), other.opcode() == node.opcode())
         };
         if let Some(old) = siblings.into_iter().filter(is_alike).max_by_key(likeness) {
-            let moves = guess::moves_by_type((old, graph.node(old)), (new, &node));
+            let moves = guess::moves_by_type(graph, old, new);
             graph.replace(&moves, Evidence::Inferred);
         }
     }

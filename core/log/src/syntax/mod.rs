@@ -5,7 +5,8 @@ pub(super) mod record;
 
 /// The decimal number at the start of `text`, and what follows it.
 pub(super) fn number(text: &str) -> Option<(u32, &str)> {
-    let (mut value, mut digits) = (0_u32, 0);
+    let mut value = 0_u32;
+    let mut digits = 0;
     for byte in text.bytes().take_while(u8::is_ascii_digit) {
         value = value.checked_mul(10)?.checked_add(u32::from(byte - b'0'))?;
         digits += 1;
@@ -13,7 +14,7 @@ pub(super) fn number(text: &str) -> Option<(u32, &str)> {
     (digits > 0).then(|| (value, &text[digits..]))
 }
 
-/// Compiles one of this module's own patterns.
+/// Compiles one of this crate's own patterns.
 pub(super) fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("the pattern is valid")
 }

@@ -6,13 +6,10 @@
 use std::borrow::Cow;
 
 use dagscope_trace::Label;
+use dagscope_trace::isd::Flags;
 use smallvec::SmallVec;
 
 use super::number;
-
-/// Flags that are taken for such even when nothing follows them.
-const FLAGS: &str = "nuw nsw exact disjoint samesign inbounds nneg nnan ninf nsz arcp contract afn \
-                     reassoc nofpexcept unpredictable vector-reduction";
 
 /// Marks of verbose dumps. They are scratch state of a pass, and no part of the node.
 const SCRATCH_MARKS: [&str; 3] = ["[ORD=", "[ID=", "[NoOfDbgValues="];
@@ -40,6 +37,13 @@ pub(crate) struct Head<'a> {
     pub types: &'a str,
     pub flags: &'a str,
     pub details: Cow<'a, str>,
+}
+
+impl Head<'_> {
+    /// For a load, whether it reads `(load 4 …)`, as up to LLVM 12, and not `(load (s32) …)`.
+    pub fn has_size_in_bytes(&self) -> Option<bool> {
+        self.details.strip_prefix("<(load ").map(|size| number(size).is_some())
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -70,19 +74,33 @@ pub(crate) fn starts_node(text: &str) -> bool {
     label(text).is_some_and(|(_, rest)| rest.starts_with(": "))
 }
 
+/// The number of the label at the start of `text`, unless that is an address.
+pub(crate) fn label_number(text: &str) -> Option<u32> {
+    number(text.strip_prefix('t')?).map(|(number, _)| number)
+}
+
+/// Old trees print this in place of a node that they have shown before.
+pub(crate) fn is_back_reference(text: &str) -> bool {
+    text.ends_with("<multiple use>")
+}
+
+pub(crate) fn is_entry_token(text: &str) -> bool {
+    text.ends_with("= EntryToken")
+}
+
 /// The node at the start of `text`.
 pub(crate) fn parse(text: &str) -> Option<NodeLine<'_>> {
     let (label, rest) = label(text)?;
     let mut scanner = Scanner { rest: rest.strip_prefix(": ")?, cut: false, location: "" };
     let types = scanner.types()?;
-    scanner.eat(" = ").then_some(())?;
+    scanner.require(" = ")?;
     let mut head = Head { opcode: scanner.opcode()?, types, ..Head::default() };
     head.flags = scanner.flags();
     scanner.details(&mut head);
 
     let mut operands = SmallVec::new();
     let mut separator = " ";
-    while let Some(operand) = scanner.attempt(|s| s.eat(separator).then(|| s.operand())?) {
+    while let Some(operand) = scanner.attempt(|s| s.operand_after(separator)) {
         operands.push(operand);
         separator = ", ";
     }
@@ -90,7 +108,7 @@ pub(crate) fn parse(text: &str) -> Option<NodeLine<'_>> {
     if matches!(operands.last(), Some(Operand::Result(Label::Address(_), _))) {
         scanner.details(&mut head);
     }
-    scanner.attempt(|s| s.eat(", ").then(|| s.debug_location())?);
+    scanner.attempt(|s| s.debug_location_after(", "));
     let Scanner { rest, cut, location } = scanner;
     let cut = cut || rest == "," || rest.starts_with(", ..") || rest.starts_with(", …");
     Some(NodeLine { label, head, operands, location, cut, length: text.len() - rest.len() })
@@ -101,6 +119,11 @@ struct Scanner<'a> {
     rest: &'a str,
     cut: bool,
     location: &'a str,
+}
+
+/// These are taken for flags even when nothing follows them. Only IR says `fast`.
+fn is_known_flag(word: &str) -> bool {
+    Flags::parse(word).is_some_and(|flags| flags != Flags::FAST) || word == "vector-reduction"
 }
 
 fn is_word(byte: u8) -> bool {
@@ -116,8 +139,13 @@ impl<'a> Scanner<'a> {
         Some(parsed)
     }
 
+    fn require(&mut self, prefix: &str) -> Option<()> {
+        self.rest = self.rest.strip_prefix(prefix)?;
+        Some(())
+    }
+
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        self.require(prefix).is_some()
     }
 
     fn take(&mut self, length: usize) -> &'a str {
@@ -141,7 +169,9 @@ impl<'a> Scanner<'a> {
 
     fn types(&mut self) -> Option<&'a str> {
         let start = self.rest;
-        self.byte(0).is_ascii_alphabetic().then_some(())?;
+        if !self.byte(0).is_ascii_alphabetic() {
+            return None;
+        }
         self.take_while(is_word);
         while self.byte(0) == b',' && self.byte(1).is_ascii_alphabetic() {
             self.take(1);
@@ -157,7 +187,9 @@ impl<'a> Scanner<'a> {
             return Some(self.take(end + 2));
         }
         self.eat("%");
-        self.byte(0).is_ascii_alphabetic().then_some(())?;
+        if !self.byte(0).is_ascii_alphabetic() {
+            return None;
+        }
         loop {
             self.take_while(is_word);
             match (self.byte(0), self.byte(1)) {
@@ -181,14 +213,14 @@ impl<'a> Scanner<'a> {
             if word.is_empty() || !matches!(ahead.byte(0), b' ' | b'<' | b',' | 0) {
                 break;
             }
-            if unknown == 0 && FLAGS.split(' ').any(|flag| flag == word) {
+            if unknown == 0 && is_known_flag(word) {
                 *self = ahead;
                 continue;
             }
             unknown += 1;
             let mut probe = ahead;
             probe.details(&mut Head::default());
-            if probe.eat(" ") && probe.operand().is_some() && matches!(probe.byte(0), b',' | 0) {
+            if probe.operand_after(" ").is_some() && matches!(probe.byte(0), b',' | 0) {
                 *self = ahead;
                 break;
             }
@@ -226,7 +258,9 @@ impl<'a> Scanner<'a> {
                 let scratch = SCRATCH_MARKS.iter().any(|mark| self.rest.starts_with(mark));
                 let known =
                     ["[TF=", "[pcsections", "[mmra"].iter().any(|m| self.rest.starts_with(m));
-                (scratch || known || !spaced).then_some(())?;
+                if spaced && !scratch && !known {
+                    return None;
+                }
                 self.take(self.rest.bytes().take(200).position(|byte| byte == b']')? + 1);
                 return Some(!scratch);
             }
@@ -234,7 +268,7 @@ impl<'a> Scanner<'a> {
                 return Some(self.take_while(|b| b.is_ascii_digit()) == "1");
             }
             b'D' if self.eat("DbgVal(") => return self.debug_value().map(|()| false),
-            b'd' if self.eat("dbg:") => return self.debug_location().map(|()| false),
+            b'd' => return self.debug_location_after("dbg:").map(|()| false),
             b'a' if self.eat("alignment=") => self.integer()?,
             b'+' | b'-' | b'0'..=b'9' if spaced && has_offset(head) => self.integer()?,
             _ => return None,
@@ -249,7 +283,7 @@ impl<'a> Scanner<'a> {
     fn integer(&mut self) -> Option<()> {
         let _ = self.eat("+ ") || self.eat("-");
         let digits = self.take_while(|byte| byte.is_ascii_digit());
-        (!digits.is_empty() && !is_word(self.byte(0))).then_some(())
+        if digits.is_empty() || is_word(self.byte(0)) { None } else { Some(()) }
     }
 
     /// LLVM 2 puts two spaces before the name; one is kept.
@@ -258,7 +292,7 @@ impl<'a> Scanner<'a> {
             self.take(1);
         }
         let start = self.rest;
-        self.eat(" ").then_some(())?;
+        self.require(" ")?;
         let name = self.take_while(|byte| is_word(byte) || b"%$#".contains(&byte));
         (!name.is_empty()).then(|| self.since(start))
     }
@@ -277,7 +311,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn angle_brackets(&mut self, opcode: &str) {
-        let length = (opcode == "BasicBlock").then(|| block_name(self.rest)).flatten();
+        let length = if opcode == "BasicBlock" { block_name(self.rest) } else { None };
         self.take_or_cut(length.or_else(|| balanced(self.rest, b'<', b'>')));
     }
 
@@ -291,7 +325,8 @@ impl<'a> Scanner<'a> {
         Some(())
     }
 
-    fn operand(&mut self) -> Option<Operand<'a>> {
+    fn operand_after(&mut self, separator: &str) -> Option<Operand<'a>> {
+        self.require(separator)?;
         if let Some(result) = self.attempt(Self::result) {
             return Some(result);
         }
@@ -300,7 +335,7 @@ impl<'a> Scanner<'a> {
             return Some(Operand::Leaf(Head { opcode: "<null>", ..Head::default() }));
         }
         let opcode = self.opcode()?;
-        self.eat(":").then_some(())?;
+        self.require(":")?;
         let mut head = Head { opcode, types: self.types()?, ..Head::default() };
         head.flags = self.flags_of_leaf();
         self.details(&mut head);
@@ -314,8 +349,8 @@ impl<'a> Scanner<'a> {
             return "";
         }
         let flag = |s: &mut Self| {
-            let word = s.eat(" ").then(|| s.take_while(is_word)).filter(|word| !word.is_empty())?;
-            FLAGS.split(' ').find(|flag| *flag == word)
+            s.require(" ")?;
+            Some(s.take_while(is_word)).filter(|word| is_known_flag(word))
         };
         while self.attempt(flag).is_some() {}
         self.since(start).trim_start()
@@ -333,11 +368,14 @@ impl<'a> Scanner<'a> {
     }
 
     /// `file:line[:column]`, then ` @[ … ]` if it was inlined.
-    fn debug_location(&mut self) -> Option<()> {
+    fn debug_location_after(&mut self, separator: &str) -> Option<()> {
+        self.require(separator)?;
         let start = self.rest;
         let is_line = |pair: &[u8]| pair[0] == b':' && pair[1].is_ascii_digit();
         let file = self.take(start.as_bytes().windows(2).take(MAX_NAME).position(is_line)?);
-        (!file.contains(": ") && !file.contains(", ")).then_some(())?;
+        if file.contains(": ") || file.contains(", ") {
+            return None;
+        }
         while self.byte(0) == b':' && self.byte(1).is_ascii_digit() {
             self.take(1);
             self.take_while(|byte| byte.is_ascii_digit());
@@ -367,7 +405,7 @@ fn has_offset(head: &Head<'_>) -> bool {
 }
 
 /// The length of `text` up to the bracket that closes its first one. Quoted names do not count.
-pub(crate) fn balanced(text: &str, open: u8, close: u8) -> Option<usize> {
+fn balanced(text: &str, open: u8, close: u8) -> Option<usize> {
     let mut depth = 0_usize;
     let mut quoted = false;
     for (index, byte) in text.bytes().enumerate() {

@@ -59,13 +59,11 @@ pub(crate) enum Verb<'a> {
     Show,
     /// ` ... into:`
     Into,
-    /// `Replacing.N`; 0 for the legalizers, which give no number.
-    Replacing(u8),
+    /// `Replacing.N`, `Promoting` and their kin.
+    Replacing(Rewrite),
     With,
     /// What takes the place of a further result.
     And,
-    /// `Promoting`
-    Widen,
     /// `Expand integer result` and its kin.
     Action(&'a str),
     /// `PromoteIntegerResult #0` and its kin: the node on which a legalizer gives up.
@@ -73,6 +71,18 @@ pub(crate) enum Verb<'a> {
     Morph,
     /// Names the call that becomes the root.
     TailCall,
+}
+
+/// What the `N` of `Replacing.N` tells of a replacement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rewrite {
+    Plain,
+    DemandedBits,
+    PreIndexed,
+    PostIndexed,
+    DeadLoad,
+    DeadIndexedLoad,
+    Widened,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,7 +95,6 @@ pub(crate) enum Remark {
     Libcall,
     MatchStarts,
     MatchLine,
-    MatchResumes,
     MatchComplete,
 }
 
@@ -123,17 +132,17 @@ pub(crate) const VERBS: [(&str, Verb<'static>); 34] = [
     ("With chain:", Verb::With),
     ("To:", Verb::With),
     ("and:", Verb::And),
-    ("... replacing:", Verb::Replacing(0)),
-    ("Replacing:", Verb::Replacing(0)),
-    ("Replacing.1", Verb::Replacing(1)),
-    ("Replacing.2", Verb::Replacing(2)),
-    ("Replacing.3", Verb::Replacing(3)),
-    ("Replacing.4", Verb::Replacing(4)),
-    ("Replacing.5", Verb::Replacing(5)),
-    ("Replacing.6", Verb::Replacing(6)),
-    ("Replacing.7", Verb::Replacing(7)),
-    ("Replacing.9", Verb::Replacing(9)),
-    ("Promoting", Verb::Widen),
+    ("... replacing:", Verb::Replacing(Rewrite::Plain)),
+    ("Replacing:", Verb::Replacing(Rewrite::Plain)),
+    ("Replacing.1", Verb::Replacing(Rewrite::Plain)),
+    ("Replacing.2", Verb::Replacing(Rewrite::DemandedBits)),
+    ("Replacing.3", Verb::Replacing(Rewrite::Plain)),
+    ("Replacing.4", Verb::Replacing(Rewrite::PreIndexed)),
+    ("Replacing.5", Verb::Replacing(Rewrite::PostIndexed)),
+    ("Replacing.6", Verb::Replacing(Rewrite::DeadLoad)),
+    ("Replacing.7", Verb::Replacing(Rewrite::DeadIndexedLoad)),
+    ("Replacing.9", Verb::Replacing(Rewrite::Widened)),
+    ("Promoting", Verb::Replacing(Rewrite::Widened)),
     ("Legalizing vector op:", Verb::Visit(Pass::VectorLegalizer)),
     ("Creating new machine node:", Verb::CreateMachine),
     ("Created node:", Verb::Emit),
@@ -146,7 +155,8 @@ pub(crate) const VERBS: [(&str, Verb<'static>); 34] = [
 
 /// The words that a remark starts with.
 const REMARKS: [(&str, Remark); 26] = [
-    ("Continuing at ", Remark::MatchResumes),
+    // Where the matcher goes on is plain from the next line.
+    ("Continuing at ", Remark::Chatter),
     ("Match failed at index ", Remark::MatchLine),
     ("Legal node: nothing to do", Remark::Chatter),
     ("Legal operand", Remark::Chatter),
@@ -256,15 +266,18 @@ fn scheduler(line: &str) -> Option<Scheduler<'_>> {
 }
 
 fn action(line: &str) -> Option<Record<'_>> {
-    ACTIONS.iter().find(|word| line.starts_with(**word))?;
+    if !ACTIONS.iter().any(|word| line.starts_with(word)) {
+        return None;
+    }
     let (words, node) = line.split_once(": ").filter(|(_, node)| starts_node(node))?;
-    let verb = if words.contains('#') {
-        Verb::GivesUp
+    if words.contains('#') {
+        Some(Record::Step(Verb::GivesUp, node))
+    } else if words.contains(" result") || words.contains(" operand") {
+        let words = words.trim_end_matches(|c: char| c.is_ascii_digit() || c == ' ');
+        Some(Record::Step(Verb::Action(words), node))
     } else {
-        (words.contains(" result") || words.contains(" operand")).then_some(())?;
-        Verb::Action(words.trim_end_matches(|c: char| c.is_ascii_digit() || c == ' '))
-    };
-    Some(Record::Step(verb, node))
+        None
+    }
 }
 
 fn landmark(line: &str) -> Option<Record<'_>> {
