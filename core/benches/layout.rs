@@ -16,7 +16,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use dagscope_core::{Input, Monitor, Options, open};
-use dagscope_picture::{Composer, Frame, Layout, Point, Rect, Request, Scene, Theme};
+use dagscope_picture::{Composer, Layout, PaintOptions, Point, Rect, Request, Scene, Theme};
 use dagscope_trace::{DagStage, Trace};
 
 use geometry::{Drawing, Edge};
@@ -124,7 +124,7 @@ fn stability() {
 /// Paints what a window of 2560 by 1440 pixels shows around a point.
 fn paint(scene: &Scene, center: Point, zoom: f32, from: Option<&Scene>) -> usize {
     let (w, h) = (2560.0 / zoom, 1440.0 / zoom);
-    let mut frame = Frame::new(Theme::Light);
+    let mut frame = PaintOptions::new(Theme::Light);
     frame.visible = Some(Rect::new(center.x - w / 2.0, center.y - h / 2.0, w, h));
     frame.zoom = zoom;
     frame.glide = from.map(|scene| (scene, 0.1));

@@ -12,7 +12,7 @@ use super::diagram::{Diagram, Unit, Wire};
 use super::scene::{Blame, EdgeStyle, SceneEdge};
 use super::{Mark, Point, Rect, Scene, SceneNode, View};
 use crate::layout::geometry::Path;
-use crate::layout::{self, Block, Dependency, Identity, Link, Memory, Placement, Port, Route};
+use crate::layout::{self, Block, Dependency, Identity, Link, Placement, Places, Port, Route};
 
 /// With no more boxes than this, no edge is cut.
 const SMALL_DIAGRAM: usize = 40;
@@ -29,7 +29,7 @@ const MAX_CLASSIC_SPAN: u64 = 1_000;
 const MARGIN: f32 = 28.0;
 
 /// A diagram that is ready to be laid out.
-pub(super) struct Subject<'a> {
+pub(super) struct Arranger<'a> {
     diagram: &'a Diagram<'a>,
     annotations: &'a [(Value, String)],
     all_edges: bool,
@@ -44,11 +44,11 @@ pub(super) struct Arrangement {
     placement: Placement,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> Arranger<'a> {
     pub fn new(diagram: &'a Diagram<'a>, annotations: &'a [(Value, String)], view: &View) -> Self {
         let identity = |unit: &Unit| Identity {
             key: unit.id().0,
-            heir_of: diagram.changes.forerunners.get(&unit.id()).map(|id| id.0),
+            replaces: diagram.changes.replaced.get(&unit.id()).map(|id| id.0),
             ghost: unit.is_ghost(),
         };
         let identities = diagram.units.iter().map(identity).collect();
@@ -57,15 +57,15 @@ impl<'a> Subject<'a> {
         Self { diagram, annotations, all_edges, identities }
     }
 
-    pub fn can_build_on(&self, memory: &Memory) -> bool {
-        memory.is_useful_for(&self.identities)
+    pub fn can_build_on(&self, earlier: &Places) -> bool {
+        earlier.is_useful_for(&self.identities)
     }
 
-    pub fn arrange(&self, earlier: Option<&Memory>) -> Result<(Arrangement, Memory), Error> {
+    pub fn arrange(&self, earlier: Option<&Places>) -> Result<(Arrangement, Places), Error> {
         let (mut arrangement, blocks, links) = self.prepare(earlier, MAX_TOTAL_SPAN)?;
-        let (placement, memory) = layout::place(&blocks, &links, earlier);
+        let (placement, places) = layout::place(&blocks, &links, earlier);
         arrangement.placement = placement;
-        Ok((arrangement, memory))
+        Ok((arrangement, places))
     }
 
     pub fn arrange_classic(&self) -> Result<Arrangement, Error> {
@@ -76,7 +76,7 @@ impl<'a> Subject<'a> {
     /// All but the placement.
     fn prepare(
         &self,
-        earlier: Option<&Memory>,
+        earlier: Option<&Places>,
         span_limit: u64,
     ) -> Result<(Arrangement, Vec<Block>, Vec<Link>), Error> {
         let wires = &self.diagram.wires;
@@ -96,7 +96,8 @@ impl<'a> Subject<'a> {
         let blocks = self.identities.iter().zip(&layers).zip(&cards).map(|((id, layer), card)| {
             Block { identity: *id, layer: *layer, width: card.width, height: card.height }
         });
-        let (blocks, links) = (blocks.collect(), drawn().map(|wire| link(wire, &cards)).collect());
+        let blocks = blocks.collect();
+        let links = drawn().map(|wire| link(wire, &cards)).collect();
         Ok((Arrangement { cards, is_drawn, placement: Placement::default() }, blocks, links))
     }
 
@@ -195,7 +196,8 @@ impl Arrangement {
         for (wire, is_drawn) in diagram.wires.iter().zip(self.is_drawn) {
             let route = if is_drawn { routes.next() } else { None };
             if wire.kind == EdgeKind::Glue && !wire.is_ghost {
-                (nodes[wire.source].is_glued, nodes[wire.target].is_glued) = (true, true);
+                nodes[wire.source].is_glued = true;
+                nodes[wire.target].is_glued = true;
             }
             if is_drawn || !wire.is_ghost {
                 edges.push(scene_edge(wire, route, &nodes, !diagram.cycle.is_empty()));
@@ -246,11 +248,8 @@ fn blame(nodes: &mut [SceneNode], diagram: &Diagram, finding: Option<&Finding>) 
     if diagram.cycle.is_empty() {
         for (at, named) in finding.iter().flat_map(|finding| &finding.nodes).enumerate() {
             if let Some(index) = unit(named.id) {
-                nodes[index].blame.get_or_insert(if at == 0 {
-                    Blame::Culprit
-                } else {
-                    Blame::Involved
-                });
+                let blame = if at == 0 { Blame::Culprit } else { Blame::Involved };
+                nodes[index].blame.get_or_insert(blame);
             }
         }
         return;

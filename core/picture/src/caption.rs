@@ -37,11 +37,9 @@ impl Caption {
         let function = &*recording.function;
         let drawn_by = concat!("dagscope ", env!("CARGO_PKG_VERSION"));
         let source = elide(&trace.source.to_string(), MAX_LINE_CHARS);
+        let title = recording.title().replacen(function, &demangled(function), 1);
         Self {
-            title: elide(
-                &recording.title().replacen(function, &demangled(function), 1),
-                MAX_LINE_CHARS,
-            ),
+            title: elide(&title, MAX_LINE_CHARS),
             moment: elide(&moment(recording, steps), MAX_LINE_CHARS),
             reason: paragraph(only_step.map_or("", |step| &step.cause.reason)),
             finding: finding.map(|finding| {
@@ -85,8 +83,12 @@ fn moment(recording: &Recording, steps: Range<usize>) -> String {
     let index = steps.end - 1;
     let stage = recording.stage_of(index);
     let first_stage = recording.stage_of(steps.start);
-    match recording.step(steps.start) {
-        Some(_) if steps.len() == 1 => {
+    let ends_stage =
+        recording.span_of(index).is_some_and(|it| it.complete && it.steps.end == steps.end);
+    match steps.len() {
+        0 if ends_stage => format!("end of {stage} · after step {index}"),
+        0 => format!("{stage} · after step {index}"),
+        1 => {
             let name = if last.cause.name.is_empty() { "" } else { ": " };
             let evidence = match last.evidence {
                 Evidence::Observed | Evidence::Logged => "",
@@ -97,17 +99,8 @@ fn moment(recording: &Recording, steps: Range<usize>) -> String {
             };
             format!("{stage} · step {index}{name}{}{evidence}", last.cause.name)
         }
-        Some(_) if !steps.is_empty() && first_stage != stage => {
-            format!("{first_stage} to {stage} · steps {} to {index}", steps.start)
-        }
-        Some(_) if !steps.is_empty() => format!("{stage} · steps {} to {index}", steps.start),
-        _ if recording
-            .span_of(index)
-            .is_some_and(|it| it.complete && it.steps.end == steps.end) =>
-        {
-            format!("end of {stage} · after step {index}")
-        }
-        _ => format!("{stage} · after step {index}"),
+        _ if first_stage == stage => format!("{stage} · steps {} to {index}", steps.start),
+        _ => format!("{first_stage} to {stage} · steps {} to {index}", steps.start),
     }
 }
 

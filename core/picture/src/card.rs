@@ -6,9 +6,7 @@
 use dagscope_trace::isd::Vt;
 use dagscope_trace::{EdgeKind, NodeClass, NodeId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
-use super::changes::Mark;
 use super::diagram::{Diagram, Member, Unit};
 use super::{Font, Point, wording};
 
@@ -83,6 +81,13 @@ pub(super) struct Word {
     pub center: Point,
 }
 
+impl Word {
+    fn advance(&self) -> f32 {
+        let (font, size) = self.role.font();
+        font.width(&self.text, size) + WORD_GAP
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Card {
     pub width: f32,
@@ -125,8 +130,7 @@ impl CardMaker<'_> {
     }
 
     fn add_slots(&self, card: &mut Card, member: &Member, unit: usize) {
-        let changed = member.change.filter(|change| change.mark == Mark::Changed);
-        let before = changed.and_then(|change| change.before);
+        let before = member.before_change();
         let is_merged = self.diagram.units[unit].members.len() > 1;
         for (index, &value) in member.node.operands().iter().enumerate() {
             let is_drawn = self.drawn.contains(&(member.id, index));
@@ -176,19 +180,17 @@ impl CardMaker<'_> {
         content: Content,
         text: String,
     ) -> Cell {
-        let (kind, width) = (self.diagram.kind_of(value), cell_width(&text));
-        let (is_changed, is_annotated) = (false, false);
         Cell {
             owner,
             index,
             value,
-            kind,
+            kind: self.diagram.kind_of(value),
             content,
+            width: cell_width(&text),
             text,
-            is_changed,
-            is_annotated,
+            is_changed: false,
+            is_annotated: false,
             left: 0.0,
-            width,
         }
     }
 
@@ -196,15 +198,15 @@ impl CardMaker<'_> {
         if let Some(note) = self.annotations.get(&cell.value) {
             let note = wording::elide(note.trim_start_matches(['=', ' ']), MAX_TEXT_CHARS);
             cell.text = format!("{} = {note}", cell.text);
-            (cell.width, cell.is_annotated) = (cell_width(&cell.text), true);
+            cell.width = cell_width(&cell.text);
+            cell.is_annotated = true;
         }
     }
 }
 
 impl Card {
     pub fn slot(&self, user: NodeId, operand: usize) -> Option<&Cell> {
-        let is_it = |cell: &&Cell| cell.owner == user && cell.index == operand;
-        self.slots.get(operand).filter(is_it).or_else(|| self.slots.iter().find(is_it))
+        position(&self.slots, user, operand).map(|at| &self.slots[at])
     }
 
     /// Where the edges of a value start. A placeholder has no ports, so its edges share the middle.
@@ -223,11 +225,8 @@ impl Card {
         let node = member.node;
         let label = (Role::Label, node.label().to_string());
         if node.class() == NodeClass::Placeholder {
-            return self.add_line(
-                member.id,
-                [label, (Role::Flags, "not in the dump".to_owned())],
-                TITLE_HEIGHT,
-            );
+            let remark = (Role::Flags, "not in the dump".to_owned());
+            return self.add_line(member.id, [label, remark], TITLE_HEIGHT);
         }
         let role =
             if node.class() == NodeClass::Machine { Role::MachineOpcode } else { Role::Opcode };
@@ -246,22 +245,29 @@ impl Card {
         words: impl IntoIterator<Item = (Role, String)>,
         height: f32,
     ) {
-        let measured =
-            words.into_iter().filter(|(_, text)| !text.is_empty()).map(|(role, text)| {
-                let (font, size) = role.font();
-                (font.width(&text, size) + WORD_GAP, role, text)
-            });
-        let words: SmallVec<[(f32, Role, String); 3]> = measured.collect();
-        let total: f32 = words.iter().map(|word| word.0).sum();
+        let words = words.into_iter().filter(|(_, text)| !text.is_empty());
+        let first = self.words.len();
+        self.words.extend(words.map(|(role, text)| Word {
+            owner,
+            text,
+            role,
+            center: Point::default(),
+        }));
+        let total: f32 = self.words[first..].iter().map(Word::advance).sum();
         let mut left = -total / 2.0;
-        for (width, role, text) in words {
-            let center = Point::new(left + width / 2.0, self.height + height / 2.0);
-            self.words.push(Word { owner, text, role, center });
-            left += width;
+        for word in &mut self.words[first..] {
+            word.center = Point::new(left + word.advance() / 2.0, self.height + height / 2.0);
+            left += word.advance();
         }
         self.width = self.width.max(total - WORD_GAP + 2.0 * BODY_PADDING.x);
         self.height += height;
     }
+}
+
+/// Where a node's operand or result is in a row. Unless nodes are merged, that is at its number.
+pub(super) fn position(cells: &[Cell], owner: NodeId, index: usize) -> Option<usize> {
+    let is_it = |cell: &Cell| cell.owner == owner && cell.index == index;
+    if cells.get(index).is_some_and(is_it) { Some(index) } else { cells.iter().position(is_it) }
 }
 
 fn even(width: f32) -> f32 {
@@ -274,10 +280,12 @@ fn cell_width(text: &str) -> f32 {
 
 /// Lays cells side by side, and shares the spare width among them.
 fn spread(cells: &mut [Cell], mut spare: f32) {
-    let (mut left, count) = (0.0, cells.len());
+    let count = cells.len();
+    let mut left = 0.0;
     for (index, cell) in cells.iter_mut().enumerate() {
         let extra = even(spare / (count - index) as f32);
-        (cell.left, cell.width) = (left, cell.width + extra);
+        cell.left = left;
+        cell.width += extra;
         left += cell.width;
         spare -= extra;
     }

@@ -9,11 +9,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// What the steps of a picture did to a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mark {
-    /// They made it.
     Added,
-    /// They changed its operands, flags, opcode or types.
+    /// In its operands, flags, opcode or types.
     Changed,
-    /// They removed it. It is drawn as a ghost.
+    /// It is drawn as a ghost.
     Removed,
 }
 
@@ -39,7 +38,7 @@ pub(super) struct Change<'a> {
 pub(super) struct Changes<'a> {
     pub nodes: BTreeMap<NodeId, Change<'a>>,
     /// For a node that took over another's users, that other node.
-    pub forerunners: FxHashMap<NodeId, NodeId>,
+    pub replaced: FxHashMap<NodeId, NodeId>,
     /// The nodes that a single step was about but did not change, such as a scheduler's pick.
     pub subjects: Vec<NodeId>,
 }
@@ -48,7 +47,7 @@ impl<'a> Changes<'a> {
     /// `after` is the DAG after `steps`. If they made all of it, nothing is marked.
     pub fn new(recording: &'a Recording, steps: Range<usize>, after: &Dag) -> Self {
         let mut touched: BTreeMap<NodeId, (Option<&Node>, Evidence)> = BTreeMap::new();
-        let mut forerunners = FxHashMap::default();
+        let mut replaced = FxHashMap::default();
         for step in steps.clone().map_while(|index| recording.step(index)) {
             for edit in &step.edits {
                 if let Some(id) = edit.node_id() {
@@ -59,8 +58,8 @@ impl<'a> Changes<'a> {
             }
             for replacement in &step.replacements {
                 let old = replacement.old.node;
-                let first = forerunners.get(&old).copied().unwrap_or(old);
-                forerunners.entry(replacement.new.node).or_insert(first);
+                let first = replaced.get(&old).copied().unwrap_or(old);
+                replaced.entry(replacement.new.node).or_insert(first);
             }
         }
         let marked = touched.into_iter().filter_map(|(id, (before, evidence))| {
@@ -82,7 +81,7 @@ impl<'a> Changes<'a> {
         let picked = picked.into_iter().flat_map(|unit| unit.nodes.iter().copied());
         let subjects = picked.chain(only_step.and_then(|step| step.subject));
         let subjects = subjects.filter(|id| !nodes.contains_key(id)).collect();
-        Self { nodes, forerunners, subjects }
+        Self { nodes, replaced, subjects }
     }
 
     /// The nodes that are gone, but for leaves that stood in an operand slot.

@@ -2,12 +2,12 @@
 
 use dagscope_trace::{Error, StageKind, Trace};
 
-use super::arrangement::{Arrangement, Subject};
+use super::arrangement::{Arrangement, Arranger};
 use super::caption::Caption;
 use super::changes::Changes;
 use super::diagram::Diagram;
 use super::{Layout, Request, Scene, View};
-use crate::layout::Memory;
+use crate::layout::Places;
 
 /// The most boxes in one picture.
 const MAX_BOXES: usize = 150_000;
@@ -21,14 +21,14 @@ const REPLAY_BUDGET: usize = 40_000;
 /// Lays out one scene after another, and keeps in place what did not change between them.
 #[derive(Clone, Debug, Default)]
 pub struct Composer {
-    past: Option<Past>,
+    last: Option<LastLayout>,
 }
 
 #[derive(Clone, Debug)]
-struct Past {
+struct LastLayout {
     dag: usize,
     view: View,
-    memory: Memory,
+    places: Places,
     /// The strain of the last fresh layout, whether or not it was used.
     fresh_strain: f32,
 }
@@ -63,15 +63,12 @@ impl Composer {
     ///
     /// Fails if there is no such DAG, or if it is too large for the layout that was asked for.
     pub fn scene(&mut self, trace: &Trace, request: &Request) -> Result<Scene, Error> {
-        let recording = trace.recordings.get(request.dag).ok_or_else(|| {
-            Error::new(format!(
-                "there is no DAG {}: the trace has {}",
-                request.dag,
-                trace.recordings.len()
-            ))
-        })?;
-        let end = request.steps.end.min(recording.step_count());
-        let steps = request.steps.start.min(end)..end;
+        let Some(recording) = trace.recordings.get(request.dag) else {
+            let (dag, count) = (request.dag, trace.recordings.len());
+            return Err(Error::new(format!("there is no DAG {dag}: the trace has {count}")));
+        };
+        let steps = request.steps_in(trace);
+        let end = steps.end;
         let finding = request.finding.and_then(|index| trace.findings.get(index));
         let in_this_dag = finding.filter(|finding| finding.dag == Some(request.dag));
 
@@ -82,14 +79,13 @@ impl Composer {
         // What a finding says about values holds only at its own step.
         let at_finding = in_this_dag.filter(|it| it.step.is_none_or(|step| step + 1 == end));
         let annotations = at_finding.map_or(&[][..], |finding| &finding.annotations);
-        let subject = Subject::new(&diagram, annotations, &request.view);
+        let arranger = Arranger::new(&diagram, annotations, &request.view);
 
-        let rebuilding = recording.stages().iter().filter(|span| {
-            !span.steps.is_empty()
-                && matches!(span.stage.kind(), StageKind::Build | StageKind::Legalize)
+        let is_rebuilt = recording.stages().iter().any(|span| {
+            let rebuilds = matches!(span.stage.kind(), StageKind::Build | StageKind::Legalize);
+            rebuilds && !span.steps.is_empty() && span.steps.end == end
         });
-        let is_rebuilt = rebuilding.map(|span| span.steps.end).any(|last| last == end);
-        let arrangement = self.arrange(&subject, request, is_rebuilt)?;
+        let arrangement = self.arrange(&arranger, request, is_rebuilt)?;
         let caption = Caption::new(trace, recording, steps, finding, &diagram.omissions);
         let scene = arrangement.into_scene(&diagram, in_this_dag, caption);
         Ok(Scene { dag, ..scene })
@@ -97,36 +93,38 @@ impl Composer {
 
     fn arrange(
         &mut self,
-        subject: &Subject,
+        arranger: &Arranger,
         request: &Request,
         is_rebuilt: bool,
     ) -> Result<Arrangement, Error> {
         let mut view = request.view.clone();
         view.focus.iter_mut().for_each(|focus| focus.expanded.clear());
-        let past = self.past.take().filter(|past| {
-            (past.dag, &past.view) == (request.dag, &view) && subject.can_build_on(&past.memory)
+        let last = self.last.take().filter(|last| {
+            last.dag == request.dag && last.view == view && arranger.can_build_on(&last.places)
         });
         if view.layout == Layout::Classic {
-            return subject.arrange_classic();
+            return arranger.arrange_classic();
         }
-        let (mut arrangement, mut memory) = subject.arrange(past.as_ref().map(|it| &it.memory))?;
-        let is_due = is_rebuilt && past.is_some();
+        let mut chosen = arranger.arrange(last.as_ref().map(|last| &last.places))?;
+        let strain = chosen.1.strain();
+        let is_due = is_rebuilt && last.is_some();
         let tolerance = if is_due { STRAIN_AFTER_REBUILDING } else { TOLERATED_STRAIN };
-        let mut fresh_strain = past.map_or(memory.strain(), |past| past.fresh_strain);
-        if is_due || memory.strain() > tolerance * fresh_strain {
-            let fresh = subject.arrange(None)?;
+        let mut fresh_strain = last.map_or(strain, |last| last.fresh_strain);
+        if is_due || strain > tolerance * fresh_strain {
+            let fresh = arranger.arrange(None)?;
             fresh_strain = fresh.1.strain();
-            if memory.strain() > tolerance * fresh_strain {
-                (arrangement, memory) = fresh;
+            if strain > tolerance * fresh_strain {
+                chosen = fresh;
             }
         }
-        self.past = Some(Past { dag: request.dag, view, memory, fresh_strain });
+        let (arrangement, places) = chosen;
+        self.last = Some(LastLayout { dag: request.dag, view, places, fresh_strain });
         Ok(arrangement)
     }
 }
 
 fn check_size(boxes: usize, layout: Layout) -> Result<(), Error> {
-    let (limit, subject, remedy) = match layout {
+    let (limit, what, remedy) = match layout {
         Layout::Classic => {
             (Layout::CLASSIC_LIMIT, "the classic layout", "use --layout stable, or ")
         }
@@ -136,7 +134,7 @@ fn check_size(boxes: usize, layout: Layout) -> Result<(), Error> {
         return Ok(());
     }
     Err(Error::new(format!(
-        "{subject} is limited to {limit} nodes, and this one has {boxes}; \
+        "{what} is limited to {limit} nodes, and this one has {boxes}; \
          {remedy}show a part with --focus"
     )))
 }

@@ -19,6 +19,13 @@ pub(super) struct Member<'a> {
     pub change: Option<Change<'a>>,
 }
 
+impl<'a> Member<'a> {
+    /// What it was, if the steps changed it and it is still there.
+    pub fn before_change(&self) -> Option<&'a Node> {
+        self.change.filter(|change| change.mark == Mark::Changed)?.before
+    }
+}
+
 /// A box: one node, or in the scheduler's view all that are glued together, top first.
 pub(super) struct Unit<'a> {
     pub members: Vec<Member<'a>>,
@@ -115,7 +122,8 @@ impl<'a> Diagram<'a> {
         self.units.iter().flat_map(|unit| &unit.members)
     }
 
-    fn index_units(&mut self) {
+    fn set_units(&mut self, units: Vec<Unit<'a>>) {
+        self.units = units;
         let units = self.units.iter().enumerate();
         self.unit_of =
             units.flat_map(|(at, unit)| unit.members.iter().map(move |it| (it.id, at))).collect();
@@ -138,33 +146,26 @@ impl<'a> Diagram<'a> {
         let members = ids.into_iter().filter_map(|id| {
             Some(Member { id, node: self.node(id)?, change: self.changes.nodes.get(&id).copied() })
         });
-        self.units = members
-            .map(|it| Unit { members: vec![it], is_fringe: false, is_focus: false })
-            .collect();
-        self.index_units();
+        let alone = |member| Unit { members: vec![member], is_fringe: false, is_focus: false };
+        self.set_units(members.map(alone).collect());
     }
 
     fn keep_chain_and_glue(&mut self) {
         let on_cycle: FxHashSet<NodeId> = self.cycle.iter().map(|edge| edge.user).collect();
         let mut units = std::mem::take(&mut self.units);
         units.retain(|unit| {
-            let node = unit.members[0].node;
-            // Condition codes and blocks are leaves of type `ch`, but order nothing.
-            let operands = node
-                .operands()
-                .iter()
-                .filter(|it| self.node(it.node).is_some_and(|it| !it.is_leaf()));
-            let mut kinds = node
-                .types()
-                .iter()
-                .map(|ty| EdgeKind::of_type(*ty))
-                .chain(operands.map(|value| self.kind_of(*value)));
-            !node.is_leaf() && kinds.any(|kind| kind != EdgeKind::Data)
-                || on_cycle.contains(&unit.id())
+            self.imposes_order(unit.members[0].node) || on_cycle.contains(&unit.id())
         });
-        self.units = units;
-        self.index_units();
+        self.set_units(units);
         self.omissions.push("Only chain and glue are shown".to_owned());
+    }
+
+    fn imposes_order(&self, node: &Node) -> bool {
+        // Condition codes and blocks are leaves of type `ch`, but order nothing.
+        let is_inner = |value: &&Value| self.node(value.node).is_some_and(|it| !it.is_leaf());
+        let operands = node.operands().iter().filter(is_inner).map(|value| self.kind_of(*value));
+        let results = node.types().iter().map(|ty| EdgeKind::of_type(*ty));
+        !node.is_leaf() && results.chain(operands).any(|kind| kind != EdgeKind::Data)
     }
 
     fn apply_focus(&mut self, view: &View) {
@@ -187,12 +188,13 @@ impl<'a> Diagram<'a> {
         });
         let shown = focus::select(focus, uses);
         let all = self.units.iter().filter(|unit| !unit.is_ghost()).count();
-        self.units.retain_mut(|unit| {
+        let mut units = std::mem::take(&mut self.units);
+        units.retain_mut(|unit| {
             unit.is_fringe = shown.get(&unit.id()) == Some(&true);
             unit.is_focus = focus.nodes.contains(&unit.id());
             shown.contains_key(&unit.id())
         });
-        self.index_units();
+        self.set_units(units);
         let kept = self.units.iter().filter(|unit| !unit.is_ghost()).count();
         self.omissions.push(format!("Focus on {}: {kept} of {all} nodes", labels.join(", ")));
     }
@@ -208,7 +210,8 @@ impl<'a> Diagram<'a> {
                     && !self.units[source].is_ghost()
                     && groups.union(source, index)
                 {
-                    (next[source], is_top[index]) = (Some(index), false);
+                    next[source] = Some(index);
+                    is_top[index] = false;
                 }
             }
         }
@@ -225,8 +228,7 @@ impl<'a> Diagram<'a> {
             is_fringe: group.iter().all(|index| self.units[*index].is_fringe),
             is_focus: group.iter().any(|index| self.units[*index].is_focus),
         });
-        self.units = merged.collect();
-        self.index_units();
+        self.set_units(merged.collect());
         self.omissions.push("The scheduler's view: glued nodes are one box".to_owned());
     }
 
@@ -238,8 +240,7 @@ impl<'a> Diagram<'a> {
             for member in &unit.members {
                 let now = member.node.operands();
                 // A rewired operand also shows where it led, if that node is now a ghost.
-                let changed = member.change.filter(|change| change.mark == Mark::Changed);
-                let before = changed.and_then(|it| it.before).map_or(&[][..], Node::operands);
+                let before = member.before_change().map_or(&[][..], Node::operands);
                 let former =
                     before.iter().enumerate().take(now.len()).filter(|(operand, value)| {
                         now[*operand] != **value && self.dag.node(value.node).is_none()

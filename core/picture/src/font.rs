@@ -18,7 +18,6 @@ pub enum Font {
 }
 
 impl Font {
-    /// Every font.
     pub const ALL: &[Self] = &[Self::Mono, Self::MonoBold, Self::Prose, Self::ProseBold];
 
     /// Its OpenType file.

@@ -26,7 +26,7 @@ pub use changes::Mark;
 pub use composer::{Composer, scene};
 pub use export::{Format, Image, export, is_own_png, rasterize, stepper};
 pub use font::Font;
-pub use paint::{Frame, LegendEntry};
+pub use paint::{LegendEntry, PaintOptions};
 pub use request::{Focus, Layout, Reach, Request, View};
 pub use scene::{Hit, Scene, SceneNode};
 pub use shape::{Align, Shape, Stroke};

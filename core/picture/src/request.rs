@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use dagscope_trace::NodeId;
+use dagscope_trace::{NodeId, Trace};
 
 /// One DAG at one instant, and how to show it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,7 +14,6 @@ pub struct Request {
     pub steps: Range<usize>,
     /// An index into [`dagscope_trace::Trace::findings`]. As much of it is drawn as exists by then.
     pub finding: Option<usize>,
-    /// Which nodes to show, and how to arrange them.
     pub view: View,
 }
 
@@ -23,12 +22,18 @@ impl Request {
     pub fn new(dag: usize, steps: Range<usize>) -> Self {
         Self { dag, steps, finding: None, view: View::default() }
     }
+
+    /// As many of its steps as exist.
+    pub(crate) fn steps_in(&self, trace: &Trace) -> Range<usize> {
+        let count = trace.recordings.get(self.dag).map_or(0, |recording| recording.step_count());
+        let end = self.steps.end.min(count);
+        self.steps.start.min(end)..end
+    }
 }
 
 /// Which nodes to show, and how to arrange them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct View {
-    /// Which algorithm places the boxes.
     pub layout: Layout,
     /// Draws long edges in full, rather than as a label in the operand's slot.
     pub all_edges: bool,
@@ -60,7 +65,6 @@ impl Layout {
 pub struct Focus {
     /// Where to start. If none of them exists, the whole DAG is shown.
     pub nodes: Vec<NodeId>,
-    /// Which way to go from there.
     pub reach: Reach,
     /// How many edges far. A path has no such limit.
     pub depth: usize,
@@ -81,9 +85,7 @@ pub enum Reach {
     /// To operands and to users.
     #[default]
     Around,
-    /// To operands.
     Operands,
-    /// To users.
     Users,
     /// Along every path that leads from one of the nodes to another.
     Path,

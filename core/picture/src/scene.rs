@@ -26,7 +26,6 @@ pub struct Scene {
 pub struct SceneNode {
     /// The node it shows; of nodes merged by glue, the topmost.
     pub id: NodeId,
-    /// Where it is.
     pub rect: Rect,
     /// What the steps did to it.
     pub mark: Option<Mark>,
@@ -105,16 +104,21 @@ impl SceneEdge {
 
 /// What is under the pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the fields are those of a use: who, which operand, what value")]
 pub enum Hit {
-    /// A box.
     Node(NodeId),
     /// A box on the fringe of a focus.
     Fringe(NodeId),
     /// An operand slot, which may hold a leaf or stand for an edge that is not drawn.
-    Operand { user: NodeId, operand: usize, value: Value },
-    /// An edge.
-    Edge { user: NodeId, operand: usize, value: Value },
+    Operand {
+        user: NodeId,
+        operand: usize,
+        value: Value,
+    },
+    Edge {
+        user: NodeId,
+        operand: usize,
+        value: Value,
+    },
 }
 
 impl Scene {
@@ -131,6 +135,14 @@ impl Scene {
     /// The boxes, ghosts included.
     pub fn nodes(&self) -> &[SceneNode] {
         &self.nodes
+    }
+
+    /// The edges that are part of the DAG, by user and operand.
+    pub(super) fn live_edges(&self) -> Vec<&SceneEdge> {
+        let mut edges: Vec<_> =
+            self.edges.iter().filter(|it| it.style != EdgeStyle::Ghost).collect();
+        edges.sort_by_key(|edge| edge.key());
+        edges
     }
 
     /// The box that shows a node or, for a leaf, the first slot that holds it.
@@ -175,10 +187,8 @@ impl SceneNode {
 
     /// The slots that hold a leaf.
     pub(super) fn slots_of(&self, leaf: NodeId) -> impl Iterator<Item = &Cell> {
-        self.card
-            .slots
-            .iter()
-            .filter(move |it| it.content == Content::Leaf && it.value.node == leaf)
+        let slots = self.card.slots.iter();
+        slots.filter(move |it| it.content == Content::Leaf && it.value.node == leaf)
     }
 
     fn hit(&self, point: Point) -> Hit {

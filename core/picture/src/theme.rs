@@ -9,13 +9,9 @@ use super::Mark;
 /// An sRGB colour whose alpha is not premultiplied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Color {
-    /// Red.
     pub r: u8,
-    /// Green.
     pub g: u8,
-    /// Blue.
     pub b: u8,
-    /// Opacity.
     pub a: u8,
 }
 
@@ -45,18 +41,14 @@ impl fmt::Display for Color {
     }
 }
 
-/// Light or dark.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Theme {
-    /// Dark on light.
     #[default]
     Light,
-    /// Light on dark.
     Dark,
 }
 
 impl Theme {
-    /// Its colours.
     pub fn palette(self) -> &'static Palette {
         match self {
             Self::Light => &LIGHT,
@@ -68,7 +60,6 @@ impl Theme {
 /// The colours of a [`Theme`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Palette {
-    /// Behind everything.
     pub background: Color,
     /// The inside of a box.
     pub surface: Color,
@@ -78,9 +69,7 @@ pub struct Palette {
     pub text: Color,
     /// Labels and details.
     pub muted: Color,
-    /// Data edges.
     pub data: Color,
-    /// Chain edges.
     pub chain: Color,
     /// Glue edges, and the outline of glued nodes.
     pub glue: Color,

@@ -1,8 +1,7 @@
 //! LLVM's text, made short and safe enough for a box.
 
-use dagscope_trace::Node;
-use dagscope_trace::isd::Op;
-use dagscope_trace::{MemoryOperand, Payload};
+use dagscope_trace::isd::{Op, Vt};
+use dagscope_trace::{MemoryOperand, Node, Payload};
 
 const MAX_LEAF_CHARS: usize = 20;
 const MAX_DETAIL_CHARS: usize = 32;
@@ -28,7 +27,9 @@ pub(super) fn elide(text: &str, limit: usize) -> String {
 /// Splits a message at the backticks that mark code, into prose and code by turns. LLVM's own text
 /// has backticks too: they stay as they are inside code, or if they do not pair up.
 pub fn code_spans(text: &str) -> Vec<&str> {
-    let (mut spans, mut start, mut depth) = (Vec::new(), 0, 0_usize);
+    let mut spans = Vec::new();
+    let mut start = 0;
+    let mut depth = 0_usize;
     for (at, _) in text.match_indices('`') {
         let opens = depth == 0 || text[..at].ends_with(' ');
         depth = if opens { depth + 1 } else { depth - 1 };
@@ -57,7 +58,9 @@ pub(super) fn leaf(node: &Node) -> String {
             format!("{target}{details}")
         }
         Payload::Register { name, .. } => name.to_string(),
-        Payload::Type(_) => details.trim_start_matches(':').to_owned(),
+        // The name of a target's own type is kept only as text.
+        Payload::Type(Vt::Other(_)) => details.trim_start_matches(':').to_owned(),
+        Payload::Type(ty) => ty.to_string(),
         Payload::FrameIndex(index) => format!("{target}FI<{index}>"),
         Payload::Block { name, number } => match (&**name, number) {
             ("", None) => "bb".to_owned(),
@@ -88,13 +91,8 @@ pub(super) fn details(node: &Node) -> Vec<String> {
                 let words = operand.summary().split(' ').filter(|word| *word != node.opcode());
                 words.collect::<Vec<&str>>().join(" ")
             };
-            access
-                .operands
-                .iter()
-                .map(describe)
-                .chain([access.manner.to_string()])
-                .take(2)
-                .collect()
+            let operands = access.operands.iter().map(describe);
+            operands.chain([access.manner.to_string()]).take(2).collect()
         }
     };
     lines.iter().filter(|line| !line.is_empty()).map(|line| elide(line, MAX_DETAIL_CHARS)).collect()

@@ -1,11 +1,11 @@
 //! What the canvas is given: shapes, less of them when little can be seen, and hits.
 
-use dagscope_picture::{Color, Frame, Hit, Point, Rect, Request, Scene, Shape, Theme};
+use dagscope_picture::{Color, Hit, PaintOptions, Point, Rect, Request, Scene, Shape, Theme};
 
 use crate::geometry::Drawing;
 use crate::{GLUE_CYCLE, open_dump, open_text, random, scene};
 
-fn texts(scene: &Scene, frame: &Frame) -> Vec<(String, Point, Color)> {
+fn texts(scene: &Scene, frame: &PaintOptions) -> Vec<(String, Point, Color)> {
     let mut texts = Vec::new();
     scene.paint(frame, &mut |shape| {
         if let Shape::Text { text, at, color, .. } = shape {
@@ -15,14 +15,14 @@ fn texts(scene: &Scene, frame: &Frame) -> Vec<(String, Point, Color)> {
     texts
 }
 
-fn find(scene: &Scene, frame: &Frame, text: &str) -> Option<(Point, Color)> {
+fn find(scene: &Scene, frame: &PaintOptions, text: &str) -> Option<(Point, Color)> {
     texts(scene, frame).into_iter().find(|it| it.0 == text).map(|it| (it.1, it.2))
 }
 
 #[test]
 fn a_cycle_is_spelt_out_and_all_else_is_dimmed() {
     let scene = scene(&open_dump(GLUE_CYCLE));
-    let frame = Frame::new(Theme::Light);
+    let frame = PaintOptions::new(Theme::Light);
     let count = |text: &str| texts(&scene, &frame).iter().filter(|it| it.0 == text).count();
     assert_eq!((count("uses"), count("glued to")), (3, 1));
     let is_strong = |text| find(&scene, &frame, text).unwrap().1 == Theme::Light.palette().text;
@@ -33,7 +33,7 @@ fn a_cycle_is_spelt_out_and_all_else_is_dimmed() {
 #[test]
 fn what_is_out_of_sight_or_too_small_is_left_out() {
     let scene = scene(&open_dump(GLUE_CYCLE));
-    let mut frame = Frame::new(Theme::Dark);
+    let mut frame = PaintOptions::new(Theme::Dark);
     frame.visible = scene.rect_of(scene.dag().find("t0").unwrap());
     assert!(find(&scene, &frame, "EntryToken").is_some() && find(&scene, &frame, "adde").is_none());
     (frame.visible, frame.zoom) = (None, 0.3);
@@ -48,7 +48,7 @@ fn a_glide_goes_from_the_old_places_to_the_new() {
     let [before, after] =
         [2..2, 6..6].map(|at| dagscope_picture::scene(&trace, &Request::new(0, at)).unwrap());
     let entry_at = |scene: &Scene, share: Option<f32>| {
-        let mut frame = Frame::new(Theme::Light);
+        let mut frame = PaintOptions::new(Theme::Light);
         frame.glide = share.map(|share| (&before, share));
         find(scene, &frame, "EntryToken").unwrap().0.x
     };

@@ -4,10 +4,10 @@
 
 use std::fmt::Write;
 
-use dagscope_trace::{EdgeKind, Evidence};
+use dagscope_trace::{EdgeKind, Evidence, Label, NodeId};
 use rustc_hash::FxHashSet;
 
-use crate::card::{Cell, Content};
+use crate::card::{Cell, Content, position};
 use crate::scene::{EdgeStyle, SceneEdge};
 use crate::{Mark, Palette, Scene, SceneNode, Theme};
 
@@ -32,16 +32,7 @@ pub(super) fn document(scene: &Scene, theme: Theme) -> String {
             let _ = writeln!(dot, "  {name} [label={label}{look}];");
         }
     }
-    let mut edges: Vec<&SceneEdge> =
-        scene.edges.iter().filter(|edge| edge.style != EdgeStyle::Ghost).collect();
-    edges.sort_by_key(|edge| edge.key());
-    for edge in edges {
-        let port = |prefix: char, cells: &[Cell], owner, index| {
-            let is_it = |cell: &Cell| cell.owner == owner && cell.index == index;
-            let at = cells.get(index).is_some_and(is_it).then_some(index);
-            at.or_else(|| cells.iter().position(is_it))
-                .map_or(String::new(), |at| format!(":{prefix}{at}"))
-        };
+    for edge in scene.live_edges() {
         let (user, source) = (&scene.nodes[edge.target].card, &scene.nodes[edge.source].card);
         let slot = port('s', &user.slots, edge.user, edge.operand);
         let result = port('d', &source.results, edge.value.node, edge.value.result as usize);
@@ -51,16 +42,19 @@ pub(super) fn document(scene: &Scene, theme: Theme) -> String {
     dot + "}\n"
 }
 
+fn port(prefix: char, cells: &[Cell], owner: NodeId, index: usize) -> String {
+    position(cells, owner, index).map_or(String::new(), |at| format!(":{prefix}{at}"))
+}
+
 /// Labels, made unique where LLVM has used one twice.
 fn names(scene: &Scene) -> Vec<String> {
     let mut taken = FxHashSet::default();
     let name = |node: &SceneNode| {
         let is_first = node.mark != Some(Mark::Removed) && taken.insert(node.label);
-        let name = node.label.to_string();
-        match is_first {
-            true if name.starts_with('t') && !name.contains('?') => name,
-            true => format!("\"{name}\""),
-            false => format!("\"{name}#{}\"", node.id.index()),
+        match node.label {
+            label if !is_first => format!("\"{label}#{}\"", node.id.index()),
+            label @ Label::Number(_) => label.to_string(),
+            label => format!("\"{label}\""),
         }
     };
     scene.nodes.iter().map(name).collect()

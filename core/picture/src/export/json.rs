@@ -15,14 +15,11 @@ const STUB_LENGTH: f32 = 9.0;
 pub(super) fn document(scene: &Scene) -> String {
     let (removed, nodes): (Vec<&SceneNode>, Vec<&SceneNode>) =
         scene.nodes.iter().partition(|node| node.mark == Some(Mark::Removed));
-    let mut edges: Vec<&SceneEdge> =
-        scene.edges.iter().filter(|edge| edge.style != EdgeStyle::Ghost).collect();
-    edges.sort_by_key(|edge| edge.key());
     format!(
         "{{\n\"source\": {},\n\"nodes\": {},\n\"edges\": {},\n\"removed\": {}\n}}\n",
         json!(scene.caption.source),
         list(nodes.into_iter().map(node)),
-        list(edges.into_iter().map(|it| edge(scene, it))),
+        list(scene.live_edges().into_iter().map(|it| edge(scene, it))),
         list(removed.into_iter().map(node)),
     )
 }

@@ -7,10 +7,9 @@ mod png;
 mod stepper;
 mod svg;
 
-pub use self::png::is_own_png;
-pub use self::png::{Image, rasterize};
 use dagscope_trace::{Error, privacy};
 
+pub use self::png::{Image, is_own_png, rasterize};
 use super::{Scene, Theme};
 pub use stepper::stepper;
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 
-use dagscope_trace::Error;
+use dagscope_trace::{Error, privacy};
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{self, FontData, FontFamily, FontKey, FontResolver};
 
@@ -20,12 +20,9 @@ const MAX_PIXELS: f32 = 100e6;
 /// Browsers and many viewers show no image with a longer side.
 const MAX_SIDE: f32 = 32_767.0;
 
-/// A picture as pixels.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Image {
-    /// In pixels.
     pub width: u32,
-    /// In pixels.
     pub height: u32,
     /// Four bytes for each pixel, row by row from the top. All are opaque.
     pub rgba: Vec<u8>,
@@ -33,10 +30,29 @@ pub struct Image {
 
 /// The pixels of a scene's PNG export. Fails if there would be too many.
 pub fn rasterize(scene: &Scene, theme: Theme) -> Result<Image, Error> {
-    let pixmap = draw(scene, theme)?;
-    Ok(Image { width: pixmap.width(), height: pixmap.height(), rgba: pixmap.take() })
+    let page = Page::new(scene, theme);
+    let (width, height) = (page.width, page.height);
+    let fits = |scale: f32, pixels: f32| {
+        width.max(height) * scale <= MAX_SIDE && width * height * scale * scale <= pixels
+    };
+    let scale = if fits(2.0, MAX_DOUBLED_PIXELS) { 2.0 } else { 1.0 };
+    let (columns, rows) = ((width * scale) as u32, (height * scale) as u32);
+    let pixmap = if fits(scale, MAX_PIXELS) { Pixmap::new(columns, rows) } else { None };
+    let Some(mut pixmap) = pixmap else {
+        return Err(Error::new(format!(
+            "the picture would be {width} by {height} pixels, which is too large for a PNG; \
+             export it as SVG, or show a part with --focus"
+        )));
+    };
+    let resolvers = usvg::Resolvers { font: &EmbeddedFonts, ..usvg::Resolvers::default() };
+    let document = svg::document(&page);
+    let tree = usvg::Tree::from_str(&privacy::scrubbed(&document), &Default::default(), &resolvers)
+        .map_err(|error| Error::new(format!("cannot draw the picture: {error}")))?;
+    resvg::render(&tree, Transform::from_scale(scale, scale), &mut pixmap.as_mut());
+    Ok(Image { width: columns, height: rows, rgba: pixmap.take() })
 }
 
+/// tiny-skia's own encoder cannot write a text chunk.
 pub(super) fn encode(scene: &Scene, theme: Theme) -> Result<Vec<u8>, Error> {
     let image = rasterize(scene, theme)?;
     let mut bytes = Vec::new();
@@ -62,33 +78,6 @@ pub fn is_own_png(path: &Path) -> bool {
     })
 }
 
-fn draw(scene: &Scene, theme: Theme) -> Result<Pixmap, Error> {
-    let page = Page::new(scene, theme);
-    let (width, height) = (page.width, page.height);
-    let fits = |scale: f32, pixels: f32| {
-        width.max(height) * scale <= MAX_SIDE && width * height * scale * scale <= pixels
-    };
-    let scale = if fits(2.0, MAX_DOUBLED_PIXELS) { 2.0 } else { 1.0 };
-    let pixmap = fits(scale, MAX_PIXELS)
-        .then(|| Pixmap::new((width * scale) as u32, (height * scale) as u32));
-    let mut pixmap = pixmap.flatten().ok_or_else(|| {
-        Error::new(format!(
-            "the picture would be {width} by {height} pixels, which is too large for a PNG; \
-             export it as SVG, or show a part with --focus"
-        ))
-    })?;
-    let resolvers = usvg::Resolvers { font: &EmbeddedFonts, ..usvg::Resolvers::default() };
-    let document = svg::document(&page);
-    let tree = usvg::Tree::from_str(
-        &dagscope_trace::privacy::scrubbed(&document),
-        &usvg::Options::default(),
-        &resolvers,
-    )
-    .map_err(|error| Error::new(format!("cannot draw the picture: {error}")))?;
-    resvg::render(&tree, Transform::from_scale(scale, scale), &mut pixmap.as_mut());
-    Ok(pixmap)
-}
-
 /// A key is an index into [`Font::ALL`].
 struct EmbeddedFonts;
 
@@ -104,10 +93,8 @@ impl FontResolver for EmbeddedFonts {
     }
 
     fn select_fallback(&self, _: char, _: &usvg::Font, used: &[FontKey]) -> Option<FontKey> {
-        [Font::Mono, Font::Prose]
-            .map(|font| FontKey(font as u64))
-            .into_iter()
-            .find(|it| !used.contains(it))
+        let keys = [Font::Mono, Font::Prose].map(|font| FontKey(font as u64));
+        keys.into_iter().find(|key| !used.contains(key))
     }
 
     fn load(&self, key: FontKey) -> Option<FontData> {

@@ -5,13 +5,13 @@
 
 use std::ops::Range;
 
-use dagscope_trace::{Error, Trace};
+use dagscope_trace::{Error, Trace, privacy};
 use html_escape::encode_text;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::svg;
-use crate::{Composer, Frame, Mark, Rect, Request, Scene, Shape, Theme};
+use crate::{Composer, Mark, PaintOptions, Rect, Request, Scene, Shape, Theme};
 
 const TEMPLATE: &str = include_str!("stepper.html");
 const MAX_STEPS: usize = 5_000;
@@ -27,30 +27,28 @@ const MAX_NAMED: usize = 8;
 /// It opens on the finding's step if that is among them, and shows the finding from there on. An
 /// empty range gives a page with one picture. Fails if the steps are too many or too large.
 pub fn stepper(trace: &Trace, request: &Request, theme: Theme) -> Result<Vec<u8>, Error> {
-    let count = trace.recordings.get(request.dag).map_or(0, |recording| recording.step_count());
-    let end = request.steps.end.min(count);
-    let range = request.steps.start.min(end)..end;
+    let range = request.steps_in(trace);
     if range.len() > MAX_STEPS {
         return Err(too_large(&range));
     }
     let singles = range.clone().map(|step| step..step + 1);
     let finding = request.finding.and_then(|index| trace.findings.get(index));
-    let finding_step = finding.and_then(|it| it.step).unwrap_or(end.saturating_sub(1));
+    let finding_step = finding.and_then(|it| it.step).unwrap_or(range.end.saturating_sub(1));
 
-    let mut book = Book::default();
+    let mut stepper = Stepper::default();
     let mut composer = Composer::default();
     for steps in singles.chain(range.is_empty().then(|| range.clone())) {
         let finding = request.finding.filter(|_| steps.end > finding_step);
         let scene =
             composer.scene(trace, &Request { steps: steps.clone(), finding, ..request.clone() })?;
-        book.add(&scene, steps.end.saturating_sub(1), theme);
-        if book.boxes > MAX_BOXES || book.shape_bytes > MAX_SHAPE_BYTES {
+        stepper.add(&scene, steps.end.saturating_sub(1), theme);
+        if stepper.boxes > MAX_BOXES || stepper.shape_bytes > MAX_SHAPE_BYTES {
             return Err(too_large(&range));
         }
     }
     let opens_on_finding = finding.is_some() && range.contains(&finding_step);
-    let page = book.page(if opens_on_finding { finding_step - range.start } else { 0 }, theme);
-    Ok(dagscope_trace::privacy::scrubbed(&page).into_owned().into_bytes())
+    let page = stepper.page(if opens_on_finding { finding_step - range.start } else { 0 }, theme);
+    Ok(privacy::scrubbed(&page).into_owned().into_bytes())
 }
 
 fn too_large(steps: &Range<usize>) -> Error {
@@ -60,8 +58,9 @@ fn too_large(steps: &Range<usize>) -> Error {
     ))
 }
 
+/// The steps so far, and each distinct shape with its number.
 #[derive(Default)]
-struct Book {
+struct Stepper {
     title: String,
     source: String,
     bounds: Option<Rect>,
@@ -71,13 +70,14 @@ struct Book {
     shape_bytes: usize,
 }
 
-impl Book {
+impl Stepper {
     fn add(&mut self, scene: &Scene, number: usize, theme: Theme) {
         let caption = &scene.caption;
-        (self.title, self.source) = (caption.title.clone(), caption.source.clone());
+        self.title.clone_from(&caption.title);
+        self.source.clone_from(&caption.source);
         self.bounds = Some(self.bounds.map_or(scene.bounds(), |it| it.union(scene.bounds())));
         self.boxes += scene.nodes().len();
-        let picture = self.runs(|sink| scene.paint(&Frame::new(theme), sink));
+        let picture = self.runs(|sink| scene.paint(&PaintOptions::new(theme), sink));
         let legend = scene.legend().into_iter();
         let legend: Vec<Value> = legend
             .map(|entry| json!([entry.label(), self.runs(|sink| entry.paint(SAMPLE, theme, sink))]))

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use html_escape::encode_text;
 
 use super::page::Page;
-use crate::{Align, Color, Font, Frame, Point, Shape, Stroke};
+use crate::{Align, Color, Font, PaintOptions, Point, Shape, Stroke};
 
 /// Each font is followed by others of about its width, for where it is not installed.
 pub(super) const STYLE: &str = "\
@@ -30,7 +30,7 @@ pub(super) fn document(page: &Page) -> String {
     );
     page.paint_surround(&mut |shape| push(&mut svg, shape));
     svg += &format!("<g transform=\"translate({} {})\">\n", page.origin.x, page.origin.y);
-    page.scene.paint(&Frame::new(page.theme), &mut |shape| push(&mut svg, shape));
+    page.scene.paint(&PaintOptions::new(page.theme), &mut |shape| push(&mut svg, shape));
     svg + "</g>\n</svg>\n"
 }
 

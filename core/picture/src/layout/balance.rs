@@ -12,10 +12,10 @@ const INERTIA: f32 = 1e-4;
 
 /// A vertex would like to be `distance` to the right of `other`.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Spring {
-    pub other: u32,
-    pub distance: f32,
-    pub pull: f32,
+struct Spring {
+    other: u32,
+    distance: f32,
+    pull: f32,
 }
 
 /// Neighbours in a row that press against each other, and so move as one.

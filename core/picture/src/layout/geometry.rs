@@ -6,14 +6,11 @@ const MAX_PIECES: f32 = 32.0;
 /// A place in a scene.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Point {
-    /// Rightwards.
     pub x: f32,
-    /// Downwards.
     pub y: f32,
 }
 
 impl Point {
-    /// The point at these coordinates.
     pub const fn new(x: f32, y: f32) -> Self {
         Self { x, y }
     }
@@ -39,36 +36,28 @@ impl Point {
     }
 }
 
-/// An upright rectangle.
+/// An upright rectangle, by its top left corner and its size.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Rect {
-    /// Its left side.
     pub x: f32,
-    /// Its top.
     pub y: f32,
-    /// Its width.
     pub w: f32,
-    /// Its height.
     pub h: f32,
 }
 
 impl Rect {
-    /// The rectangle with this top left corner and size.
     pub const fn new(x: f32, y: f32, w: f32, h: f32) -> Self {
         Self { x, y, w, h }
     }
 
-    /// Its middle.
     pub fn center(self) -> Point {
         Point::new(self.x + self.w / 2.0, self.y + self.h / 2.0)
     }
 
-    /// Its right side.
     pub fn right(self) -> f32 {
         self.x + self.w
     }
 
-    /// Its bottom.
     pub fn bottom(self) -> f32 {
         self.y + self.h
     }

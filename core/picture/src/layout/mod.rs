@@ -3,15 +3,15 @@
 //! The layout is layered: [`rank`] puts each box on a layer, and [`place`] orders the layers, gives
 //! coordinates and routes the links. Boxes never overlap and no link passes through one, since a
 //! link runs vertically within a layer and bends only between layers. Any graph will do, cycles
-//! included. Given the [`Memory`] of an earlier layout, both keep what they can where it was.
+//! included. Given the [`Places`] of an earlier layout, both keep what they can where it was.
 
 mod balance;
 mod classic;
 mod columns;
 pub(crate) mod geometry;
 mod grid;
-mod memory;
 mod order;
+mod places;
 mod rank;
 mod route;
 mod settle;
@@ -20,7 +20,7 @@ mod straighten;
 pub(crate) use classic::place_classic;
 use geometry::{Point, Rect};
 use grid::Grid;
-pub(crate) use memory::Memory;
+pub(crate) use places::Places;
 pub(crate) use rank::{Dependency, rank};
 
 /// What ties a box to the boxes of earlier layouts.
@@ -28,7 +28,7 @@ pub(crate) use rank::{Dependency, rank};
 pub(crate) struct Identity {
     pub key: u32,
     /// The box whose place it should take, if it is new.
-    pub heir_of: Option<u32>,
+    pub replaces: Option<u32>,
     /// A ghost gives way to every other box.
     pub ghost: bool,
 }
@@ -87,11 +87,11 @@ pub(crate) struct Placement {
 pub(crate) fn place(
     blocks: &[Block],
     links: &[Link],
-    earlier: Option<&Memory>,
-) -> (Placement, Memory) {
+    earlier: Option<&Places>,
+) -> (Placement, Places) {
     let mut grid = Grid::new(blocks, links);
     match earlier {
-        Some(memory) => settle::settle(&mut grid, blocks, memory),
+        Some(earlier) => settle::settle(&mut grid, blocks, earlier),
         None => {
             order::untangle(&mut grid);
             columns::assign(&mut grid);
@@ -100,5 +100,6 @@ pub(crate) fn place(
     straighten::straighten(&mut grid);
     let bands = route::bands(&grid, blocks, earlier);
     let placement = route::route(&grid, &bands, blocks, links);
-    (placement, Memory::new(&grid, &bands, blocks, earlier))
+    let tops = bands.iter().map(|band| band.top).collect();
+    (placement, Places::new(&grid, tops, blocks, earlier))
 }

@@ -1,7 +1,7 @@
 //! Puts each box on a layer, below what it depends on. Of a cycle, one dependency points upwards.
 
 use super::grid::Lists;
-use super::{Identity, Memory};
+use super::{Identity, Places};
 
 /// How often every box is offered a better layer.
 const TIGHTENING_PASSES: usize = 8;
@@ -21,23 +21,23 @@ pub(crate) struct Dependency {
 pub(crate) fn rank(
     boxes: &[Identity],
     dependencies: &[Dependency],
-    earlier: Option<&Memory>,
+    earlier: Option<&Places>,
 ) -> Vec<i32> {
     if earlier.is_none() {
-        let whole = Order::new(boxes.len(), dependencies);
+        let whole = TopologicalOrder::new(boxes.len(), dependencies);
         if whole.is_acyclic {
             return whole.compact_layers();
         }
     }
     let (firm, loose): (Vec<Dependency>, Vec<Dependency>) =
         dependencies.iter().partition(|it| !boxes[it.above].ghost && !boxes[it.below].ghost);
-    let order = Order::new(boxes.len(), &firm);
+    let order = TopologicalOrder::new(boxes.len(), &firm);
     let mut layers = match earlier {
-        Some(memory) => order.layers_near(boxes, memory),
+        Some(earlier) => order.layers_near(boxes, earlier),
         None => order.compact_layers(),
     };
     let is_homeless = |index: usize| {
-        boxes[index].ghost && earlier.and_then(|memory| memory.home(boxes[index])).is_none()
+        boxes[index].ghost && earlier.and_then(|earlier| earlier.home(boxes[index])).is_none()
     };
     for dependency in loose.iter().rev().filter(|it| is_homeless(it.above)) {
         layers[dependency.above] = layers[dependency.below] - 1;
@@ -66,7 +66,7 @@ impl Direction {
 }
 
 /// The dependencies that are left once cycles are broken.
-struct Order {
+struct TopologicalOrder {
     /// Each box comes after those above it.
     sorted: Vec<usize>,
     above: Lists<(usize, i32)>,
@@ -74,7 +74,7 @@ struct Order {
     is_acyclic: bool,
 }
 
-impl Order {
+impl TopologicalOrder {
     fn new(count: usize, dependencies: &[Dependency]) -> Self {
         let sorted = postorder(count, dependencies);
         let mut position = vec![0; count];
@@ -188,8 +188,9 @@ impl Order {
     }
 
     /// Keeps the remembered layers, and makes room upwards or downwards, whichever moves less.
-    fn layers_near(&self, boxes: &[Identity], memory: &Memory) -> Vec<i32> {
-        let kept: Vec<Option<i32>> = boxes.iter().map(|it| Some(memory.seat(*it)?.layer)).collect();
+    fn layers_near(&self, boxes: &[Identity], earlier: &Places) -> Vec<i32> {
+        let kept: Vec<Option<i32>> =
+            boxes.iter().map(|it| Some(earlier.seat(*it)?.layer)).collect();
         let moved = |layers: &[Option<i32>]| {
             kept.iter().zip(layers).filter(|(old, new)| old.is_some() && old != new).count()
         };
@@ -213,8 +214,8 @@ impl Order {
         let mut layers = highest.clone();
         for index in self.walk(Direction::Up).filter(|index| kept[*index].is_none()) {
             let lowest = self.first_free(index, Direction::Up, &layers);
-            let home = memory.home(boxes[index]).map(|seat| seat.layer);
-            let wanted = home.or(lowest).or(highest[index]).unwrap_or(memory.top_layer());
+            let home = earlier.home(boxes[index]).map(|seat| seat.layer);
+            let wanted = home.or(lowest).or(highest[index]).unwrap_or(earlier.top_layer());
             let wanted = wanted.max(highest[index].unwrap_or(i32::MIN));
             layers[index] = Some(wanted.min(lowest.unwrap_or(i32::MAX)));
         }

@@ -2,7 +2,7 @@
 
 use super::geometry::{Path, Point, Rect};
 use super::grid::{Detour, Grid, Trunk};
-use super::{Block, Link, Memory, Placement, Port, Route};
+use super::{Block, Link, Placement, Places, Port, Route};
 
 const MIN_ROW_GAP: f32 = 36.0;
 const MAX_ROW_GAP: f32 = 150.0;
@@ -19,7 +19,7 @@ pub(super) struct Band {
     pub bottom: f32,
 }
 
-pub(super) fn bands(grid: &Grid, blocks: &[Block], earlier: Option<&Memory>) -> Vec<Band> {
+pub(super) fn bands(grid: &Grid, blocks: &[Block], earlier: Option<&Places>) -> Vec<Band> {
     let count = grid.rows.len();
     let mut heights = vec![0.0_f32; count];
     for (block, vertex) in blocks.iter().zip(&grid.vertices) {

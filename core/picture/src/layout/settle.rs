@@ -1,10 +1,10 @@
-//! Gives a grid its `x` from memory: old boxes keep their seats, new ones take the nearest free
-//! place, and links go round them. A box moves only when its row has no room nearby.
+//! Gives a grid its `x` from an earlier layout: old boxes keep their seats, new ones take the
+//! nearest free place, and links go round them. A box moves only when its row has no room nearby.
 
 use std::ops::Range;
 
 use super::grid::{Grid, LINK_GAP, Lists, Vertex};
-use super::{Block, Memory};
+use super::{Block, Places};
 
 /// Tighter than in a fresh layout, so that a box can grow without moving its neighbours.
 const MIN_BOX_GAP: f32 = 14.0;
@@ -14,17 +14,17 @@ const NEW_BOX_REACH: f32 = 260.0;
 const GHOST_REACH: f32 = 900.0;
 const LINK_CLEARANCE: f32 = 12.0;
 
-pub(super) fn settle(grid: &mut Grid, blocks: &[Block], memory: &Memory) {
+pub(super) fn settle(grid: &mut Grid, blocks: &[Block], earlier: &Places) {
     let mut rows: Vec<Vec<usize>> = vec![Vec::new(); grid.rows.len()];
     let mut is_placed = vec![false; blocks.len()];
     let mut newcomers = Vec::new();
     for (index, block) in blocks.iter().enumerate() {
         let vertex = &mut grid.vertices[index];
-        if let Some(home) = memory.home(block.identity) {
+        if let Some(home) = earlier.home(block.identity) {
             vertex.x = home.x;
             is_placed[index] = true;
         }
-        let seat = memory.seat(block.identity).filter(|seat| seat.layer == block.layer);
+        let seat = earlier.seat(block.identity).filter(|seat| seat.layer == block.layer);
         match seat {
             Some(seat) if vertex.half_width <= seat.half_width => rows[vertex.row].push(index),
             _ => newcomers.push((block.identity.ghost, seat.is_none(), !is_placed[index], index)),
@@ -48,7 +48,7 @@ pub(super) fn settle(grid: &mut Grid, blocks: &[Block], memory: &Memory) {
         let row = &mut rows[grid.vertices[index].row];
         insert(&mut grid.vertices, row, index, reach);
     }
-    thread_links(grid, &rows, blocks, memory);
+    thread_links(grid, &rows, blocks, earlier);
     for (row, boxes) in grid.rows.iter_mut().zip(&rows) {
         sort_by_x(&grid.vertices, row);
         let block_count = grid.block_count;
@@ -138,12 +138,12 @@ fn lane_at(vertices: &[Vertex], boxes: &[usize], x: f32, room: f32) -> (f32, f32
     (low + clearance, high - clearance)
 }
 
-fn thread_links(grid: &mut Grid, rows: &[Vec<usize>], blocks: &[Block], memory: &Memory) {
+fn thread_links(grid: &mut Grid, rows: &[Vec<usize>], blocks: &[Block], earlier: &Places) {
     for trunk in &grid.trunks {
         let source = blocks[trunk.source.block].identity;
         let ends = (grid.x_of(trunk.source), grid.x_of(trunk.end));
         let remembered =
-            |row: usize| memory.waypoint(source, trunk.outlet, grid.first_layer + row as i32);
+            |row: usize| earlier.waypoint(source, trunk.outlet, grid.first_layer + row as i32);
         thread(&mut grid.vertices, rows, trunk.waypoints.clone(), ends, remembered);
     }
     thread_detours(grid);

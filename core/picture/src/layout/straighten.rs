@@ -57,10 +57,13 @@ fn pull_taut(start: f32, rooms: &[Room], end: f32, taut: &mut Vec<f32>) {
     taut.resize(head, start);
     let mut rest = &rooms[head..rooms.len() - tail];
     while !rest.is_empty() {
-        let (mut low, mut high, mut length) = (f32::NEG_INFINITY, f32::INFINITY, 0);
+        let (mut low, mut high) = (f32::NEG_INFINITY, f32::INFINITY);
+        let mut length = 0;
         while let Some(room) = rest.get(length).filter(|room| room.low <= high && low <= room.high)
         {
-            (low, high, length) = (low.max(room.low), high.min(room.high), length + 1);
+            low = low.max(room.low);
+            high = high.min(room.high);
+            length += 1;
         }
         taut.resize(taut.len() + length, rest[length / 2].x.clamp(low, high));
         rest = &rest[length..];

@@ -61,11 +61,8 @@ pub(super) fn paint_lit(pen: &mut Pen, shown: &ShownEdge) {
         let plain = stroke(pen.palette, edge.kind, EdgeStyle::Plain);
         let strength = if edge.style == EdgeStyle::Cut { 0.55 } else { 1.0 };
         pen.set_strength(shown.opacity * strength, false);
-        pen.line(
-            &shown.points,
-            pen.at_least(plain.width + 4.0, 2.5),
-            color.mixed(pen.palette.background, 0.6),
-        );
+        let halo = color.mixed(pen.palette.background, 0.6);
+        pen.line(&shown.points, pen.at_least(plain.width + 4.0, 2.5), halo);
         pen.curve(&shown.points, plain);
     }
 }

@@ -2,7 +2,7 @@
 
 use dagscope_trace::{EdgeKind, Evidence};
 
-use super::node::{self, Skin};
+use super::node::{self, BoxStyle};
 use super::{Pen, edge, outline};
 use crate::card::Content;
 use crate::layout::geometry::Path;
@@ -100,10 +100,12 @@ impl LegendEntry {
     /// Paints the sample into an area of about 26 by 14.
     pub fn paint(&self, area: Rect, theme: Theme, sink: &mut dyn FnMut(Shape<'_>)) {
         let pen = &mut Pen::new(theme, 1.0, sink);
-        let (palette, center) = (pen.palette, area.center());
+        let palette = pen.palette;
+        let center = area.center();
+        let plain = BoxStyle::new(palette, None, false);
         let mut line = Path::new(Point::new(area.x, center.y));
         line.line_to(Point::new(area.right(), center.y));
-        let (skin, sign) = match self.0 {
+        let (style, sign) = match self.0 {
             Sample::Edge(kind) => {
                 return pen.curve(line.points(), edge::stroke(palette, kind, EdgeStyle::Plain));
             }
@@ -118,19 +120,17 @@ impl LegendEntry {
                 let [rim, inside] = outline::glue_colors(palette);
                 return pen.rect(area, area.h / 2.0, inside, Some(Stroke::solid(1.0, rim)));
             }
-            Sample::Mark(mark) => (Skin::new(palette, Some(mark), false), node::sign(mark)),
-            Sample::Uncertain(_) => (Skin::new(palette, None, true), "?"),
-            Sample::Placeholder => (Skin::new(palette, None, true), ""),
-            Sample::Focus => (Skin::new(palette, None, false).accented(palette.selection, 2.0), ""),
-            Sample::Fringe => (Skin::new(palette, None, false), ""),
-            Sample::Subject => (Skin::new(palette, None, false).accented(palette.text, 2.0), ""),
-            Sample::Finding => {
-                (Skin::new(palette, None, false).accented(palette.finding, 2.0), "!")
-            }
+            Sample::Mark(mark) => (BoxStyle::new(palette, Some(mark), false), node::sign(mark)),
+            Sample::Uncertain(_) => (BoxStyle::new(palette, None, true), "?"),
+            Sample::Placeholder => (BoxStyle::new(palette, None, true), ""),
+            Sample::Focus => (plain.accented(palette.selection, 2.0), ""),
+            Sample::Fringe => (plain, ""),
+            Sample::Subject => (plain.accented(palette.text, 2.0), ""),
+            Sample::Finding => (plain.accented(palette.finding, 2.0), "!"),
         };
         pen.set_strength(1.0, self.0 == Sample::Fringe);
-        let border = Stroke { width: skin.border.width.min(1.5), ..skin.border };
-        pen.rect(area, SAMPLE_RADIUS, skin.body, Some(border));
+        let border = Stroke { width: style.border.width.min(1.5), ..style.border };
+        pen.rect(area, SAMPLE_RADIUS, style.body, Some(border));
         if !sign.is_empty() {
             let color = if sign == "?" { palette.muted } else { border.color };
             pen.text(center, Align::Center, sign, node::BADGE_FONT, color);

@@ -25,8 +25,7 @@ const SPECK_PIXELS: f32 = 2.0;
 
 /// How to paint a scene once.
 #[derive(Clone, Copy, Debug)]
-pub struct Frame<'a> {
-    /// The colours.
+pub struct PaintOptions<'a> {
     pub theme: Theme,
     /// What lies wholly outside this is left out.
     pub visible: Option<Rect>,
@@ -38,7 +37,7 @@ pub struct Frame<'a> {
     pub rings: &'a [(NodeId, Color)],
 }
 
-impl Frame<'_> {
+impl PaintOptions<'_> {
     /// The whole scene at rest, in full detail.
     pub fn new(theme: Theme) -> Self {
         Self { theme, visible: None, zoom: 1.0, glide: None, rings: &[] }
@@ -49,14 +48,14 @@ impl Frame<'_> {
     }
 }
 
-/// A box where it is in this frame.
+/// A box, where it is at this point of a glide.
 struct ShownNode<'a> {
     node: &'a SceneNode,
     rect: Rect,
     opacity: f32,
 }
 
-/// An edge where it is in this frame.
+/// The same for an edge.
 struct ShownEdge<'a> {
     edge: &'a SceneEdge,
     points: Cow<'a, [Point]>,
@@ -67,20 +66,21 @@ struct ShownEdge<'a> {
 }
 
 impl Scene {
-    /// Hands `sink` the shapes of one frame, back to front. The background is not among them.
-    pub fn paint(&self, frame: &Frame<'_>, sink: &mut dyn FnMut(Shape<'_>)) {
-        let frame = &Frame { glide: frame.glide.filter(|(_, share)| *share < 1.0), ..*frame };
-        let pen = &mut Pen::new(frame.theme, frame.zoom, sink);
+    /// Hands `sink` the shapes, back to front. The background is not among them.
+    pub fn paint(&self, options: &PaintOptions<'_>, sink: &mut dyn FnMut(Shape<'_>)) {
+        let options =
+            &PaintOptions { glide: options.glide.filter(|(_, share)| *share < 1.0), ..*options };
+        let pen = &mut Pen::new(options.theme, options.zoom, sink);
         let mut rings = vec![None; self.nodes.len()];
         let mut leaf_rings = Vec::new();
-        for &(id, color) in frame.rings {
+        for &(id, color) in options.rings {
             match self.boxes.get(&id) {
                 Some(index) => rings[*index] = Some(color),
                 None => leaf_rings.push((id, color)),
             }
         }
-        let nodes = self.shown_nodes(frame, pen.detail());
-        let edges = self.shown_edges(frame, pen.detail(), &rings);
+        let nodes = self.shown_nodes(options, pen.detail());
+        let edges = self.shown_edges(options, pen.detail(), &rings);
 
         outline::paint_glue(pen, &nodes, &edges);
         outline::paint_finding(pen, &nodes, &edges);
@@ -89,8 +89,8 @@ impl Scene {
         nodes.iter().for_each(|shown| node::paint(pen, shown));
         edges.iter().for_each(|shown| edge::paint_verb(pen, shown));
         for (node, ring) in self.nodes.iter().zip(rings) {
-            if let Some(color) = ring.filter(|_| frame.shows(node.rect)) {
-                node::paint_ring(pen, glide_node(node, frame).rect, color);
+            if let Some(color) = ring.filter(|_| options.shows(node.rect)) {
+                node::paint_ring(pen, glide_node(node, options).rect, color);
             }
         }
         if pen.detail() >= Detail::Titles {
@@ -101,16 +101,16 @@ impl Scene {
         }
     }
 
-    fn shown_nodes<'a>(&'a self, frame: &Frame<'a>, detail: Detail) -> Vec<ShownNode<'a>> {
-        let leaving = frame.glide.into_iter().flat_map(|(before, share)| {
+    fn shown_nodes<'a>(&'a self, options: &PaintOptions<'a>, detail: Detail) -> Vec<ShownNode<'a>> {
+        let leaving = options.glide.into_iter().flat_map(|(before, share)| {
             let gone = before.nodes.iter().filter(|node| !self.boxes.contains_key(&node.id));
             gone.map(move |node| ShownNode { node, rect: node.rect, opacity: 1.0 - share })
         });
-        let all = leaving.chain(self.nodes.iter().map(|node| glide_node(node, frame)));
-        let mut shown: Vec<ShownNode> = all.filter(|shown| frame.shows(shown.rect)).collect();
+        let all = leaving.chain(self.nodes.iter().map(|node| glide_node(node, options)));
+        let mut shown: Vec<ShownNode> = all.filter(|shown| options.shows(shown.rect)).collect();
         if detail == Detail::Specks {
             let mut taken = FxHashSet::default();
-            let cell = |at: f32| (at * frame.zoom / SPECK_PIXELS).floor() as i32;
+            let cell = |at: f32| (at * options.zoom / SPECK_PIXELS).floor() as i32;
             shown.retain(|it| it.is_notable() || taken.insert((cell(it.rect.x), cell(it.rect.y))));
             shown.sort_by_key(ShownNode::is_notable);
         }
@@ -119,7 +119,7 @@ impl Scene {
 
     fn shown_edges<'a>(
         &'a self,
-        frame: &Frame<'a>,
+        options: &PaintOptions<'a>,
         detail: Detail,
         rings: &[Option<Color>],
     ) -> Vec<ShownEdge<'a>> {
@@ -129,34 +129,30 @@ impl Scene {
             _ => detail > Detail::Specks,
         };
         let mut shown = Vec::new();
-        if let Some((before, share)) = frame.glide {
-            let visible = before.edges.iter().filter(|it| is_wanted(it) && frame.shows(it.bounds));
+        if let Some((before, share)) = options.glide {
+            let visible =
+                before.edges.iter().filter(|it| is_wanted(it) && options.shows(it.bounds));
             for edge in visible.filter(|edge| !self.edge_index.contains_key(&edge.key())) {
                 let points = Cow::Borrowed(edge.points.as_slice());
-                shown.push(ShownEdge {
-                    edge,
-                    points,
-                    opacity: 1.0 - share,
-                    ring: None,
-                    ends: None,
-                });
+                let opacity = 1.0 - share;
+                shown.push(ShownEdge { edge, points, opacity, ring: None, ends: None });
             }
         }
         for edge in &self.edges {
             let ring = rings[edge.target].or(rings[edge.source]);
-            if (ring.is_some() || is_wanted(edge)) && frame.shows(edge.bounds) {
-                shown.push(ShownEdge { ring, ..self.glide_edge(edge, frame) });
+            if (ring.is_some() || is_wanted(edge)) && options.shows(edge.bounds) {
+                shown.push(ShownEdge { ring, ..self.glide_edge(edge, options) });
             }
         }
         shown
     }
 
     /// An edge that only bends differently is morphed. Any other follows the boxes at its ends.
-    fn glide_edge<'a>(&self, edge: &'a SceneEdge, frame: &Frame<'_>) -> ShownEdge<'a> {
+    fn glide_edge<'a>(&self, edge: &'a SceneEdge, options: &PaintOptions<'_>) -> ShownEdge<'a> {
         let mut points = Cow::Borrowed(edge.points.as_slice());
-        let boxes = [edge.source, edge.target].map(|index| glide_node(&self.nodes[index], frame));
+        let boxes = [edge.source, edge.target].map(|index| glide_node(&self.nodes[index], options));
         let ends = Some(boxes.each_ref().map(|shown| shown.rect));
-        let Some((before, share)) = frame.glide else {
+        let Some((before, share)) = options.glide else {
             return ShownEdge { edge, points, opacity: 1.0, ring: None, ends };
         };
         let old = before.edge_index.get(&edge.key()).map(|index| &before.edges[*index].points);
@@ -172,13 +168,8 @@ impl Scene {
                 *point = point.moved(lag.x, lag.y);
             }
         }
-        ShownEdge {
-            edge,
-            points,
-            opacity: if old.is_some() { 1.0 } else { share },
-            ring: None,
-            ends,
-        }
+        let opacity = if old.is_some() { 1.0 } else { share };
+        ShownEdge { edge, points, opacity, ring: None, ends }
     }
 }
 
@@ -188,8 +179,8 @@ impl ShownNode<'_> {
     }
 }
 
-fn glide_node<'a>(node: &'a SceneNode, frame: &Frame<'_>) -> ShownNode<'a> {
-    let Some((before, share)) = frame.glide else {
+fn glide_node<'a>(node: &'a SceneNode, options: &PaintOptions<'_>) -> ShownNode<'a> {
+    let Some((before, share)) = options.glide else {
         return ShownNode { node, rect: node.rect, opacity: 1.0 };
     };
     let Some(old) = before.boxes.get(&node.id).map(|index| before.nodes[*index].rect) else {

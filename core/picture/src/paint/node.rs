@@ -13,7 +13,7 @@ pub(super) const BADGE_FONT: (Font, f32) = (Font::MonoBold, 11.0);
 const STUB_LENGTH: f32 = 9.0;
 
 /// The colours of a box.
-pub(super) struct Skin {
+pub(super) struct BoxStyle {
     pub body: Color,
     pub ports: Color,
     pub border: Stroke,
@@ -29,7 +29,7 @@ pub(super) fn sign(mark: Mark) -> &'static str {
     }
 }
 
-impl Skin {
+impl BoxStyle {
     pub fn new(palette: &Palette, mark: Option<Mark>, is_uncertain: bool) -> Self {
         let accent = mark.map(|mark| palette.mark(mark));
         let (body, ports, border) = match accent {
@@ -52,12 +52,12 @@ impl Skin {
 
     fn of(palette: &Palette, node: &SceneNode) -> Self {
         let is_uncertain = node.is_placeholder || node.evidence >= Evidence::Inferred;
-        let skin = Self::new(palette, node.mark, is_uncertain);
+        let style = Self::new(palette, node.mark, is_uncertain);
         match node.blame {
-            Some(_) => skin.accented(palette.finding, 2.5),
-            None if node.is_subject => skin.accented(palette.text, 2.0),
-            None if node.is_focus && node.mark.is_none() => skin.accented(palette.selection, 2.0),
-            None => skin,
+            Some(_) => style.accented(palette.finding, 2.5),
+            None if node.is_subject => style.accented(palette.text, 2.0),
+            None if node.is_focus && node.mark.is_none() => style.accented(palette.selection, 2.0),
+            None => style,
         }
     }
 
@@ -68,21 +68,21 @@ impl Skin {
 
 pub(super) fn paint(pen: &mut Pen, shown: &ShownNode) {
     let (node, rect) = (shown.node, shown.rect);
-    let skin = Skin::of(pen.palette, node);
+    let style = BoxStyle::of(pen.palette, node);
     pen.set_strength(shown.opacity, node.is_dimmed);
     match pen.detail() {
         Detail::Specks | Detail::Blocks => {
-            let pixels = if skin.accent.is_some() { 4.0 } else { 1.5 };
+            let pixels = if style.accent.is_some() { 4.0 } else { 1.5 };
             let (w, h) = (pen.at_least(rect.w, pixels), pen.at_least(rect.h, pixels));
-            let color = skin.accent.unwrap_or(pen.palette.border);
+            let color = style.accent.unwrap_or(pen.palette.border);
             pen.fill(Rect::centered(rect.center(), w, h), 0.0, color);
         }
         Detail::Titles => {
-            let fill = if skin.accent.is_some() { skin.ports } else { skin.body };
-            pen.rect(rect, RADIUS, fill, Some(skin.border));
+            let fill = if style.accent.is_some() { style.ports } else { style.body };
+            pen.rect(rect, RADIUS, fill, Some(style.border));
             paint_title(pen, shown);
         }
-        Detail::Full => paint_card(pen, shown, &skin),
+        Detail::Full => paint_card(pen, shown, &style),
     }
 }
 
@@ -106,18 +106,18 @@ fn paint_title(pen: &mut Pen, shown: &ShownNode) {
     }
 }
 
-fn paint_card(pen: &mut Pen, shown: &ShownNode, skin: &Skin) {
+fn paint_card(pen: &mut Pen, shown: &ShownNode, style: &BoxStyle) {
     let (node, rect, card) = (shown.node, shown.rect, &shown.node.card);
-    let rule = skin.ports.mixed(pen.palette.border, 0.4);
-    pen.fill(rect, RADIUS, skin.body);
+    let rule = style.ports.mixed(pen.palette.border, 0.4);
+    pen.fill(rect, RADIUS, style.body);
     let rows = [(&card.slots, rect.y, 1.0), (&card.results, rect.bottom() - PORT_HEIGHT, -1.0)];
     for (cells, top, inwards) in rows.into_iter().filter(|row| !row.0.is_empty()) {
         let row = Rect::new(rect.x, top, rect.w, PORT_HEIGHT);
         let inner_side = row.center().y + inwards * PORT_HEIGHT / 2.0;
         // Only the outer corners of the row are round.
-        pen.fill(row, RADIUS, skin.ports);
+        pen.fill(row, RADIUS, style.ports);
         let square = Rect { y: inner_side.min(row.center().y), h: PORT_HEIGHT / 2.0, ..row };
-        pen.fill(square, 0.0, skin.ports);
+        pen.fill(square, 0.0, style.ports);
         pen.fill(Rect { y: inner_side - 0.5, h: 1.0, ..row }, 0.0, rule);
         for cell in cells {
             let area = Rect { x: rect.x + cell.left, w: cell.width, ..row };
@@ -129,15 +129,10 @@ fn paint_card(pen: &mut Pen, shown: &ShownNode, skin: &Skin) {
     }
     for word in &card.words {
         let color = word_color(pen.palette, node, word.role);
-        pen.text(
-            word.center.moved(rect.x, rect.y),
-            Align::Center,
-            &word.text,
-            word.role.font(),
-            color,
-        );
+        let at = word.center.moved(rect.x, rect.y);
+        pen.text(at, Align::Center, &word.text, word.role.font(), color);
     }
-    pen.rect(rect, RADIUS, Color::CLEAR, Some(skin.border));
+    pen.rect(rect, RADIUS, Color::CLEAR, Some(style.border));
     if let Some(x) = node.root {
         let at = Point::new(rect.x + x, rect.bottom() + if node.is_glued { 17.0 } else { 11.0 });
         pen.text(at, Align::Center, "root", (Font::ProseBold, 10.0), pen.palette.muted);
@@ -162,7 +157,8 @@ fn paint_cell(pen: &mut Pen, node: &SceneNode, cell: &Cell, area: Rect, is_slot:
     if cell.is_annotated || cell.is_changed {
         let fill = if cell.is_annotated { palette.finding } else { palette.changed };
         pen.fill(area.grown(-1.5), RADIUS - 2.0, fill);
-        (color, font) = (palette.background, Font::MonoBold);
+        color = palette.background;
+        font = Font::MonoBold;
     }
     pen.text(area.center(), Align::Center, &cell.text, (font, PORT_TEXT_SIZE), color);
 }
@@ -182,21 +178,16 @@ pub(super) fn paint_badges(pen: &mut Pen, shown: &ShownNode) {
     if let Some(mark) = node.mark {
         let (doubt, offset) =
             if node.evidence >= Evidence::Inferred { ("?", 6.0) } else { ("", 2.0) };
-        let (at, color) =
-            (Point::new(rect.right() + offset, rect.center().y), pen.palette.mark(mark));
-        pen.pill(at, &format!("{}{doubt}", sign(mark)), BADGE_FONT, color);
+        let at = Point::new(rect.right() + offset, rect.center().y);
+        pen.pill(at, &format!("{}{doubt}", sign(mark)), BADGE_FONT, pen.palette.mark(mark));
     }
     let text = match node.blame {
         Some(Blame::OnCycle(number)) => number.to_string(),
         Some(Blame::Culprit) => "!".to_owned(),
         Some(Blame::Involved) | None => return,
     };
-    pen.pill(
-        Point::new(rect.x - 3.0, rect.center().y),
-        &text,
-        (Font::MonoBold, 13.0),
-        pen.palette.finding,
-    );
+    let at = Point::new(rect.x - 3.0, rect.center().y);
+    pen.pill(at, &text, (Font::MonoBold, 13.0), pen.palette.finding);
 }
 
 pub(super) fn paint_ring(pen: &mut Pen, rect: Rect, color: Color) {

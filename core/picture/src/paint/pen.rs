@@ -30,13 +30,8 @@ pub(crate) struct Pen<'a> {
 
 impl<'a> Pen<'a> {
     pub fn new(theme: Theme, zoom: f32, sink: &'a mut dyn FnMut(Shape<'_>)) -> Self {
-        Self {
-            palette: theme.palette(),
-            zoom: zoom.max(1e-9),
-            opacity: 1.0,
-            is_dimmed: false,
-            sink,
-        }
+        let palette = theme.palette();
+        Self { palette, zoom: zoom.max(1e-9), opacity: 1.0, is_dimmed: false, sink }
     }
 
     pub(super) fn detail(&self) -> Detail {
@@ -55,20 +50,21 @@ impl<'a> Pen<'a> {
 
     /// Applies to all that is drawn from now on.
     pub fn set_strength(&mut self, opacity: f32, is_dimmed: bool) {
-        (self.opacity, self.is_dimmed) = (opacity, is_dimmed);
+        self.opacity = opacity;
+        self.is_dimmed = is_dimmed;
     }
 
-    fn ink(&self, mut color: Color) -> Color {
+    fn shown_color(&self, mut color: Color) -> Color {
         if self.is_dimmed {
             color = color.mixed(self.palette.background, DIMMING);
         }
         if self.opacity < 1.0 { color.faded(self.opacity) } else { color }
     }
 
-    fn nib(&self, stroke: Stroke) -> Stroke {
+    fn shown_stroke(&self, stroke: Stroke) -> Stroke {
         Stroke {
             width: self.at_least(stroke.width, HAIRLINE_PIXELS),
-            color: self.ink(stroke.color),
+            color: self.shown_color(stroke.color),
             dash: stroke.dash.filter(|_| self.detail() >= Detail::Titles),
         }
     }
@@ -78,18 +74,19 @@ impl<'a> Pen<'a> {
     }
 
     pub fn rect(&mut self, rect: Rect, radius: f32, fill: Color, border: Option<Stroke>) {
-        let (fill, nib) = (self.ink(fill), border.map(|stroke| self.nib(stroke)));
-        let solid = nib.filter(|nib| nib.dash.is_none());
+        let fill = self.shown_color(fill);
+        let border = border.map(|stroke| self.shown_stroke(stroke));
+        let solid = border.filter(|stroke| stroke.dash.is_none());
         if fill.a > 0 || solid.is_some() {
             (self.sink)(Shape::Rect { rect, radius, fill, border: solid });
         }
-        if let Some(stroke) = nib.filter(|nib| nib.dash.is_some()) {
+        if let Some(stroke) = border.filter(|stroke| stroke.dash.is_some()) {
             (self.sink)(Shape::Curve { points: outline(rect, radius).points(), stroke });
         }
     }
 
     pub fn curve(&mut self, points: &[Point], stroke: Stroke) {
-        let stroke = self.nib(stroke);
+        let stroke = self.shown_stroke(stroke);
         (self.sink)(Shape::Curve { points, stroke });
     }
 
@@ -101,12 +98,13 @@ impl<'a> Pen<'a> {
     pub fn arrowhead(&mut self, from: Point, tip: Point, length: f32, color: Color) {
         let base = tip.towards(from, length / tip.distance(from).max(f32::EPSILON));
         let (dx, dy) = ((base.y - tip.y) * 0.5, (tip.x - base.x) * 0.5);
-        let (points, fill) = ([tip, base.moved(dx, dy), base.moved(-dx, -dy)], self.ink(color));
+        let points = [tip, base.moved(dx, dy), base.moved(-dx, -dy)];
+        let fill = self.shown_color(color);
         (self.sink)(Shape::Triangle { points, fill });
     }
 
     pub fn text(&mut self, at: Point, align: Align, text: &str, font: (Font, f32), color: Color) {
-        let color = self.ink(color);
+        let color = self.shown_color(color);
         (self.sink)(Shape::Text { at, align, text, font: font.0, size: font.1, color });
     }
 

@@ -44,7 +44,7 @@ pub(super) fn untangle(grid: &mut Grid) {
     let attempts = (ATTEMPT_BUDGET / grid.vertices.len().max(1)).clamp(1, MAX_ATTEMPTS);
     let rounds = attempts.min(2);
     let mut random = fastrand::Rng::with_seed(0);
-    let mut best = Best { crossings: u64::MAX, rows: Vec::new() };
+    let mut best = BestOrder { crossings: u64::MAX, rows: Vec::new() };
     for attempt in 0..attempts {
         match attempt {
             0 | 1 => rows.order_by_walk(grid),
@@ -65,12 +65,12 @@ pub(super) fn untangle(grid: &mut Grid) {
 }
 
 /// The order with the fewest crossings so far.
-struct Best {
+struct BestOrder {
     crossings: u64,
     rows: Vec<Vec<usize>>,
 }
 
-impl Best {
+impl BestOrder {
     fn offer(&mut self, rows: &Rows) {
         let crossings = rows.crossings();
         if crossings < self.crossings {
@@ -125,7 +125,7 @@ impl Rows {
     }
 
     fn sweep_repeatedly(&mut self, first_side: usize, sweeps: usize) {
-        let mut best = Best { crossings: u64::MAX, rows: Vec::new() };
+        let mut best = BestOrder { crossings: u64::MAX, rows: Vec::new() };
         for sweep in 0..sweeps {
             self.sweep((first_side + sweep) % 2);
             self.swap_neighbours();

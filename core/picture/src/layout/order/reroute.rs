@@ -47,13 +47,15 @@ impl Rerouter {
             self.best[start + rows.position[waypoint] as usize] -= 1;
         }
 
-        let (mut end, mut chosen) = (self.best.len(), None);
+        let mut end = self.best.len();
+        let mut chosen = None;
         for (waypoint, row) in waypoints.clone().zip(first_row..first_row + waypoints.len()).rev() {
             let start = end - (rows.rows[row].len() + 1);
             let cheapest = || (0..end - start).min_by_key(|gap| self.best[start + gap]);
             let gap = chosen.or_else(cheapest).unwrap_or(0);
             rows.move_to_gap(row, waypoint, gap);
-            (end, chosen) = (start, Some(self.came_from[start + gap]));
+            end = start;
+            chosen = Some(self.came_from[start + gap]);
         }
     }
 
@@ -88,8 +90,8 @@ impl Rerouter {
         for (upper, &vertex) in rows.rows[row - 1].iter().enumerate() {
             let mut load = 0;
             for tie in rows.ties[BELOW].of(vertex).iter().filter(|_| vertex != waypoint - 1) {
-                let (lower, cost) =
-                    (rows.position[tie.other as usize], price * i64::from(tie.links));
+                let lower = rows.position[tie.other as usize];
+                let cost = price * i64::from(tie.links);
                 self.segments.push((upper, lower as usize, cost));
                 steps[lower as usize + 1] += cost;
                 load += cost;
@@ -117,7 +119,8 @@ impl Rerouter {
                 best.iter_mut().zip(&mut self.came_from[start..]).zip(&*steps)
             {
                 cost += step;
-                (*best, *from) = if cost < *best { (cost, gap) } else { (*best, *from) };
+                *from = if cost < *best { gap } else { *from };
+                *best = cost.min(*best);
             }
         }
     }

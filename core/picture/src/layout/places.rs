@@ -2,8 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::grid::Grid;
-use super::route::Band;
+use super::grid::{Grid, Segment};
 use super::{Block, Identity};
 
 /// What a link costs for each row that it passes, against one for each unit that it goes sideways.
@@ -23,7 +22,7 @@ pub(super) struct Seat {
 
 /// The places of boxes, waypoints and rows. A box that is gone keeps its seat, in case it returns.
 #[derive(Clone, Debug)]
-pub(crate) struct Memory {
+pub(crate) struct Places {
     seats: FxHashMap<u32, Seat>,
     /// By box, outlet and layer.
     waypoints: FxHashMap<(u32, u32, i32), f32>,
@@ -32,14 +31,14 @@ pub(crate) struct Memory {
     strain: f32,
 }
 
-impl Memory {
+impl Places {
     pub(super) fn new(
         grid: &Grid,
-        bands: &[Band],
+        tops: Vec<f32>,
         blocks: &[Block],
         earlier: Option<&Self>,
     ) -> Self {
-        let mut seats = earlier.map(|memory| memory.seats.clone()).unwrap_or_default();
+        let mut seats = earlier.map(|earlier| earlier.seats.clone()).unwrap_or_default();
         if seats.len() > blocks.len() + MAX_EMPTY_SEATS {
             seats.retain(|_, seat| seat.is_taken);
         }
@@ -62,19 +61,12 @@ impl Memory {
             }
         }
         let is_ghost = |vertex: usize| blocks.get(vertex).is_some_and(|it| it.identity.ghost);
-        let live = grid
-            .segments
-            .iter()
-            .filter(|it| !is_ghost(it.upper.block) && !is_ghost(it.lower.block));
+        let is_live = |it: &&Segment| !is_ghost(it.upper.block) && !is_ghost(it.lower.block);
+        let live = grid.segments.iter().filter(is_live);
         let length: f32 = live.map(|segment| grid.sway(segment) + ROW_STRAIN).sum();
         let count = blocks.iter().filter(|block| !block.identity.ghost).count();
-        Self {
-            seats,
-            waypoints,
-            first_layer: grid.first_layer,
-            tops: bands.iter().map(|band| band.top).collect(),
-            strain: length / count.max(1) as f32,
-        }
+        let strain = length / count.max(1) as f32;
+        Self { seats, waypoints, first_layer: grid.first_layer, tops, strain }
     }
 
     /// The length of the links for each box: a measure of how untidy the layout is.
@@ -93,14 +85,14 @@ impl Memory {
         self.seats.get(&identity.key).copied().filter(|seat| seat.is_taken && !identity.ghost)
     }
 
-    /// The place that a box would like: where it once was, or else where its forerunner was.
+    /// The place that a box would like: where it once was, or else that of the box it replaces.
     pub(super) fn home(&self, identity: Identity) -> Option<Seat> {
-        self.seats.get(&identity.key).or_else(|| self.seats.get(&identity.heir_of?)).copied()
+        self.seats.get(&identity.key).or_else(|| self.seats.get(&identity.replaces?)).copied()
     }
 
     pub(super) fn waypoint(&self, source: Identity, outlet: u32, layer: i32) -> Option<f32> {
         let of = |key| self.waypoints.get(&(key, outlet, layer));
-        of(source.key).or_else(|| of(source.heir_of?)).copied()
+        of(source.key).or_else(|| of(source.replaces?)).copied()
     }
 
     pub(super) fn top_layer(&self) -> i32 {
