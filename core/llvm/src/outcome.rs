@@ -163,7 +163,7 @@ fn first_complaint(messages: &str) -> Option<(Complaint<'_>, String)> {
     let (at, complaint) =
         lines.iter().enumerate().find_map(|(at, line)| Some((at, fatal::complaint(line)?)))?;
     // `llvm_unreachable` prints its reason on the line before.
-    let reason = lines[..at].last().filter(|_| complaint.words.starts_with("UNREACHABLE"));
+    let reason = lines[..at].last().filter(|_| complaint.is_unreachable);
     let belongs = |line: &&&str| {
         let is_another = complaint.form == Form::Diagnostic
             && (fatal::complaint(line).is_some() || fatal::warning(line).is_some());

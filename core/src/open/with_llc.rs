@@ -1,9 +1,7 @@
 //! Tracing an llc, by its probe or else by its log.
 
-use std::io::BufReader;
-
 use dagscope_llvm::{Job, Llc, LlcOptions, LogRun, Module, Probe};
-use dagscope_trace::{Diagnostic, Error, Failure, FailureKind, Monitor, Severity, Trace};
+use dagscope_trace::{Diagnostic, Error, Failure, FailureKind, Monitor, Severity, Trace, files};
 
 pub(super) fn trace(
     module: Module<'_>,
@@ -33,7 +31,7 @@ pub(super) fn trace(
 
 fn trace_by_log(job: &Job, obstacle: Diagnostic, monitor: &Monitor) -> Result<Trace, Error> {
     let mut run = LogRun::start(job, monitor)?;
-    let from_log = dagscope_log::read(&mut BufReader::new(&mut run), "llc's debug log", monitor);
+    let from_log = dagscope_log::read(&mut files::decoded(&mut run), "llc's debug log", monitor);
     let mut trace = run.finish(from_log)?;
     let message = format!("the steps come from llc's debug log, since {}", obstacle.message);
     trace.diagnostics.push(Diagnostic { severity: Severity::Note, message, ..obstacle });

@@ -29,7 +29,7 @@ fn emit_ir(name: &str, triple: &str, folder: &Path) -> PathBuf {
 #[test]
 #[ignore = "needs llc-22 and DAGSCOPE_CROSS_RUSTC"]
 fn optimised_crates_have_no_finding() {
-    let crates = std::env::var("DAGSCOPE_CRATES").unwrap_or("miniz_oxide,memchr".to_owned());
+    let crates = std::env::var("DAGSCOPE_CRATES").unwrap_or("rustc-demangle,memchr".to_owned());
     let folder = tempfile::tempdir().unwrap();
     let mut wrong = Vec::new();
     for (name, triple) in crates.split(',').flat_map(|name| TRIPLES.map(|triple| (name, triple))) {

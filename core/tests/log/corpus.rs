@@ -8,7 +8,7 @@ use crate::{inflate, node_count, open, open_file, verdicts};
 fn logs() -> Vec<(String, std::path::PathBuf)> {
     let logs = dagscope_corpus::logs().into_iter();
     let logs: Vec<_> = logs.map(|path| (path.display().to_string(), path)).collect();
-    assert_eq!(logs.len(), 126);
+    assert_eq!(logs.len(), 125);
     logs
 }
 

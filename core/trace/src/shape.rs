@@ -57,13 +57,10 @@ pub struct NodeText<'a> {
 
 impl Shape {
     fn new(text: NodeText<'_>) -> Self {
-        let op = match text.class {
-            NodeClass::Machine => None,
-            _ if CondCode::parse(text.opcode).is_some() => Some(Op::Condition),
-            _ => Op::parse(text.opcode),
-        };
+        let condition = CondCode::parse(text.opcode);
+        let op = if condition.is_some() { Some(Op::Condition) } else { Op::parse(text.opcode) };
         let (details, is_divergent) = payload::without_marks(text.details);
-        let payload = match (CondCode::parse(text.opcode), Payload::read(op, details.trim())) {
+        let payload = match (condition, Payload::read(op, details.trim())) {
             (Some(condition), _) => Payload::Condition(condition),
             (_, Payload::Float(printed)) => Payload::Float(text.float_bits.or(printed)),
             (_, payload) => payload,

@@ -131,7 +131,7 @@ impl Canvas {
         rings: impl Iterator<Item = (NodeId, Color32)>,
     ) {
         let rings: Vec<_> = rings.map(|(id, color)| (id, paint::scene_color(color))).collect();
-        let mut frame = dagscope_picture::Frame::new(paint::scene_theme(painter.ctx()));
+        let mut frame = dagscope_picture::PaintOptions::new(paint::scene_theme(painter.ctx()));
         frame.visible = Some(paint::scene_rect(self.camera.visible()));
         frame.zoom = self.camera.pose().zoom;
         frame.glide =
