@@ -7,7 +7,7 @@ use super::budget::Budget;
 use super::dag::{Dag, Extension, Operands, cause};
 use super::emit::MachineFunction;
 use super::function::FunctionInfo;
-use super::rules::{self, RuleKind};
+use super::rules::{RuleKind, Rules};
 use super::switches::Switches;
 use super::target::{Action, Target};
 
@@ -15,6 +15,7 @@ use super::target::{Action, Target};
 pub(super) struct Context<'a> {
     pub dag: &'a mut Dag,
     pub target: &'a Target,
+    pub rules: &'a Rules,
     pub function: &'a mut FunctionInfo,
     pub code: &'a mut MachineFunction,
     pub switches: &'a Switches,
@@ -60,7 +61,7 @@ impl Context<'_> {
 
     /// The rewrite by the first rule of this kind that matches.
     pub fn apply_rules(&mut self, kind: RuleKind, id: NodeId) -> Option<Rewrite> {
-        let (values, cause) = rules::apply(self.dag, self.target, kind, id)?;
+        let (values, cause) = self.rules.apply(self.dag, self.target, kind, id)?;
         Some(Rewrite { values, others: Vec::new(), cause })
     }
 

@@ -3,7 +3,7 @@
 use dagscope_trace::Text;
 use dagscope_trace::isd::Vt;
 
-use super::calls::CallPlan;
+use super::call_plan::CallPlan;
 
 /// A function's virtual registers, stack frame and blocks.
 #[derive(Clone, Debug, Default)]

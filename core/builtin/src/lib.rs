@@ -5,6 +5,7 @@
 
 mod budget;
 mod build;
+mod call_plan;
 mod calls;
 mod combine;
 mod context;
@@ -14,38 +15,40 @@ mod execute;
 mod function;
 mod ir;
 mod legalize;
-mod names;
+mod load;
 mod options;
 mod own_code;
+mod parts;
 mod phases;
 mod rules;
 mod schedule;
 mod select;
 mod switches;
+mod syntax;
 mod target;
 #[cfg(test)]
 mod tests;
 mod verify;
 mod why_not;
 
-use dagscope_trace::Settings;
 use std::sync::Arc;
 
 pub use execute::Executable;
+pub use load::{BuiltinTarget, builtin_targets};
 pub use options::BuiltinOptions;
 pub use own_code::own_code;
 pub use switches::{Switch, SwitchValue, switches};
-pub use target::{BuiltinTarget, builtin_targets};
 pub use why_not::why_not;
 
 use dagscope_trace::{
-    Engine, Error, Monitor, Output, OutputKind, Recording, Source, SourceFile, Trace,
+    Engine, Error, Monitor, Output, OutputKind, Recording, Settings, Source, SourceFile, Trace,
 };
 
 use self::build::FunctionBuilder;
 use self::dag::{Dag, Printer};
 use self::emit::MachineFunction;
 use self::function::FunctionInfo;
+use self::load::LoadedTarget;
 use self::phases::Pipeline;
 use self::switches::Switches;
 use self::target::Target;
@@ -58,7 +61,7 @@ pub fn compile(
 ) -> Result<Executable, Error> {
     let switches = Switches::new(&options.switches)?;
     let mut module = ir::parse(&file)?;
-    let target = target::load(options, module.triple.as_deref())?;
+    let LoadedTarget { target, rules } = load::load(options, module.triple.as_deref())?;
     module.lay_out(&target.layout);
 
     let mut trace = Trace::new(source(&file, &target, options));
@@ -66,7 +69,7 @@ pub fn compile(
     trace.files.extend(target.files.iter().cloned());
     trace.diagnostics.extend(module.skipped.iter().cloned());
 
-    let pipeline = Pipeline { target: &target, switches: &switches, monitor };
+    let pipeline = Pipeline { target: &target, rules: &rules, switches: &switches, monitor };
     let mut printer = Printer::new(target.vocabulary());
     let mut functions = Vec::new();
     for (index, function) in

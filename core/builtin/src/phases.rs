@@ -9,6 +9,7 @@ use super::dag::Dag;
 use super::emit::{self, MachineFunction};
 use super::function::FunctionInfo;
 use super::legalize::{legalize_ops, legalize_types};
+use super::rules::Rules;
 use super::switches::{GlueGroups, Switches};
 use super::target::Target;
 use super::verify::{Promise, verify};
@@ -44,6 +45,7 @@ const PHASES: &[Phase] = &[
 /// What stays the same for a whole run.
 pub(super) struct Pipeline<'a> {
     pub target: &'a Target,
+    pub rules: &'a Rules,
     pub switches: &'a Switches,
     pub monitor: &'a Monitor,
 }
@@ -58,10 +60,18 @@ impl Pipeline<'_> {
         code: &mut MachineFunction,
         offer: &dyn Fn(&Recording),
     ) -> Result<(), Failure> {
-        let Self { target, switches, monitor } = *self;
+        let Self { target, rules, switches, monitor } = *self;
         let budget = Budget::new(monitor, offer);
-        let cx =
-            &mut Context { dag, target, function, code, switches, budget, explains_misses: false };
+        let cx = &mut Context {
+            dag,
+            target,
+            rules,
+            function,
+            code,
+            switches,
+            budget,
+            explains_misses: false,
+        };
         check_cancel(monitor)?;
         verify(cx.dag, target, Promise::WellFormed)?;
         cx.dag.end_stage();
@@ -85,7 +95,7 @@ impl Pipeline<'_> {
 }
 
 fn select(cx: &mut Context<'_>) -> Result<(), Failure> {
-    select::run(cx.dag, cx.target, cx.budget.monitor())
+    select::run(cx.dag, cx.target, cx.rules, cx.budget.monitor())
 }
 
 fn schedule(cx: &mut Context<'_>) -> Result<(), Failure> {

@@ -102,11 +102,11 @@ mod tests {
 
     use super::*;
     use crate::dag::{Memory, Payload, Printer};
-    use crate::{BuiltinOptions, target};
+    use crate::{BuiltinOptions, load};
 
     /// What the verifier says of a DAG that stores the value which `make` builds on a loaded `i32`.
     fn verdict(promise: Promise, make: impl FnOnce(&mut Dag, Value) -> NodeId) -> String {
-        let target = target::load(&BuiltinOptions::default(), None).unwrap();
+        let target = load::load(&BuiltinOptions::default(), None).unwrap().target;
         let mut dag = Dag::new("f".into(), "entry".into(), Printer::new(target.vocabulary()));
         let (slot, memory) = (dag.frame_index(0), Memory::new(Vt::I32, 4, ""));
         let (loaded, chain) = dag.load(Vt::I32, Dag::ENTRY, slot, memory.clone());

@@ -1,12 +1,11 @@
 //! Answers "why was this node not rewritten?" by lowering its block again, from the texts that the
 //! trace holds, and trying every rule and fold on the node as it was after one step.
 
-use dagscope_trace::Settings;
-use dagscope_trace::StageSpan;
 use std::path::Path;
 
 use dagscope_trace::{
-    Attempt, DagStage, Engine, Error, FileRole, Monitor, NodeId, Recording, Text, Trace,
+    Attempt, DagStage, Engine, Error, FileRole, Monitor, NodeId, Recording, Settings, StageSpan,
+    Text, Trace,
 };
 use rustc_hash::FxHashMap;
 
@@ -18,10 +17,10 @@ use super::dag::{Dag, Printer};
 use super::emit::MachineFunction;
 use super::function::FunctionInfo;
 use super::legalize::Verdict;
+use super::load::{self, LoadedTarget};
 use super::phases::Pipeline;
-use super::rules::{self, RuleKind};
+use super::rules::RuleKind;
 use super::switches::Switches;
-use super::target::{self, Target};
 use crate::ir;
 
 /// What stands between a node and each rewrite for its opcode, just after step `step` of DAG `dag`.
@@ -47,8 +46,9 @@ pub fn why_not(
     if recording.dag_after(step).node(node).is_none() {
         return Err(Error::new(format!("the node does not exist after step {step}")));
     }
-    let (target, switches) = (stored_target(trace)?, stored_switches(trace)?);
-    let pipeline = Pipeline { target: &target, switches: &switches, monitor };
+    let LoadedTarget { target, rules } = stored_target(trace)?;
+    let switches = stored_switches(trace)?;
+    let pipeline = Pipeline { target: &target, rules: &rules, switches: &switches, monitor };
     // The combiner never sees selected nodes, so it is asked about the DAG that it left.
     let selection = recording.stage(DagStage::Select).map_or(usize::MAX, |span| span.steps.start);
     let combined_step = step.min(selection.saturating_sub(1));
@@ -61,11 +61,14 @@ pub fn why_not(
     let Verdict { words, location, rules: lowerings } = Verdict::on(&then, &target, node);
     let mut attempts = vec![Attempt { name: "action".into(), outcome: words.into(), location }];
     if node.index() < combined.id_limit() && combined.contains(node) {
-        let stages = combine_stages(recording, combined_step).unwrap_or(vec![combined.stage()]);
+        let mut stages = combine_stages(recording, combined_step);
+        if stages.is_empty() {
+            stages.push(combined.stage());
+        }
         attempts.extend(named(RuleKind::Combine, combines(&pipeline, &combined, &stages, node)));
     }
     for kind in lowerings.iter().copied().chain([RuleKind::Pattern]) {
-        attempts.extend(named(kind, rules::attempts(&then, &target, kind, node)));
+        attempts.extend(named(kind, rules.attempts(&then, &target, kind, node)));
     }
     Ok(attempts)
 }
@@ -75,26 +78,26 @@ fn named(kind: RuleKind, attempts: Vec<Attempt>) -> impl Iterator<Item = Attempt
     attempts.into_iter().map(move |own| Attempt { name: name(&own.name), ..own })
 }
 
-/// The combine stages that met the DAG as `step` left it, if any did. A stage that changes nothing
-/// has no step of its own to be asked about.
-fn combine_stages(recording: &Recording, step: usize) -> Option<Vec<DagStage>> {
+/// The combine stages that met the DAG as `step` left it. A stage that changes nothing has no step
+/// of its own to be asked about.
+fn combine_stages(recording: &Recording, step: usize) -> Vec<DagStage> {
     let meets = |span: &&StageSpan| (span.steps.start..=span.steps.end).contains(&(step + 1));
     let met = recording.stages().iter().filter(meets).filter_map(|span| span.stage.in_dag());
-    let stages: Vec<DagStage> = met.filter(|stage| stage.is_combine()).collect();
-    (!stages.is_empty()).then_some(stages)
+    met.filter(|stage| stage.is_combine()).collect()
 }
 
 /// What the rules, and then the folds in Rust, say of a node in these stages.
 fn combines(pipeline: &Pipeline<'_>, dag: &Dag, stages: &[DagStage], node: NodeId) -> Vec<Attempt> {
-    let Pipeline { target, switches, monitor } = *pipeline;
+    let Pipeline { target, rules, switches, monitor } = *pipeline;
     let (mut of_rules, mut of_folds) = (Vec::new(), Vec::new());
     for &stage in stages {
         let dag = &mut dag.scratch_copy();
         dag.begin_stage(stage);
-        of_rules.push((stage, rules::attempts(dag, target, RuleKind::Combine, node)));
+        of_rules.push((stage, rules.attempts(dag, target, RuleKind::Combine, node)));
         let mut cx = Context {
             dag,
             target,
+            rules,
             function: &mut FunctionInfo::default(),
             code: &mut MachineFunction::default(),
             switches,
@@ -133,12 +136,12 @@ fn differs() -> Error {
     Error::new("the trace cannot be made again from its files; another version may have made it")
 }
 
-fn stored_target(trace: &Trace) -> Result<Target, Error> {
+fn stored_target(trace: &Trace) -> Result<LoadedTarget, Error> {
     let before_target = trace.files.iter().take_while(|file| file.role != FileRole::Target);
     let rules = before_target.filter(|file| file.role == FileRole::Rules).cloned().collect();
     let top = trace.file_with_role(FileRole::Target).ok_or_else(differs)?;
     let stored = |path: &Path| trace.file(&path.to_string_lossy()).cloned().ok_or_else(differs);
-    target::from_files(top.clone(), rules, &stored)
+    load::from_files(top.clone(), rules, &stored)
 }
 
 fn stored_switches(trace: &Trace) -> Result<Switches, Error> {
@@ -173,7 +176,7 @@ fn replay<const N: usize>(
         let outcome = pipeline.run(&mut dag, &mut info, &mut code, &|_| {});
         if let Ok(copies) = dag.take_copies().try_into() {
             let is_same = |step| dag.recording().dag_after(step) == recording.dag_after(step);
-            return steps.into_iter().all(is_same).then_some(copies).ok_or_else(differs);
+            return if steps.into_iter().all(is_same) { Ok(copies) } else { Err(differs()) };
         }
         if outcome.is_err() {
             break;

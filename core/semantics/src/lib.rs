@@ -3,3 +3,4 @@
 
 pub mod eval;
 pub mod routine;
+pub mod term;

@@ -48,7 +48,7 @@ pub use failure::{Failure, FailureKind, Reason};
 pub use file::{is_trace_file, read_trace_file};
 pub use finding::{Culprit, CycleEdge, Finding, FindingKind, FindingNode, RelatedStep};
 pub use fingerprint::Fingerprints;
-pub use meaning::{Meaning, Term};
+pub use meaning::{Meaning, Term, Word};
 pub use monitor::{Monitor, Progress};
 pub use names::demangled;
 pub use node::{EdgeKind, Label, Node, NodeClass, NodeId, Value};

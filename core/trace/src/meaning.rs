@@ -1,9 +1,10 @@
 //! What a target's own nodes and instructions compute, told in generic opcodes, so that analysis
 //! can judge them without knowing the target.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::Text;
+use crate::Text;
+use crate::isd::{CondCode, Op, Vt};
 
 /// The meaning of one opcode.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,35 +21,61 @@ pub struct Meaning {
     pub branch: Option<(Term, usize)>,
 }
 
-/// An expression over a node's operands. Types are named as in a dump.
+/// An expression over a node's operands.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Term {
     /// By position among the operands that are neither chain nor glue.
     Operand(usize),
     /// What the glue operand carries, read as this type.
-    Glue(Text),
-    Constant(u128, Text),
+    Glue(Vt),
+    Constant(u128, Vt),
     /// Any bits of this type.
-    Undefined(Text),
-    /// A condition such as `seteq`, or a type such as `i8`, where a generic node takes one.
-    Word(Text),
+    Undefined(Vt),
+    Word(Word),
     /// A value of this type, read from an address.
-    Load(Text, Box<Term>),
+    Load(Vt, Box<Term>),
     /// Every bit set, in the width of this operand.
     Ones(usize),
     /// The bits of `term` in another type, widened if need be by the generic node `extension`.
     Resized {
-        ty: Text,
-        extension: Text,
+        ty: Vt,
+        extension: Op,
         term: Box<Term>,
     },
-    /// Result number `result` of a generic node whose first result has type `ty`. An empty `ty` is
-    /// the type of the node that is being explained.
+    /// Result number `result` of a generic node whose first result has type `ty`. `None` is the
+    /// type of the node that is being explained.
     Node {
-        opcode: Text,
-        ty: Text,
+        opcode: Op,
+        #[serde(deserialize_with = "type_or_empty")]
+        ty: Option<Vt>,
         result: usize,
         operands: Vec<Term>,
     },
+    /// `shl`, `srl` or `sra` of a value by any amount. One beyond the width shifts every bit out.
+    Shift(Op, Box<[Term; 2]>),
+    /// The flags that a compare of two values leaves.
+    Compare(Box<[Term; 2]>),
+    /// Whether a condition holds for such flags.
+    Holds(Box<[Term; 2]>),
+    /// A function of the rule language, which only the built-in pipeline can compute.
+    Call {
+        function: Text,
+        ty: Vt,
+        arguments: Vec<Term>,
+    },
+}
+
+/// A condition such as `seteq`, or a type such as `i8`, where a generic node takes one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Word {
+    Condition(CondCode),
+    Type(Vt),
+}
+
+/// Format 1 wrote an empty name for `None`.
+fn type_or_empty<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Vt>, D::Error> {
+    let name = Option::<String>::deserialize(from)?;
+    Ok(name.filter(|name| !name.is_empty()).map(|name| Vt::named(&name)))
 }

@@ -5,10 +5,11 @@ use rustc_hash::FxHashMap;
 
 use super::FunctionBuilder;
 use super::switch::{self, Test};
-use crate::calls::{CallPlan, breakdown};
+use crate::call_plan::CallPlan;
 use crate::dag::Extension;
 use crate::function::{BlockInfo, FunctionInfo, Phi};
 use crate::ir::{BlockId, Instruction, Opcode, Operand, Passing, TypeId};
+use crate::parts::breakdown;
 
 /// Where a block other than its own finds a local.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use dagscope_trace::isd::{Op, Vt};
 
 use super::intrinsic_table::{Intrinsic, intrinsic_name};
 use super::{Builder, Built};
-use crate::calls::{Part, Place};
+use crate::call_plan::{Part, Place};
 use crate::dag::{Memory, Operands, cause};
 use crate::ir::{self, Call, GlobalKind, Instruction, LocalId, Operand, Passing, Signature};
 

@@ -8,9 +8,10 @@ use smallvec::smallvec;
 
 use super::Builder;
 use super::blocks::Home;
-use crate::calls::{breakdown, copy_from, join, split};
+use crate::calls::copy_from;
 use crate::dag::{Dag, Extension, Operands, Payload, Register};
 use crate::ir::{self, GlobalId, LocalId, Operand, TypeId};
+use crate::parts::{breakdown, join, split};
 
 impl Builder<'_> {
     /// The value type of a scalar or vector.

@@ -8,8 +8,8 @@ use super::{ANY, Fold};
 use crate::context::{Context, Rewrite};
 use crate::dag::{Access, Extension};
 use crate::legalize::is_odd;
-use crate::rules::Operation;
 use crate::target::Action;
+use crate::target::Operation;
 
 /// How many stores to other places a load looks past.
 const MAX_STORES_SKIPPED: usize = 8;

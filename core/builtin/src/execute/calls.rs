@@ -4,11 +4,10 @@
 use dagscope_trace::Monitor;
 use dagscope_trace::isd::{Vt, sign_extend};
 
-use super::Outcome;
 use super::library::Routine;
-use super::meaning::GARBAGE;
 use super::processor::Processor;
-use crate::calls::{CallPlan, Part, Place, Slot};
+use super::{GARBAGE, Outcome};
+use crate::call_plan::{CallPlan, Part, Place, Slot};
 use crate::dag::{Extension, Payload};
 
 /// So many bytes that a library function goes through count as one instruction.

@@ -5,9 +5,8 @@ use dagscope_semantics::routine;
 use dagscope_semantics::routine::Model::{Node, Order, Unordered};
 use dagscope_trace::isd::{Vt, sign_extend};
 
-use super::Outcome;
-use super::meaning::{DIVISION, GARBAGE};
 use super::memory::Memory;
+use super::{DIVISION, GARBAGE, Outcome};
 use crate::target::Target;
 
 /// A library function.

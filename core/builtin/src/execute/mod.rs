@@ -5,8 +5,8 @@
 
 mod calls;
 mod library;
-mod meaning;
 mod memory;
+mod operands;
 mod processor;
 mod text;
 
@@ -23,6 +23,10 @@ use super::emit::MachineFunction;
 use super::function::FunctionInfo;
 use super::target::Target;
 use crate::ir::{GlobalId, Module};
+
+/// What undefined bits read as. It is not zero, so that code that relies on them goes wrong.
+const GARBAGE: u128 = u128::MAX / 0xff * 0xa5;
+const DIVISION: &str = "it divides by zero, or its quotient overflows";
 
 /// Why a run stops, in words.
 type Outcome<T> = Result<T, String>;

@@ -3,19 +3,18 @@
 //! Every call has its own virtual registers. Physical registers, the flags and memory are shared,
 //! and a call spoils the flags.
 
-use dagscope_semantics::eval::{from_f64, to_f64};
-use dagscope_trace::Monitor;
-use dagscope_trace::isd::{Vt, mask, sign_extend};
+use dagscope_semantics::term::{Domain, evaluate};
+use dagscope_trace::isd::{Op, Vt};
+use dagscope_trace::{Meaning, Monitor};
 use smallvec::SmallVec;
 
-use super::meaning::{Evaluator, GARBAGE};
 use super::memory::Memory;
-use super::{Code, Outcome};
+use super::operands::Operands;
+use super::{Code, GARBAGE, Outcome};
 use crate::dag::{Payload, Register};
 use crate::emit::MachineInstruction;
 use crate::ir::GlobalId;
-use crate::rules::{Item, Keyword};
-use crate::target::{Definition, Effect, ParameterKind, Place, Standard};
+use crate::target::{Effect, Standard};
 
 /// A run ends after so many instructions.
 const MAX_STEPS: u64 = 20_000_000;
@@ -28,16 +27,16 @@ pub(super) struct Processor<'a> {
     pub memory: Memory,
     pub physical: Vec<u64>,
     pub steps: u64,
-    flags: u128,
+    pub flags: u128,
     /// For each call in progress, its virtual registers and then the addresses of its frame objects.
     cells: Vec<u64>,
-    callers: Vec<Frame>,
-    frame: Frame,
+    callers: Vec<CallFrame>,
+    frame: CallFrame,
 }
 
 /// A call in progress.
 #[derive(Clone, Copy, Default)]
-struct Frame {
+struct CallFrame {
     function: usize,
     block: u32,
     next: usize,
@@ -78,7 +77,7 @@ impl<'a> Processor<'a> {
     pub fn run(&mut self, function: usize, monitor: &Monitor) -> Outcome<()> {
         self.enter(function)?;
         while !self.callers.is_empty() {
-            let Frame { function, block, next, .. } = self.frame;
+            let CallFrame { function, block, next, .. } = self.frame;
             let (info, machine) = &self.code.functions[function];
             let located = |why| format!("in @{}, %bb.{block}: {why}", info.name);
             let lowered = machine.blocks.get(block as usize).and_then(Option::as_ref);
@@ -121,7 +120,7 @@ impl<'a> Processor<'a> {
             self.cells.push(address);
         }
         self.push(0, self.code.target.convention.stack_align)?;
-        let frame = Frame { function, block: 0, next: 0, registers, objects, stack_on_entry };
+        let frame = CallFrame { function, block: 0, next: 0, registers, objects, stack_on_entry };
         self.callers.push(std::mem::replace(&mut self.frame, frame));
         Ok(())
     }
@@ -144,11 +143,12 @@ impl<'a> Processor<'a> {
             taken.push((phi.dest, cells[*vreg as usize]));
         }
         taken.into_iter().for_each(|(dest, value)| cells[dest as usize] = value);
-        (self.frame.block, self.frame.next) = (to, 0);
+        self.frame.block = to;
+        self.frame.next = 0;
         Ok(())
     }
 
-    fn read(&self, operand: &Payload) -> u128 {
+    pub fn read(&self, operand: &Payload) -> u128 {
         let cell = |at: usize| u128::from(self.cells[at]);
         match *operand {
             Payload::Register(Register::Virtual(vreg)) => {
@@ -166,19 +166,16 @@ impl<'a> Processor<'a> {
         }
     }
 
-    /// Bits of a virtual register above its width are garbage, which a wider reader then sees.
     fn write(&mut self, register: Register, bits: u128) {
         match register {
             Register::Physical(number) => self.physical[usize::from(number)] = bits as u64,
             Register::Virtual(vreg) => {
-                let kept = mask(self.width_of(register));
-                self.cells[self.frame.registers + vreg as usize] =
-                    (bits & kept | GARBAGE & !kept) as u64;
+                self.cells[self.frame.registers + vreg as usize] = bits as u64
             }
         }
     }
 
-    fn width_of(&self, register: Register) -> u32 {
+    pub fn width_of(&self, register: Register) -> u32 {
         let Register::Virtual(vreg) = register else { return 64 };
         let class = self.code.functions[self.frame.function].1.class_of(vreg);
         self.code.target.registers.classes[usize::from(class)].bits()
@@ -186,116 +183,56 @@ impl<'a> Processor<'a> {
 
     fn execute(&mut self, instruction: &MachineInstruction) -> Outcome<()> {
         let target = self.code.target;
-        if let Some(standard) = Standard::of(instruction.op) {
-            return self.execute_standard(standard, instruction);
-        }
         let definition = target.definition(instruction.op).ok_or("it is no instruction")?;
-        let operands = self.operands(definition, instruction);
-        let evaluator =
-            Evaluator { operands: &operands, memory: &self.memory, pointer: target.pointer };
-        let mut values: SmallVec<[u128; 2]> = SmallVec::new();
-        let mut flags = self.flags;
-        for output in &definition.outputs {
-            match output.place {
-                Place::Class(class) => {
-                    let ty = target.registers.classes[usize::from(class)].types[0];
-                    values.push(evaluator.bits(&output.value, ty)?);
-                }
-                _ => flags = evaluator.item(&output.value, None)?.bits,
-            }
-        }
-        let mut destination = None;
-        match &definition.effect {
-            Some(Effect::Store { memory, value, address }) => {
-                let (value, address) =
-                    (evaluator.item(value, *memory)?, evaluator.bits(address, target.pointer)?);
-                let own = value.ty.unwrap_or(target.pointer);
-                let ty = memory.unwrap_or(own);
-                let bits = if ty.is_float() && ty != own {
-                    from_f64(to_f64(value.bits, own), ty)
-                } else {
-                    value.bits
-                };
-                self.memory.store(address as u64, ty, bits)?;
-            }
-            Some(Effect::Branch { condition, to }) => {
-                let taken = condition
-                    .as_ref()
-                    .map_or(Ok(1), |condition| evaluator.bits(condition, Vt::I1))?;
-                destination = (taken == 1).then_some(operands[*to].bits as u32);
-            }
-            Some(Effect::Trap) => return Err("the program traps".to_owned()),
-            _ => {}
-        }
-        self.flags = flags;
-        instruction.results.iter().zip(values).for_each(|(result, bits)| self.write(*result, bits));
-        match definition.effect {
-            Some(Effect::Return) => {
+        self.apply(definition.meaning.as_ref().ok_or("it has no meaning")?, instruction)?;
+        let first = || self.read(&instruction.operands[0]);
+        match (definition.effect, Standard::of(instruction.op)) {
+            (Some(Effect::Trap), _) => return Err("the program traps".to_owned()),
+            (Some(Effect::Return), _) => {
                 self.flags = GARBAGE;
                 self.leave();
-                Ok(())
             }
-            Some(Effect::Call) => {
+            (Some(Effect::Call), _) => {
+                let address = first() & target.pointer.mask();
                 self.flags = GARBAGE;
-                self.call(&instruction.operands[0], operands[0].bits & target.pointer.mask())
+                self.call(&instruction.operands[0], address)?;
             }
-            _ => destination.map_or(Ok(()), |block| self.jump(block)),
+            (_, Some(Standard::CallStackDown)) => drop(self.push(first() as u64, 1)?),
+            (_, Some(Standard::CallStackUp)) => {
+                self.set_stack_pointer(self.stack_pointer().wrapping_add(first() as u64));
+            }
+            _ => {}
         }
-    }
-
-    fn operands(
-        &self,
-        definition: &Definition,
-        instruction: &MachineInstruction,
-    ) -> SmallVec<[Item; 5]> {
-        let item = |(index, parameter): (usize, &ParameterKind)| {
-            let operand = instruction.operands.get(index).unwrap_or(&Payload::None);
-            match (*parameter, operand) {
-                (ParameterKind::Flags, _) => Item::wrapped(self.flags, None),
-                (_, Payload::Condition(condition)) => Keyword::Condition(*condition).into(),
-                (ParameterKind::Register(_, ty), _) => Item::wrapped(self.read(operand), Some(ty)),
-                (ParameterKind::Immediate(_), Payload::Frame(_) | Payload::Global { .. }) => {
-                    Item::wrapped(self.read(operand), None)
-                }
-                (ParameterKind::Immediate(Some(field)), _) if field.is_signed => {
-                    Item::plain(sign_extend(self.read(operand), field.bits))
-                }
-                (ParameterKind::Immediate(Some(field)), _) => {
-                    Item::wrapped(self.read(operand) & mask(field.bits), None)
-                }
-                _ => Item::wrapped(self.read(operand), None),
-            }
-        };
-        definition.parameters.iter().enumerate().map(item).collect()
-    }
-
-    fn execute_standard(
-        &mut self,
-        standard: Standard,
-        instruction: &MachineInstruction,
-    ) -> Outcome<()> {
-        let operands = &instruction.operands;
-        let value = |index: usize| self.read(&operands[index]);
-        let offset =
-            |index: usize| self.code.target.registers.subregisters[value(index) as usize].1;
-        let inserted = |rest: u128| {
-            let width =
-                if let Payload::Register(part) = operands[1] { self.width_of(part) } else { 64 };
-            rest & !(mask(width) << offset(2)) | (value(1) & mask(width)) << offset(2)
-        };
-        let bits = match standard {
-            Standard::CallStackDown => return self.push(value(0) as u64, 1).map(drop),
-            Standard::CallStackUp => {
-                self.set_stack_pointer(self.stack_pointer().wrapping_add(value(0) as u64));
-                return Ok(());
-            }
-            Standard::ImplicitDef => GARBAGE,
-            Standard::Copy | Standard::CopyToRegclass => value(0),
-            Standard::ExtractSubreg => value(0) >> offset(1),
-            Standard::InsertSubreg => inserted(value(0)),
-            Standard::SubregToReg => inserted(0),
-        };
-        self.write(instruction.results[0], bits);
         Ok(())
+    }
+
+    /// Computes all that an instruction's meaning says, and only then changes anything.
+    fn apply(&mut self, meaning: &Meaning, instruction: &MachineInstruction) -> Outcome<()> {
+        let domain = &mut Operands { processor: self, operands: &instruction.operands };
+        let mut results: SmallVec<[u128; 2]> = SmallVec::new();
+        for term in &meaning.results {
+            let value = evaluate(domain, term)?;
+            results.push(domain.resize(value, Vt::I64, Op::AnyExtend)?.bits());
+        }
+        let flags = meaning.glue.as_ref().map(|term| evaluate(domain, term)).transpose()?;
+        let mut destination = None;
+        if let Some((condition, block)) = &meaning.branch
+            && evaluate(domain, condition)?.bits() == 1
+        {
+            destination = Some(domain.operand(*block)?.bits() as u32);
+        }
+        if let Some((address, value)) = &meaning.store {
+            let value = evaluate(domain, value)?;
+            let address = evaluate(domain, address)?.bits() as u64;
+            let ty = domain.type_of(value);
+            self.memory.store(address, ty, value.bits())?;
+        }
+        if let Some(flags) = flags {
+            self.flags = flags.bits();
+        }
+        for (register, bits) in instruction.results.iter().zip(results) {
+            self.write(*register, bits);
+        }
+        destination.map_or(Ok(()), |block| self.jump(block))
     }
 }

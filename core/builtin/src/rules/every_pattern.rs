@@ -10,11 +10,11 @@ use fastrand::Rng;
 
 use super::expression::{Expression, TypeName};
 use super::item::Keyword;
-use super::operation::{Operation, Role};
 use super::pattern::{Check, Leaf};
 use super::rule::{Rule, RuleKind};
 use crate::dag::{Dag, Memory, Operands, Payload, Printer, Register, Types};
-use crate::target::{self, Definition, Effect, Target};
+use crate::load::{LoadedTarget, load};
+use crate::target::{Definition, Operation, Role, Target};
 use crate::tests::TARGETS;
 use crate::{BuiltinOptions, calls, select};
 
@@ -36,18 +36,17 @@ fn every_pattern_fires_and_keeps_the_meaning() {
     let mut faults = Vec::new();
     for name in TARGETS {
         let options = BuiltinOptions { target: Some(name.into()), ..Default::default() };
-        let target = target::load(&options, None).unwrap();
-        let patterns = target.rules.all.iter().filter(|rule| rule.kind == RuleKind::Pattern);
-        let faulty = patterns.filter_map(|rule| Some((rule, try_out(&target, rule).err()?)));
-        faults
-            .extend(faulty.map(|(rule, fault)| format!("{} {}: {fault}", target.name, rule.name)));
+        let loaded = load(&options, None).unwrap();
+        let patterns = loaded.rules.all.iter().filter(|rule| rule.kind == RuleKind::Pattern);
+        let faulty = patterns.filter_map(|rule| Some((rule, try_out(&loaded, rule).err()?)));
+        faults.extend(faulty.map(|(rule, fault)| format!("{name} {}: {fault}", rule.name)));
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
-fn try_out(target: &Target, rule: &Rule) -> Result<(), String> {
+fn try_out(loaded: &LoadedTarget, rule: &Rule) -> Result<(), String> {
     let mut random = Rng::with_seed(7);
-    let fired = (0..TRIES).filter_map(|_| fire(target, rule, &mut random));
+    let fired = (0..TRIES).filter_map(|_| fire(loaded, rule, &mut random));
     let has_choices = rule
         .pattern
         .checks
@@ -58,10 +57,9 @@ fn try_out(target: &Target, rule: &Rule) -> Result<(), String> {
     if let Some(finding) = traces.iter().find_map(|(trace, _)| trace.findings.first()) {
         return Err(finding.message.clone());
     }
-    let effect = |operation: Operation| target.definition(operation.op)?.effect.as_ref();
-    let mut effects = rule.results.iter().flat_map(Expression::operations).filter_map(effect);
-    let leaves_the_block =
-        effects.any(|own| matches!(own, Effect::Call | Effect::Return | Effect::Trap));
+    let operations = rule.results.iter().flat_map(Expression::operations);
+    let mut definitions = operations.filter_map(|operation| loaded.target.definition(operation.op));
+    let leaves_the_block = definitions.any(Definition::leaves_the_function);
     match traces.iter().any(|(trace, step)| leaves_the_block || trace.checks.has_passed(0, *step)) {
         true => Ok(()),
         false if traces.is_empty() => Err("never fires".to_owned()),
@@ -70,7 +68,8 @@ fn try_out(target: &Target, rule: &Rule) -> Result<(), String> {
 }
 
 /// The analysed trace of one DAG, and the step in which `rule` fired, if it did.
-fn fire(target: &Target, rule: &Rule, random: &mut Rng) -> Option<(Trace, usize)> {
+fn fire(loaded: &LoadedTarget, rule: &Rule, random: &mut Rng) -> Option<(Trace, usize)> {
+    let LoadedTarget { target, rules } = loaded;
     let dag = Dag::new("f".into(), "entry".into(), Printer::new(target.vocabulary()));
     let slots = vec![Dag::ENTRY; rule.pattern.slots.len()];
     let mut builder = Builder { dag, target, rule, random, slots, registers: 0 };
@@ -81,7 +80,7 @@ fn fire(target: &Target, rule: &Rule, random: &mut Rng) -> Option<(Trace, usize)
     dag.step("build", "", None);
     dag.end_stage();
     dag.begin_stage(DagStage::Select);
-    select::run(&mut dag, target, &Monitor::default()).ok()?;
+    select::run(&mut dag, target, rules, &Monitor::default()).ok()?;
     dag.end_stage();
     let recording = dag.finish().0;
     let step = recording
@@ -138,7 +137,7 @@ impl Builder<'_> {
             Check::Type(TypeName::Like(other)) => Some(self.dag.ty(self.slots[*other])),
             _ => None,
         });
-        let any = *self.random.choice(self.target.legal_types()).unwrap();
+        let any = *self.random.choice(&self.target.legal_types).unwrap();
         let (ty, pointer) = (stated.or(hint).unwrap_or(any), self.target.pointer);
         let value = match checks().find(|check| !matches!(check, Check::Type(_))) {
             Some(Check::Node { operation, is_chained, operands }) => {

@@ -3,11 +3,9 @@
 use dagscope_trace::isd::{CondCode, Flags, Op, Vt};
 
 use super::functions::{Body, FUNCTIONS, Function};
-use super::item::{Item, Keyword};
-use super::operation::{Operation, Role};
-use super::source::{Parsed, Token};
-use super::tree::{self, Form, Tree};
-use crate::target::Target;
+use super::item::{Keyword, Kind};
+use crate::syntax::{Form, Parsed, Token, Tree, data_type, float, integer};
+use crate::target::{Operation, Role, Target};
 
 /// The most parts that one statement's expressions may have once every `n@` is written out.
 const MAX_PARTS: usize = 2000;
@@ -41,71 +39,6 @@ pub(crate) enum TypeName {
     Fixed(Vt),
     /// The type of the value in this slot.
     Like(usize),
-}
-
-/// What an expression is known to be, or what a place needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    /// Any value of the DAG.
-    Value,
-    /// A constant of the DAG, and so a number too.
-    Constant,
-    Number,
-    /// The address of a global, a library function or a pool entry.
-    Symbol,
-    Frame,
-    /// The base of an address: a value, or a stack slot.
-    Base,
-    Condition,
-    Type,
-    Block,
-    Glue,
-    Opcode,
-    Flag,
-    /// Needed only: anything that has or is a type.
-    Typed,
-}
-
-impl Kind {
-    /// What an operand in this role is.
-    pub fn of(role: Role) -> Self {
-        match role {
-            Role::Condition => Self::Condition,
-            Role::Type => Self::Type,
-            Role::Block => Self::Block,
-            Role::Glue => Self::Glue,
-            _ => Self::Value,
-        }
-    }
-
-    fn is_value(self) -> bool {
-        matches!(self, Self::Value | Self::Constant | Self::Symbol | Self::Frame | Self::Base)
-    }
-
-    fn serves_as(self, needed: Self) -> bool {
-        match needed {
-            Self::Value => self.is_value(),
-            Self::Number => matches!(self, Self::Number | Self::Constant),
-            Self::Typed => self.is_value() || matches!(self, Self::Type | Self::Number),
-            _ => self == needed,
-        }
-    }
-
-    pub fn noun(self) -> &'static str {
-        match self {
-            Self::Value | Self::Base => "a value",
-            Self::Constant | Self::Number => "a constant",
-            Self::Symbol => "a symbol",
-            Self::Frame => "a stack slot",
-            Self::Condition => "a condition such as `seteq`",
-            Self::Type => "a type such as `i8`",
-            Self::Block => "a block",
-            Self::Glue => "glue",
-            Self::Opcode => "an opcode",
-            Self::Flag => "a flag such as `nsw`",
-            Self::Typed => "a value or a type",
-        }
-    }
 }
 
 /// Where an expression stands, which decides what it may hold.
@@ -161,8 +94,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn type_name(&self, note: &Token) -> Parsed<TypeName> {
-        let fixed =
-            crate::names::value_type(&note.text).filter(|ty| ty.is_data()).map(TypeName::Fixed);
+        let fixed = data_type(&note.text).map(TypeName::Fixed);
         fixed.or_else(|| self.slot(&note.text).map(TypeName::Like)).ok_or_else(|| {
             note.unknown("type or kind", ["const", "fpconst", "symbol", "frame", "i32", "f32"])
         })
@@ -268,9 +200,8 @@ impl<'a> Scope<'a> {
 
     fn call(&mut self, tree: &Tree) -> Parsed<(Expression, Kind)> {
         let head = &tree.head;
-        let function = FUNCTIONS.iter().find(|function| function.name == &*head.text);
-        let function =
-            function.ok_or_else(|| head.unknown("function", FUNCTIONS.iter().map(|f| f.name)))?;
+        let function = Function::named(&head.text)
+            .ok_or_else(|| head.unknown("function", FUNCTIONS.iter().map(|f| f.name)))?;
         if self.setting == Setting::Meaning && matches!(function.body, Body::OnDag(_)) {
             return Err(
                 head.mistake(format!("`{}` asks about the DAG; only a rule can", head.text))
@@ -284,7 +215,9 @@ impl<'a> Scope<'a> {
         let mut arguments = pairs
             .map(|(child, kind)| self.argument(child, Some(*kind)))
             .collect::<Parsed<Vec<Expression>>>()?;
-        arguments.extend(implies_root.then_some(Expression::Slot(0)));
+        if implies_root {
+            arguments.push(Expression::Slot(0));
+        }
         Ok((Expression::Call(function, arguments), function.result))
     }
 
@@ -334,7 +267,7 @@ impl<'a> Scope<'a> {
 
 impl Expression {
     /// Itself and everything in it.
-    pub fn parts(&self) -> impl Iterator<Item = &Self> {
+    fn parts(&self) -> impl Iterator<Item = &Self> {
         let mut pending = vec![self];
         std::iter::from_fn(move || {
             let part = pending.pop()?;
@@ -359,16 +292,6 @@ impl Expression {
         let Self::Node(node) = self else { return 0 };
         1 + node.operands.iter().map(|operand| operand.1.depth()).max().unwrap_or(0)
     }
-
-    /// Its value, if that is the same wherever it stands.
-    pub fn fixed(&self) -> Option<Item> {
-        match *self {
-            Self::Integer(number) => Some(Item::plain(number)),
-            Self::Float(number) => Some(Item::wrapped(number.to_bits().into(), Some(Vt::F64))),
-            Self::Keyword(keyword) => Some(keyword.into()),
-            _ => None,
-        }
-    }
 }
 
 /// The roles of a written node's operands, once their number is found right.
@@ -389,17 +312,17 @@ pub(crate) fn roles(operation: Operation, tree: &Tree, target: &Target) -> Parse
 
 /// What a word means that is no name.
 pub(crate) fn literal(text: &str) -> Option<(Expression, Kind)> {
-    let keyword = |keyword, kind| (Expression::Keyword(keyword), kind);
-    (tree::integer(text).map(|number| (Expression::Integer(number), Kind::Number)))
-        .or_else(|| tree::float(text).map(|number| (Expression::Float(number), Kind::Number)))
-        .or_else(|| (text == "undef").then_some((Expression::Undef, Kind::Value)))
-        .or_else(|| {
-            CondCode::parse(text).map(|cc| keyword(Keyword::Condition(cc), Kind::Condition))
-        })
-        .or_else(|| {
-            let ty = crate::names::value_type(text).filter(|ty| ty.is_data())?;
-            Some(keyword(Keyword::Type(ty), Kind::Type))
-        })
+    Some(if let Some(number) = integer(text) {
+        (Expression::Integer(number), Kind::Number)
+    } else if let Some(number) = float(text) {
+        (Expression::Float(number), Kind::Number)
+    } else if text == "undef" {
+        (Expression::Undef, Kind::Value)
+    } else if let Some(condition) = CondCode::parse(text) {
+        (Expression::Keyword(Keyword::Condition(condition)), Kind::Condition)
+    } else {
+        (Expression::Keyword(Keyword::Type(data_type(text)?)), Kind::Type)
+    })
 }
 
 pub(crate) fn check(tree: &Tree, found: Kind, needed: Kind) -> Parsed<()> {

@@ -3,32 +3,14 @@
 use std::cmp::Ordering;
 
 use dagscope_semantics::eval;
+use dagscope_semantics::term::flag_bits::{self, BELOW, EQUAL, LESS, UNORDERED};
 use dagscope_trace::DagStage;
 use dagscope_trace::isd::{CondCode, Op, Vt, mask, sign_extend};
 
-use self::flag_bits::{BELOW, EQUAL, LESS, UNORDERED};
-use super::expression::Kind::{self, Condition, Flag, Number, Opcode, Typed, Value};
+use super::item::Kind::{self, Condition, Flag, Number, Opcode, Typed, Value};
 use super::item::{Item, Keyword};
 use crate::dag::Dag;
 use crate::target::Target;
-
-/// The bits of the flags that `compare` makes. A carry or a borrow is the first, as on most machines.
-pub(crate) mod flag_bits {
-    use dagscope_trace::isd::CondCode;
-
-    pub const BELOW: u128 = 1;
-    pub const EQUAL: u128 = 2;
-    pub const LESS: u128 = 4;
-    pub const UNORDERED: u128 = 8;
-
-    /// What sets each bit. These conditions suit integers and floats alike.
-    pub const TESTS: [(u128, CondCode); 4] = [
-        (BELOW, CondCode::Ult),
-        (EQUAL, CondCode::Oeq),
-        (LESS, CondCode::Lt),
-        (UNORDERED, CondCode::Uo),
-    ];
-}
 
 #[derive(Debug)]
 pub(crate) struct Function {
@@ -64,6 +46,10 @@ const fn on_dag(
 }
 
 impl Function {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        FUNCTIONS.iter().find(|function| function.name == name)
+    }
+
     const fn denied(self, denial: &'static str) -> Self {
         Self { denial, ..self }
     }

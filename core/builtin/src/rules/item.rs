@@ -1,4 +1,4 @@
-//! What a name or a call stands for once a rule has matched or an instruction runs.
+//! What a name or a call stands for: its kind as a rule is read, and its value once that matches.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -8,6 +8,7 @@ use dagscope_trace::Value;
 use dagscope_trace::isd::{CondCode, Flags, Op, Vt, mask, sign_extend};
 
 use crate::dag::{Dag, Payload};
+use crate::target::Role;
 
 /// A number, a value of the DAG or a keyword. Loading has checked which parts are read.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,6 +26,71 @@ pub(crate) enum Keyword {
     Type(Vt),
     Opcode(Op),
     Flag(Flags),
+}
+
+/// What an expression is known to be, or what a place needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Any value of the DAG.
+    Value,
+    /// A constant of the DAG, and so a number too.
+    Constant,
+    Number,
+    /// The address of a global, a library function or a pool entry.
+    Symbol,
+    Frame,
+    /// The base of an address: a value, or a stack slot.
+    Base,
+    Condition,
+    Type,
+    Block,
+    Glue,
+    Opcode,
+    Flag,
+    /// Needed only: anything that has or is a type.
+    Typed,
+}
+
+impl Kind {
+    /// What an operand in this role is.
+    pub fn of(role: Role) -> Self {
+        match role {
+            Role::Condition => Self::Condition,
+            Role::Type => Self::Type,
+            Role::Block => Self::Block,
+            Role::Glue => Self::Glue,
+            _ => Self::Value,
+        }
+    }
+
+    pub fn is_value(self) -> bool {
+        matches!(self, Self::Value | Self::Constant | Self::Symbol | Self::Frame | Self::Base)
+    }
+
+    pub fn serves_as(self, needed: Self) -> bool {
+        match needed {
+            Self::Value => self.is_value(),
+            Self::Number => matches!(self, Self::Number | Self::Constant),
+            Self::Typed => self.is_value() || matches!(self, Self::Type | Self::Number),
+            _ => self == needed,
+        }
+    }
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Value | Self::Base => "a value",
+            Self::Constant | Self::Number => "a constant",
+            Self::Symbol => "a symbol",
+            Self::Frame => "a stack slot",
+            Self::Condition => "a condition such as `seteq`",
+            Self::Type => "a type such as `i8`",
+            Self::Block => "a block",
+            Self::Glue => "glue",
+            Self::Opcode => "an opcode",
+            Self::Flag => "a flag such as `nsw`",
+            Self::Typed => "a value or a type",
+        }
+    }
 }
 
 impl From<bool> for Item {

@@ -10,11 +10,10 @@ use smallvec::SmallVec;
 use super::expression::{Expression, TypeName};
 use super::functions::Body;
 use super::item::Item;
-use super::operation::Operation;
 use super::pattern::{Check, Leaf};
 use super::rule::{Guard, Phrase, Rule};
 use crate::dag::Dag;
-use crate::target::Target;
+use crate::target::{Operation, Target};
 
 /// The value in each slot. `None` is the offset 0 of an address that had none.
 type Slots = SmallVec<[Option<Value>; 8]>;
@@ -82,7 +81,8 @@ impl<'a> Match<'a> {
                         return true;
                     }
                 }
-                (self.slots[*base], self.slots[base + 1]) = (Some(value), None);
+                self.slots[*base] = Some(value);
+                self.slots[base + 1] = None;
                 true
             }
             Check::Leaf(leaf) => leaf.opcodes().contains(&node.op),
@@ -139,7 +139,10 @@ impl<'a> Match<'a> {
                     Body::OnDag(body) => body(self.dag, self.target, &items),
                 }
             }
-            _ => expression.fixed().unwrap_or_default(),
+            Expression::Integer(number) => Item::plain(*number),
+            Expression::Float(number) => Item::wrapped(number.to_bits().into(), Some(Vt::F64)),
+            Expression::Keyword(keyword) => (*keyword).into(),
+            _ => Item::default(),
         }
     }
 

@@ -6,10 +6,10 @@ use std::ops::Range;
 
 use dagscope_trace::isd::Op;
 
-use super::expression::{self, Expression, Kind, Scope, TypeName};
-use super::operation::{Operation, Role};
-use super::source::Parsed;
-use super::tree::{Form, Tree};
+use super::expression::{self, Expression, Scope, TypeName};
+use super::item::Kind;
+use crate::syntax::{Form, Parsed, Tree};
+use crate::target::{Operation, Role};
 
 /// Each commutative node doubles the worst case of a match.
 const MAX_NODES: usize = 12;

@@ -6,12 +6,11 @@ use dagscope_trace::isd::{Flags, Op, Vt};
 use dagscope_trace::{DagStage, NodeId, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::expression::{Expression, Kind, NodeExpression};
-use super::item::Keyword;
+use super::expression::{Expression, NodeExpression};
+use super::item::{Keyword, Kind};
 use super::matcher::Match;
-use super::operation::Role;
 use crate::dag::{Dag, Operands, Payload, Register, Types};
-use crate::target::{Definition, Place, Standard};
+use crate::target::{Definition, Place, Role, Standard};
 
 /// Why a result cannot be made, in words.
 type Typed<T> = Result<T, String>;
@@ -301,7 +300,9 @@ impl Planner<'_> {
             Some(own) => own.is_call() || own.sets_flags() && (wants_glue || types.is_empty()),
             None => matches!(op, Op::Addc | Op::Adde | Op::Subc | Op::Sube),
         };
-        types.extend(has_glue.then_some(Vt::Glue));
+        if has_glue {
+            types.push(Vt::Glue);
+        }
         if types.is_empty() {
             return Err(format!("it matches, but `{name}` has no result"));
         }

@@ -2,12 +2,11 @@
 
 use dagscope_trace::{Location, Text};
 
-use super::expression::{Expression, Kind, Scope, Setting};
-use super::operation::Role;
+use super::expression::{Expression, Scope, Setting};
+use super::item::Kind;
 use super::pattern::Pattern;
-use super::source::{Parsed, Statement, Token};
-use super::tree::Tree;
-use crate::target::Target;
+use crate::syntax::{Parsed, Statement, Token, Tree};
+use crate::target::{Role, Target};
 
 /// When a rule is tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -7,10 +7,10 @@ use dagscope_trace::isd::{CondCode, Op, Vt};
 use dagscope_trace::{DagStage, Location, Text};
 use rustc_hash::FxHashMap;
 
-use super::Target;
 use super::settings::{number, scalar_type};
+use super::{Operation, Target};
 use crate::dag::{Extension, Indexing};
-use crate::rules::{Operation, Parsed, Statement, Token};
+use crate::syntax::{Parsed, Statement, Token};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Action {
@@ -44,8 +44,9 @@ pub(crate) struct ActionRule {
     pub location: Option<Location>,
 }
 
+/// What a line gives an action for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Subject {
+enum ActionKey {
     /// With the type in memory left open.
     Operation(Operation),
     Condition(CondCode),
@@ -63,19 +64,23 @@ struct Line {
 
 #[derive(Debug, Default)]
 pub(super) struct Actions {
-    lines: FxHashMap<Subject, Vec<Line>>,
+    lines: FxHashMap<ActionKey, Vec<Line>>,
     unstated: ActionRule,
 }
 
 impl Actions {
-    fn line(&self, subject: Subject, ty: Vt, memory: Option<Vt>) -> Option<&Line> {
-        self.lines.get(&subject)?.iter().rev().find(|line| {
+    fn line(&self, key: ActionKey, ty: Vt, memory: Option<Vt>) -> Option<&Line> {
+        self.lines.get(&key)?.iter().rev().find(|line| {
             (line.types.is_empty() || line.types.contains(&ty)) && line.memory.or(memory) == memory
         })
     }
 
     fn operation_line(&self, operation: Operation, ty: Vt) -> Option<&Line> {
-        self.line(Subject::Operation(Operation { memory: None, ..operation }), ty, operation.memory)
+        self.line(
+            ActionKey::Operation(Operation { memory: None, ..operation }),
+            ty,
+            operation.memory,
+        )
     }
 
     fn rule<'a>(&'a self, line: Option<&'a Line>) -> &'a ActionRule {
@@ -103,7 +108,7 @@ impl Target {
     }
 
     pub fn condition_action(&self, condition: CondCode, compared: Vt) -> &ActionRule {
-        self.actions.rule(self.actions.line(Subject::Condition(condition), compared, None))
+        self.actions.rule(self.actions.line(ActionKey::Condition(condition), compared, None))
     }
 
     /// The line that allows a load or store to move its pointer by `offset`, if there is one.
@@ -166,10 +171,10 @@ impl Target {
     }
 
     /// `action OPERATION, … TYPE, … ACTION [by LOW [HIGH]] "reason"`
-    pub(super) fn read_action(&mut self, statement: &mut Statement) -> Parsed<()> {
-        let subjects = statement.list(|statement| {
+    pub fn read_action(&mut self, statement: &mut Statement) -> Parsed<()> {
+        let keys = statement.list(|statement| {
             let word = statement.word("an opcode or a condition")?;
-            Ok((self.subject(&word)?, word))
+            Ok((self.action_key(&word)?, word))
         })?;
         let types = if statement.eat("any") { Vec::new() } else { statement.list(scalar_type)? };
         let word = statement.word("an action")?;
@@ -181,8 +186,8 @@ impl Target {
             offsets = Some(low..=high);
         }
         let reason = Text::from(&*statement.quoted("a reason")?.text);
-        for ((subject, memory), name) in subjects {
-            let is_indexed = matches!(subject, Subject::Operation(own) if own.indexing.is_some());
+        for ((key, memory), name) in keys {
+            let is_indexed = matches!(key, ActionKey::Operation(own) if own.indexing.is_some());
             match (is_indexed && action == Action::Legal, &offsets) {
                 (true, None) => {
                     return Err(word.mistake("say by which offsets: `legal by LOW HIGH`"));
@@ -195,19 +200,19 @@ impl Target {
             let rule = ActionRule { action, reason: reason.clone(), location: Some(name.location) };
             let offsets = offsets.clone().unwrap_or(0..=0);
             let line = Line { types: types.clone(), memory, offsets, rule };
-            self.actions.lines.entry(subject).or_default().push(line);
+            self.actions.lines.entry(key).or_default().push(line);
         }
         Ok(())
     }
 
-    fn subject(&self, word: &Token) -> Parsed<(Subject, Option<Vt>)> {
+    fn action_key(&self, word: &Token) -> Parsed<(ActionKey, Option<Vt>)> {
         if let Some(condition) = CondCode::parse(&word.text) {
-            return Ok((Subject::Condition(condition), None));
+            return Ok((ActionKey::Condition(condition), None));
         }
         let operation = Operation::parse(word, self)?;
         if operation.op.is_machine() {
             return Err(word.mistake("an instruction needs no action"));
         }
-        Ok((Subject::Operation(Operation { memory: None, ..operation }), operation.memory))
+        Ok((ActionKey::Operation(Operation { memory: None, ..operation }), operation.memory))
     }
 }

@@ -1,10 +1,10 @@
-//! The calling convention, as data. `lower::calls` does the assigning.
+//! The calling convention, as data. `call_plan` does the assigning.
 
 use dagscope_trace::isd::{Op, Vt};
 
 use super::Registers;
 use super::settings::scalar_type;
-use crate::rules::{Parsed, Statement};
+use crate::syntax::{Parsed, Statement};
 
 #[derive(Debug)]
 pub(crate) struct Convention {
@@ -51,11 +51,7 @@ impl Bank {
     }
 
     /// Reads `TYPE REGISTER…, …` into `banks`, where it takes over its types from earlier lines.
-    pub(super) fn read(
-        banks: &mut Vec<Self>,
-        statement: &mut Statement,
-        known: &Registers,
-    ) -> Parsed<()> {
+    pub fn read(banks: &mut Vec<Self>, statement: &mut Statement, known: &Registers) -> Parsed<()> {
         let bank = Self(
             statement
                 .list(|statement| Ok((scalar_type(statement)?, known.read_list(statement)?)))?,

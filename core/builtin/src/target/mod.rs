@@ -1,37 +1,31 @@
 //! A machine, as its target file describes it. LLVM's `TargetLowering` and TableGen records.
 //!
 //! A loaded target is consistent: its pointer type is legal, every legal type has registers for
-//! arguments and results, and every rule names only nodes and instructions that exist.
+//! arguments and results, and it has nodes for a call and a return.
 
 mod actions;
-mod builtin;
 mod convention;
 mod definition;
-mod load;
-mod meanings;
+mod operation;
 mod registers;
 mod settings;
-#[cfg(test)]
-mod tests;
 
-use dagscope_trace::{BooleanContent, Booleans, RegisterClass};
 use std::sync::Arc;
 
+use dagscope_trace::isd::{Op, Vt};
+use dagscope_trace::{
+    BooleanContent, Booleans, Meaning, RegisterClass, SourceFile, TargetFacts, Text,
+};
 use rustc_hash::FxHashMap;
 
 pub(crate) use actions::{Action, ActionRule};
-pub use builtin::{BuiltinTarget, builtin_targets};
 pub(crate) use convention::{Bank, Convention};
-pub(crate) use definition::{Definition, Effect, ParameterKind, Place, Standard};
-pub(crate) use load::{from_files, load};
+pub(crate) use definition::{Definition, Effect, Field, ParameterKind, Place, Standard};
+pub(crate) use operation::{Operation, Role};
 pub(crate) use registers::Registers;
 
-use dagscope_trace::isd::{Op, Vt};
-use dagscope_trace::{Meaning, SourceFile, TargetFacts, Text};
-
 use self::actions::Actions;
-use super::dag::Vocabulary;
-use super::rules::Rules;
+use crate::dag::Vocabulary;
 use crate::ir::DataLayout;
 
 #[derive(Debug)]
@@ -51,21 +45,22 @@ pub(crate) struct Target {
     pub nodes: Vec<Definition>,
     /// By the index in [`Op::Machine`]. The [`Standard`] ones come first.
     pub instructions: Vec<Definition>,
-    pub rules: Rules,
     definitions: FxHashMap<Text, Op>,
     actions: Actions,
-    legal_types: Vec<Vt>,
+    /// The types that have a register class: integers by rising width, then floats.
+    pub legal_types: Vec<Vt>,
     /// `None` leaves these two at the pointer type, as LLVM does.
     setcc_type: Option<Vt>,
     shift_type: Option<Vt>,
     branch_types: Vec<Vt>,
     /// The usual name of a library function, and this target's.
     libcalls: FxHashMap<Text, Text>,
-    meanings: Arc<[Meaning]>,
+    /// Those of the definitions' meanings that go into a trace.
+    pub meanings: Arc<[Meaning]>,
 }
 
 impl Target {
-    fn new(name: Text, files: Vec<SourceFile>) -> Self {
+    pub fn new(name: Text, files: Vec<SourceFile>) -> Self {
         let instructions = Standard::definitions();
         let named = (0..).zip(&instructions).map(|(at, own)| (own.name.clone(), Op::Machine(at)));
         Self {
@@ -80,7 +75,6 @@ impl Target {
             nodes: Vec::new(),
             definitions: named.collect(),
             instructions,
-            rules: Rules::default(),
             actions: Actions::default(),
             legal_types: Vec::new(),
             setcc_type: None,
@@ -89,12 +83,6 @@ impl Target {
             libcalls: FxHashMap::default(),
             meanings: Arc::default(),
         }
-    }
-
-    /// The types that have a register class: integers by rising width, then floats.
-    #[cfg(test)]
-    pub fn legal_types(&self) -> &[Vt] {
-        &self.legal_types
     }
 
     /// The integer types that have a register class, narrowest first.

@@ -5,7 +5,7 @@ use dagscope_trace::isd::Vt;
 use rustc_hash::FxHashMap;
 
 use super::settings::{number, scalar_type};
-use crate::rules::{Parsed, Statement, Token};
+use crate::syntax::{Parsed, Statement, Token};
 
 /// The most registers, and also the most classes and subregister indices.
 const MAX_COUNT: usize = 4096;
@@ -79,7 +79,7 @@ impl Registers {
     }
 
     /// `class NAME TYPE, … REGISTER…`; a second class of one name takes the place of the first.
-    pub(super) fn read_class(&mut self, statement: &mut Statement) -> Parsed<()> {
+    pub fn read_class(&mut self, statement: &mut Statement) -> Parsed<()> {
         let name = statement.word("the name of a class")?;
         let types = statement.list(scalar_type)?;
         if types.iter().any(|ty| ty.bits() != types[0].bits()) {
@@ -98,7 +98,9 @@ impl Registers {
             }
             let register = Text::from(register);
             let number = *self.numbers.entry(register.clone()).or_insert(next as u16);
-            self.names.extend((usize::from(number) == next).then_some(register));
+            if usize::from(number) == next {
+                self.names.push(register);
+            }
             members.push(number);
         }
         members.sort_unstable();
@@ -112,7 +114,7 @@ impl Registers {
     }
 
     /// `subregister NAME FIRST-BIT`
-    pub(super) fn read_subregister(&mut self, statement: &mut Statement) -> Parsed<()> {
+    pub fn read_subregister(&mut self, statement: &mut Statement) -> Parsed<()> {
         let name = statement.word("the name of a subregister")?;
         let offset = number(statement, 0..=63)? as u32;
         self.subregisters.retain(|(known, _)| **known != *name.text);

@@ -1,4 +1,4 @@
-//! The `set` statement, and the checks that need a whole target.
+//! The `set` and `libcall` statements, and the checks that need a whole target.
 
 use std::ops::RangeInclusive;
 
@@ -7,7 +7,7 @@ use dagscope_trace::isd::{Op, Vt};
 
 use super::{Effect, Target};
 use crate::ir::DataLayout;
-use crate::rules::{Mistake, Parsed, Statement, TokenKind, integer};
+use crate::syntax::{Mistake, Parsed, Statement, data_type, integer};
 
 type Setter = fn(&mut Target, &mut Statement) -> Parsed<()>;
 
@@ -39,7 +39,7 @@ const REQUIRED: [&str; 2] = ["layout", "stack-pointer"];
 
 impl Target {
     /// `set NAME VALUE`. Returns the name.
-    pub(super) fn read_setting(&mut self, statement: &mut Statement) -> Parsed<&'static str> {
+    pub fn read_setting(&mut self, statement: &mut Statement) -> Parsed<&'static str> {
         let word = statement.word("the name of a setting")?;
         let setting = SETTINGS.iter().find(|setting| setting.0 == &*word.text);
         let (name, set) = setting.ok_or_else(|| word.unknown("setting", SETTINGS.map(|s| s.0)))?;
@@ -47,8 +47,16 @@ impl Target {
         Ok(name)
     }
 
+    /// `libcall USUAL-NAME NAME`
+    pub fn read_libcall(&mut self, statement: &mut Statement) -> Parsed<()> {
+        let usual = statement.word("the usual name of a library function")?;
+        let own = statement.word("this target's name for it")?;
+        self.libcalls.insert((*usual.text).into(), (*own.text).into());
+        Ok(())
+    }
+
     /// Fills in the defaults that follow from the rest, and lists what is missing.
-    pub(super) fn complete(&mut self, stated: &[&str], at: &Location) -> Parsed<()> {
+    pub fn complete(&mut self, stated: &[&str], at: &Location) -> Parsed<()> {
         let unset = REQUIRED.iter().filter(|name| !stated.contains(name));
         let mut missing: Vec<String> = unset.map(|name| format!("a `set {name}` line")).collect();
         let pointer = self.pointer;
@@ -68,16 +76,15 @@ impl Target {
             let left_out = self.legal_types.iter().filter(is_left_out);
             missing.extend(left_out.map(|ty| format!("a line `{keyword} {ty} REGISTERS`")));
         }
-        let last = |is_it: fn(&Effect) -> bool| {
-            let index =
-                self.nodes.iter().rposition(|node| node.effect.as_ref().is_some_and(is_it))?;
+        let last = |effect| {
+            let index = self.nodes.iter().rposition(|node| node.effect == Some(effect))?;
             Some(Op::Target(index as u16))
         };
-        match last(|effect| matches!(effect, Effect::Call)) {
+        match last(Effect::Call) {
             Some(node) => convention.call_node = node,
             None => missing.push("a line `node (NAME callee) => call`".to_owned()),
         }
-        match last(|effect| matches!(effect, Effect::Return)) {
+        match last(Effect::Return) {
             Some(node) => convention.return_node = node,
             None => missing.push("a line `node (NAME) => return`".to_owned()),
         }
@@ -109,8 +116,7 @@ fn legal_integer(
         return Ok(None);
     }
     let word = statement.word("an integer type or `pointer`")?;
-    match crate::names::value_type(&word.text).filter(|ty| ty.is_int() && target.is_legal_type(*ty))
-    {
+    match data_type(&word.text).filter(|ty| ty.is_int() && target.is_legal_type(*ty)) {
         None => Err(word.mistake("expected `pointer`, or an integer type that has a class")),
         Some(ty) if ty.bits() < least_bits => {
             Err(word.mistake(format!("this needs at least {least_bits} bits")))
@@ -129,7 +135,7 @@ fn alignment(statement: &mut Statement) -> Parsed<u64> {
 }
 
 pub(super) fn number(statement: &mut Statement, range: RangeInclusive<i64>) -> Parsed<i64> {
-    let word = statement.take(TokenKind::Word).ok_or_else(|| statement.expected("a number"))?;
+    let word = statement.word("a number")?;
     let number = integer(&word.text).ok_or_else(|| word.mistake("expected a number"))?;
     let within = i64::try_from(number).ok().filter(|number| range.contains(number));
     within.ok_or_else(|| word.mistake(format!("expected {} to {}", range.start(), range.end())))
@@ -137,9 +143,9 @@ pub(super) fn number(statement: &mut Statement, range: RangeInclusive<i64>) -> P
 
 pub(super) fn scalar_type(statement: &mut Statement) -> Parsed<Vt> {
     let word = statement.word("a type")?;
-    match crate::names::value_type(&word.text) {
+    match data_type(&word.text) {
         Some(ty) if ty.is_vector() => Err(word.mistake("vectors are always split into scalars")),
-        Some(ty) if ty.is_data() => Ok(ty),
-        _ => Err(word.mistake(format!("expected a type such as `i32`, found `{}`", word.text))),
+        Some(ty) => Ok(ty),
+        None => Err(word.mistake(format!("expected a type such as `i32`, found `{}`", word.text))),
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::expression::check;
 use super::lower;
-use crate::{BuiltinOptions, target, why_not};
+use crate::{BuiltinOptions, load, why_not};
 
 /// A line that ends in a colon gives a type and a target. Each other line gives the name of a
 /// step, and an expression that takes it.
@@ -53,9 +53,9 @@ fn each_combine_fires_and_keeps_the_value() {
 #[test]
 fn every_generic_rule_has_a_case() {
     let covered: FxHashSet<&str> = cases().map(|case| case.0).collect();
-    let target = target::load(&BuiltinOptions::default(), None).unwrap();
+    let loaded = load::load(&BuiltinOptions::default(), None).unwrap();
     let generic =
-        target.rules.all().iter().filter(|rule| rule.location.file.ends_with("generic.rules"));
+        loaded.rules.all().iter().filter(|rule| rule.location.file.ends_with("generic.rules"));
     let names: Vec<&str> = generic.map(|rule| &*rule.name).collect();
     assert!(names.len() > 50);
     assert_eq!(

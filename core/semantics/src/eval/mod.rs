@@ -18,6 +18,13 @@ pub enum Operand {
     Type(Vt),
 }
 
+impl Operand {
+    /// 0 for a condition or a type.
+    pub fn bits(self) -> u128 {
+        if let Self::Bits(bits, _) = self { bits } else { 0 }
+    }
+}
+
 /// Why a node has no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NoValue {

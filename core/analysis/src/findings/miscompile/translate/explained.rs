@@ -1,8 +1,9 @@
 //! Target nodes and instructions whose meaning the source has spelled out.
 
 use dagscope_semantics::eval::{self, Operand};
-use dagscope_trace::isd::{CondCode, Flags, Op, Vt};
-use dagscope_trace::{Meaning, Term};
+use dagscope_semantics::term::{Domain, Evaluated, evaluate};
+use dagscope_trace::isd::{Flags, Op, Vt};
+use dagscope_trace::{Meaning, Term, Word};
 
 use super::{Results, Site, Slots, Translator, scalar};
 use crate::findings::miscompile::tape::{Kind, Slot};
@@ -11,65 +12,26 @@ impl Translator<'_> {
     pub(super) fn explained(&mut self, site: &Site<'_>, meaning: &Meaning) -> Option<Results> {
         let mut results = Slots::new();
         for (term, ty) in meaning.results.iter().zip(&site.types) {
-            let value = self.term(site, term, 0)?;
+            let value = self.term(site, term)?;
             results.push(self.resized(value, (*ty)?, Op::AnyExtend));
         }
         let glue = match &meaning.glue {
-            Some(term) => Some(self.term(site, term, 0)?),
+            Some(term) => Some(self.term(site, term)?),
             None => None,
         };
         if let Some((address, value)) = &meaning.store {
-            let (address, value) = (self.term(site, address, 0)?, self.term(site, value, 0)?);
+            let (address, value) = (self.term(site, address)?, self.term(site, value)?);
             self.access(address, self.type_of(value), Some(value));
         }
         if let Some((condition, block)) = &meaning.branch {
-            let condition = self.term(site, condition, 0)?;
+            let condition = self.term(site, condition)?;
             self.branch(condition, *site.operands.get(*block)?)?;
         }
         Some((results, glue))
     }
 
-    fn term(&mut self, site: &Site<'_>, term: &Term, depth: usize) -> Option<Slot> {
-        /// Far beyond any real instruction; it keeps a damaged trace off the end of the stack.
-        const MAX_DEPTH: usize = 64;
-        if depth > MAX_DEPTH {
-            return None;
-        }
-        Some(match term {
-            Term::Operand(position) => *site.operands.get(*position)?,
-            Term::Glue(ty) => self.resized(site.glue?, scalar(Vt::named(ty))?, Op::ZeroExtend),
-            Term::Constant(bits, ty) => self.constant(*bits, scalar(Vt::named(ty))?),
-            Term::Undefined(ty) => self.push(Kind::Undefined, scalar(Vt::named(ty))?),
-            Term::Word(word) => {
-                let kind = CondCode::parse(word)
-                    .map(Kind::Condition)
-                    .or(scalar(Vt::named(word)).map(Kind::Type));
-                self.push(kind?, Vt::Untyped)
-            }
-            Term::Load(ty, address) => {
-                let address = self.term(site, address, depth + 1)?;
-                self.access(address, scalar(Vt::named(ty))?, None)
-            }
-            Term::Ones(position) => {
-                let ty = self.type_of(*site.operands.get(*position)?).as_integer();
-                self.push(Kind::Constant(ty.mask()), ty)
-            }
-            Term::Resized { ty, extension, term } => {
-                let value = self.term(site, term, depth + 1)?;
-                self.resized(value, scalar(Vt::named(ty))?, Op::parse(extension)?)
-            }
-            Term::Node { opcode, ty, result, operands } => {
-                let ty =
-                    if ty.is_empty() { (*site.types.first()?)? } else { scalar(Vt::named(ty))? };
-                let operands: Option<Slots> =
-                    operands.iter().map(|term| self.term(site, term, depth + 1)).collect();
-                let (op, operands) = (Op::parse(opcode)?, operands?);
-                match self.folded(op, ty, &operands).filter(|_| *result == 0) {
-                    Some(bits) => self.constant(bits, ty),
-                    None => self.operation(op, ty, (*result).min(1), Flags::NONE, operands),
-                }
-            }
-        })
+    fn term(&mut self, site: &Site<'_>, term: &Term) -> Option<Slot> {
+        evaluate(&mut OnTape { translator: self, site }, term).ok()
     }
 
     /// A scaled offset must be a constant, or two accesses through one pointer seem unrelated.
@@ -80,5 +42,75 @@ impl Translator<'_> {
         };
         let (Op::Add | Op::Sub | Op::Mul | Op::Shl, &[a, b]) = (op, operands) else { return None };
         Some(eval::compute(op, ty, &[known(a)?, known(b)?]).ok()?[0])
+    }
+}
+
+/// Computes the terms of one node by adding operations to the tape.
+struct OnTape<'a, 'dag> {
+    translator: &'a mut Translator<'dag>,
+    site: &'a Site<'a>,
+}
+
+struct NotUnderstood;
+
+fn understood(ty: Vt) -> Result<Vt, NotUnderstood> {
+    scalar(ty).ok_or(NotUnderstood)
+}
+
+impl Domain for OnTape<'_, '_> {
+    type Value = Slot;
+    type Values = Slots;
+    type Error = NotUnderstood;
+
+    fn operand(&mut self, position: usize) -> Evaluated<Self> {
+        self.site.operands.get(position).copied().ok_or(NotUnderstood)
+    }
+
+    fn glue(&mut self) -> Evaluated<Self> {
+        self.site.glue.ok_or(NotUnderstood)
+    }
+
+    fn result_type(&self) -> Result<Vt, NotUnderstood> {
+        self.site.types.first().copied().flatten().ok_or(NotUnderstood)
+    }
+
+    fn type_of(&self, value: Slot) -> Vt {
+        self.translator.type_of(value)
+    }
+
+    fn constant(&mut self, bits: u128, ty: Vt) -> Evaluated<Self> {
+        Ok(self.translator.constant(bits, understood(ty)?))
+    }
+
+    fn undefined(&mut self, ty: Vt) -> Evaluated<Self> {
+        Ok(self.translator.push(Kind::Undefined, understood(ty)?))
+    }
+
+    fn word(&mut self, word: Word) -> Evaluated<Self> {
+        let kind = match word {
+            Word::Condition(condition) => Kind::Condition(condition),
+            Word::Type(ty) => Kind::Type(understood(ty)?),
+        };
+        Ok(self.translator.push(kind, Vt::Untyped))
+    }
+
+    fn load(&mut self, address: Slot, ty: Vt) -> Evaluated<Self> {
+        Ok(self.translator.access(address, understood(ty)?, None))
+    }
+
+    fn resize(&mut self, value: Slot, ty: Vt, extension: Op) -> Evaluated<Self> {
+        Ok(self.translator.resized(value, understood(ty)?, extension))
+    }
+
+    fn node(&mut self, op: Op, ty: Vt, result: usize, operands: &[Slot]) -> Evaluated<Self> {
+        let ty = understood(ty)?;
+        match self.translator.folded(op, ty, operands) {
+            Some(bits) if result == 0 => self.constant(bits, ty),
+            _ => Ok(self.translator.operation(op, ty, result.min(1), Flags::NONE, operands.into())),
+        }
+    }
+
+    fn call(&mut self, _: &str, _: Vt, _: &[Slot]) -> Evaluated<Self> {
+        Err(NotUnderstood)
     }
 }

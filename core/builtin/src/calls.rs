@@ -4,19 +4,14 @@
 //! have any type: they are split into legal parts here, so the legalizers can make calls too.
 //! There are no tail calls, and variable arguments travel like fixed ones.
 
-mod parts;
-mod plan;
-
-pub(crate) use parts::{breakdown, join, split};
-pub(crate) use plan::{CallPlan, Part, Place, Slot};
-
 use dagscope_trace::isd::{Op, Vt};
 use dagscope_trace::{NodeId, Value};
 
+use super::call_plan::{CallPlan, Part, Place, Slot, align_at};
 use super::dag::{Dag, Extension, Memory, Operands, Payload, Register};
 use super::function::{FrameObject, FunctionInfo};
+use super::parts::{join, split};
 use super::target::Target;
-use plan::align_at;
 
 /// The result of a runtime routine without side effects, such as `__divsi3`, by its usual name.
 ///

@@ -3,8 +3,8 @@
 use dagscope_trace::isd::Vt;
 use smallvec::SmallVec;
 
-use super::parts::breakdown;
 use crate::dag::Extension;
+use crate::parts::breakdown;
 use crate::target::{Bank, Target};
 
 /// Where everything goes in a call. The caller and the callee work out the same plan.
@@ -73,7 +73,7 @@ impl CallPlan {
 }
 
 /// The alignment of a part that lies `offset` bytes into the stack or into room for results.
-pub(super) fn align_at(target: &Target, offset: u64) -> u32 {
+pub(crate) fn align_at(target: &Target, offset: u64) -> u32 {
     1 << (offset | target.convention.stack_align).trailing_zeros()
 }
 
@@ -149,7 +149,7 @@ mod tests {
     /// The places of the hidden pointer, of each argument and of the result, low part first.
     fn places(target: &str, arguments: &str, result: &str) -> String {
         let options = BuiltinOptions { target: Some(target.into()), ..BuiltinOptions::default() };
-        let target = crate::target::load(&options, None).unwrap();
+        let target = crate::load::load(&options, None).unwrap().target;
         let types = |list: &str| -> Vec<_> {
             list.split(' ').map(|ty| (Vt::parse(ty).unwrap(), Extension::Any)).collect()
         };

@@ -61,23 +61,25 @@ impl Token {
 fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let is_upper = |name: &str| name.starts_with(char::is_uppercase);
     let (was_upper, word) = (is_upper(word), word.to_lowercase());
-    let distance = |name: &str| {
-        let name = name.to_lowercase();
-        let mut row: Vec<usize> = (0..=name.len()).collect();
-        for (line, ours) in word.bytes().enumerate() {
-            let mut diagonal = std::mem::replace(&mut row[0], line + 1);
-            for (index, theirs) in name.bytes().enumerate() {
-                let edited = (diagonal + usize::from(ours != theirs)).min(row[index] + 1);
-                diagonal = row[index + 1];
-                row[index + 1] = edited.min(diagonal + 1);
-            }
-        }
-        row[name.len()]
-    };
     let alike = known.into_iter().filter(|name| name.len().abs_diff(word.len()) <= 2);
-    let rank = |name: &'a str| (distance(name), is_upper(name) != was_upper, name);
+    let rank = |name: &'a str| {
+        (edit_distance(&word, &name.to_lowercase()), is_upper(name) != was_upper, name)
+    };
     let (slips, _, name) = alike.filter(|name| name.len() < 64).map(rank).min()?;
     (slips <= 2 && slips * 2 <= word.len()).then_some(name)
+}
+
+fn edit_distance(word: &str, name: &str) -> usize {
+    let mut row: Vec<usize> = (0..=name.len()).collect();
+    for (line, ours) in word.bytes().enumerate() {
+        let mut diagonal = std::mem::replace(&mut row[0], line + 1);
+        for (index, theirs) in name.bytes().enumerate() {
+            let edited = (diagonal + usize::from(ours != theirs)).min(row[index] + 1);
+            diagonal = row[index + 1];
+            row[index + 1] = edited.min(diagonal + 1);
+        }
+    }
+    row[name.len()]
 }
 
 /// The tokens of one statement, and how far they have been read.
@@ -284,7 +286,9 @@ fn tokens(line: &str, file: &Text, number: u32) -> Parsed<Vec<Token>> {
         let at = |length: usize| Location::span(file.clone(), number, column, length as u32);
         let (kind, end) = match first {
             _ if first.is_whitespace() => {
-                (rest, column, joined) = (&rest[first.len_utf8()..], column + 1, false);
+                rest = &rest[first.len_utf8()..];
+                column += 1;
+                joined = false;
                 continue;
             }
             '"' => match rest[1..].find('"') {
@@ -311,7 +315,9 @@ fn tokens(line: &str, file: &Text, number: u32) -> Parsed<Vec<Token>> {
         let length = rest[..end].chars().count();
         let text = if kind == TokenKind::Quoted { &rest[1..end - 1] } else { &rest[..end] };
         tokens.push(Token { kind, text: text.into(), location: at(length), joined });
-        (rest, column, joined) = (&rest[end..], column + length as u32, true);
+        rest = &rest[end..];
+        column += length as u32;
+        joined = true;
     }
     Ok(tokens)
 }

@@ -1,7 +1,13 @@
 //! Finds the files of a target and reads them, the most general first.
 //!
-//! Statements are read in rounds (registers, then nodes and instructions, then the rest), so their
-//! order within a file matters only among rules and among actions.
+//! Statements are read in rounds (registers, settings, nodes and instructions, then the rest), so
+//! their order within a file matters only among rules and among actions.
+
+mod builtin;
+mod declaration;
+mod meaning;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -10,12 +16,12 @@ use dagscope_trace::files::{lies_within, read_text};
 use dagscope_trace::{Diagnostic, Error, FileRole, Location, SourceFile, Text};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::builtin::{self, BuiltinTarget, builtin_targets};
-use super::{Bank, Target};
-use crate::BuiltinOptions;
-use crate::rules::{
-    Mistake, Parsed, Rule, RuleKind, Rules, Statement, Token, TokenKind, statements,
-};
+pub use builtin::{BuiltinTarget, builtin_targets};
+
+use crate::options::BuiltinOptions;
+use crate::rules::{Rule, RuleKind, Rules};
+use crate::syntax::{Mistake, Parsed, Statement, Token, TokenKind, statements};
+use crate::target::{Bank, Target};
 
 const MAX_FILE_BYTES: usize = 4 << 20;
 const MAX_EXTENDS: usize = 16;
@@ -25,8 +31,9 @@ const MAX_MISTAKES: usize = 50;
 enum Round {
     Heading,
     Registers,
-    Definitions,
     Settings,
+    Definitions,
+    Actions,
     Rules,
 }
 
@@ -41,7 +48,7 @@ const KEYWORDS: [(&str, Round); 17] = [
     ("set", Round::Settings),
     ("arguments", Round::Settings),
     ("returns", Round::Settings),
-    ("action", Round::Settings),
+    ("action", Round::Actions),
     ("libcall", Round::Settings),
     ("combine", Round::Rules),
     ("expand", Round::Rules),
@@ -50,8 +57,18 @@ const KEYWORDS: [(&str, Round); 17] = [
     ("remove", Round::Rules),
 ];
 
+/// A target with its rules, which name only nodes and instructions that it has.
+#[derive(Clone, Debug)]
+pub(crate) struct LoadedTarget {
+    pub target: Arc<Target>,
+    pub rules: Arc<Rules>,
+}
+
+/// Gives a file that another extends.
+type Open<'a> = &'a dyn Fn(&Path) -> Result<SourceFile, Error>;
+
 /// The target that the options name, or else the one for the module's triple.
-pub(crate) fn load(options: &BuiltinOptions, triple: Option<&str>) -> Result<Arc<Target>, Error> {
+pub(crate) fn load(options: &BuiltinOptions, triple: Option<&str>) -> Result<LoadedTarget, Error> {
     let chosen = match options.target.as_deref() {
         None => Ok(triple.and_then(BuiltinTarget::for_triple).unwrap_or(builtin::FALLBACK)),
         Some(name) => BuiltinTarget::named(name).ok_or(name),
@@ -76,19 +93,18 @@ pub(crate) fn load(options: &BuiltinOptions, triple: Option<&str>) -> Result<Arc
         )),
         _ => read(path, FileRole::Target),
     };
-    from_files(file, rules.collect::<Result<_, _>>()?, &read_base).map(Arc::new)
+    from_files(file, rules.collect::<Result<_, _>>()?, &read_base)
 }
 
-fn load_builtin(builtin: &'static BuiltinTarget) -> Result<Arc<Target>, Error> {
-    static LOADED: Mutex<Vec<Arc<Target>>> = Mutex::new(Vec::new());
-    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(target) = loaded.iter().find(|target| &*target.name == builtin.name()) {
-        return Ok(Arc::clone(target));
+fn load_builtin(builtin: &'static BuiltinTarget) -> Result<LoadedTarget, Error> {
+    static CACHE: Mutex<Vec<LoadedTarget>> = Mutex::new(Vec::new());
+    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(loaded) = cache.iter().find(|loaded| &*loaded.target.name == builtin.name()) {
+        return Ok(loaded.clone());
     }
-    let target =
-        Arc::new(from_files(builtin.source(), Vec::new(), &|path| read(path, FileRole::Target))?);
-    loaded.push(Arc::clone(&target));
-    Ok(target)
+    let loaded = from_files(builtin.source(), Vec::new(), &|path| read(path, FileRole::Target))?;
+    cache.push(loaded.clone());
+    Ok(loaded)
 }
 
 fn read(path: &Path, role: FileRole) -> Result<SourceFile, Error> {
@@ -100,12 +116,12 @@ fn read(path: &Path, role: FileRole) -> Result<SourceFile, Error> {
     Ok(SourceFile::new(path.to_string_lossy(), role, text))
 }
 
-/// The target in `file`, with these rule files before it. `open` gives a file that one extends.
+/// The target in `file`, with these rule files before it.
 pub(crate) fn from_files(
     file: SourceFile,
     rules: Vec<SourceFile>,
-    open: &dyn Fn(&Path) -> Result<SourceFile, Error>,
-) -> Result<Target, Error> {
+    open: Open<'_>,
+) -> Result<LoadedTarget, Error> {
     let mut loader = Loader::default();
     for file in rules {
         loader.add(file, open);
@@ -122,11 +138,12 @@ pub(crate) fn from_files(
     let (name, location) = loader.layers[top].heading.clone().unwrap_or(unnamed);
     let mut target =
         Target::new(name, loader.layers.iter().map(|layer| layer.file.clone()).collect());
-    loader.read_into(&mut target, &location);
-    if loader.mistakes.is_empty() {
-        Ok(target)
-    } else {
-        Err(report(loader.mistakes, &target.files))
+    match loader.read_into(&mut target, &location) {
+        Some(rules) if loader.mistakes.is_empty() => {
+            target.meanings = meaning::for_trace(&target).collect();
+            Ok(LoadedTarget { target: Arc::new(target), rules: Arc::new(rules) })
+        }
+        _ => Err(report(loader.mistakes, &target.files)),
     }
 }
 
@@ -148,26 +165,19 @@ struct Loader {
 
 impl Loader {
     /// Adds a file, and returns the one that it extends.
-    fn add(
-        &mut self,
-        file: SourceFile,
-        open: &dyn Fn(&Path) -> Result<SourceFile, Error>,
-    ) -> Option<SourceFile> {
+    fn add(&mut self, file: SourceFile, open: Open<'_>) -> Option<SourceFile> {
         let all = statements(&file.name, &file.text, &mut self.mistakes);
         let mut layer = Layer { file, heading: None, statements: Vec::new() };
         let mut base = None;
         for mut statement in all {
-            let outcome = statement.word("a keyword").and_then(|keyword| {
-                let known = KEYWORDS.iter().find(|known| known.0 == &*keyword.text);
-                match known.ok_or_else(|| keyword.unknown("statement", KEYWORDS.map(|k| k.0)))?.1 {
-                    Round::Heading => self.heading(&mut statement, &mut layer, &mut base, open),
-                    round => {
-                        layer.statements.push((round, statement));
-                        Ok(())
-                    }
+            match round_of(&mut statement) {
+                Ok(Round::Heading) => {
+                    let outcome = self.heading(&mut statement, &mut layer, &mut base, open);
+                    self.mistakes.extend(outcome.err());
                 }
-            });
-            self.mistakes.extend(outcome.err());
+                Ok(round) => layer.statements.push((round, statement)),
+                Err(mistake) => self.mistakes.push(mistake),
+            }
         }
         self.layers.push(layer);
         base
@@ -178,7 +188,7 @@ impl Loader {
         statement: &mut Statement,
         layer: &mut Layer,
         base: &mut Option<SourceFile>,
-        open: &dyn Fn(&Path) -> Result<SourceFile, Error>,
+        open: Open<'_>,
     ) -> Parsed<()> {
         let keyword = statement.first().clone();
         match &*keyword.text {
@@ -206,7 +216,7 @@ impl Loader {
         &self,
         statement: &mut Statement,
         file: &SourceFile,
-        open: &dyn Fn(&Path) -> Result<SourceFile, Error>,
+        open: Open<'_>,
     ) -> Parsed<SourceFile> {
         let Some(path) = statement.take(TokenKind::Quoted) else {
             let name = statement.word("a built-in target, or a path in quotes")?;
@@ -233,9 +243,10 @@ impl Loader {
         })
     }
 
-    fn read_into(&mut self, target: &mut Target, heading: &Location) {
+    /// Fills in the target and gives its rules, unless mistakes keep those from being read.
+    fn read_into(&mut self, target: &mut Target, heading: &Location) -> Option<Rules> {
         if self.lacks_base {
-            return;
+            return None;
         }
         let is_intact = self.mistakes.is_empty();
         let has_registers =
@@ -253,37 +264,35 @@ impl Loader {
         target.legal_types.dedup();
         // A mistake in one round would show again in every statement that builds on it.
         if !has_registers {
-            return;
+            return None;
         }
+        meaning::define_standard(target);
 
-        let mut defined = Names::default();
-        let has_definitions = self.round(Round::Definitions, |layer, statement| {
-            let is_instruction = &*statement.first().text == "instruction";
-            defined.add(layer, (), &target.read_definition(statement, is_instruction)?).map(drop)
-        });
         let mut stated = Vec::new();
         let has_settings = self.round(Round::Settings, |_, statement| {
             let Target { convention, registers, .. } = target;
             match &*statement.first().text {
                 "arguments" => Bank::read(&mut convention.arguments, statement, registers),
                 "returns" => Bank::read(&mut convention.returns, statement, registers),
-                "action" => target.read_action(statement),
                 "set" => target.read_setting(statement).map(|name| stated.push(name)),
-                _ => {
-                    let usual = statement.word("the usual name of a library function")?;
-                    let own = statement.word("this target's name for it")?;
-                    target.libcalls.insert(Text::from(&*usual.text), Text::from(&*own.text));
-                    Ok(())
-                }
+                _ => target.read_libcall(statement),
             }
         });
-        if is_intact && has_definitions && has_settings {
+        let mut defined = Names::default();
+        let has_definitions = self.round(Round::Definitions, |layer, statement| {
+            let is_instruction = &*statement.first().text == "instruction";
+            let (name, definition) = declaration::read(target, statement, is_instruction)?;
+            target.define(&name, definition, is_instruction)?;
+            defined.add(layer, (), &name).map(drop)
+        });
+        let has_actions = self.round(Round::Actions, |_, statement| target.read_action(statement));
+        if !has_definitions {
+            return None;
+        }
+        if is_intact && has_settings && has_actions {
             self.mistakes.extend(target.complete(&stated, heading).err());
         }
-        if has_definitions {
-            target.rules = self.rules(target);
-            target.meanings = target.retell().into();
-        }
+        Some(self.rules(target))
     }
 
     /// Reads the statements of one round, and tells whether all were right.
@@ -328,6 +337,13 @@ impl Loader {
         rules.sort_by_key(|(layer, _)| *layer);
         Rules::new(rules.into_iter().map(|(_, rule)| rule).collect())
     }
+}
+
+/// Reads the keyword.
+fn round_of(statement: &mut Statement) -> Parsed<Round> {
+    let keyword = statement.word("a keyword")?;
+    let row = KEYWORDS.iter().find(|row| row.0 == &*keyword.text);
+    row.map(|row| row.1).ok_or_else(|| keyword.unknown("statement", KEYWORDS.map(|row| row.0)))
 }
 
 /// The layer and the line that last used each name of a kind.

@@ -8,9 +8,9 @@ use std::fmt;
 use dagscope_trace::NodeId;
 use dagscope_trace::isd::{Op, Vt};
 
-use super::source::{Parsed, Token};
+use super::{ParameterKind, Place, Target};
 use crate::dag::{Dag, Extension, Indexing};
-use crate::target::{ParameterKind, Place, Target};
+use crate::syntax::{Parsed, Token, data_type, opcode};
 
 const INDEXINGS: [(&str, Option<Indexing>); 3] =
     [("pre_inc_", Some(Indexing::Pre)), ("post_inc_", Some(Indexing::Post)), ("", None)];
@@ -75,7 +75,7 @@ impl Operation {
     }
 
     pub fn find(name: &str, target: &Target) -> Option<Self> {
-        let plain = || crate::names::opcode(name).or_else(|| target.find_definition(name));
+        let plain = || opcode(name).or_else(|| target.find_definition(name));
         Self::access(name).or_else(|| plain().map(Self::from))
     }
 
@@ -86,19 +86,17 @@ impl Operation {
             ACCESSES.iter().find_map(|row| Some((name.strip_prefix(row.0)?, row.1, row.2)))?;
         let memory = match suffix {
             "" => None,
-            _ => Some(extension.and(crate::names::value_type(suffix)).filter(|ty| ty.is_data())?),
+            _ => Some(extension.and(data_type(suffix))?),
         };
         Some(Self { op, extension, memory, indexing })
     }
 
     /// A load or store that moves a `value` to or from a `memory`.
     pub fn of_access(op: Op, extension: Extension, value: Vt, memory: Vt) -> Self {
-        let narrow = value != memory;
-        Self {
-            extension: narrow.then_some(extension),
-            memory: narrow.then_some(memory),
-            ..op.into()
+        if value == memory {
+            return op.into();
         }
+        Self { extension: Some(extension), memory: Some(memory), ..op.into() }
     }
 
     /// What a node does.
@@ -134,7 +132,7 @@ impl Operation {
         use Op::*;
         use Role::{Amount, Block, Boolean, Free, Glue, Peer, Pointer, Same};
         if let Some(definition) = target.definition(self.op) {
-            let like = definition.outputs.first().map(|output| output.place);
+            let like = definition.outputs.first().copied();
             let role = |(index, kind): (usize, &ParameterKind)| match *kind {
                 ParameterKind::Any if like == Some(Place::Like(index)) => Same,
                 ParameterKind::Any => Free,

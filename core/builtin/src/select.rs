@@ -9,19 +9,25 @@ use dagscope_trace::{Cause, Failure, FailureKind, Monitor, NodeId, StepDetail};
 
 use super::budget::check_cancel;
 use super::dag::{Dag, Operands, Payload, cause};
-use super::rules::{self, RuleKind};
+use super::rules::{RuleKind, Rules};
 use super::target::{Standard, Target};
 
-pub(crate) fn run(dag: &mut Dag, target: &Target, monitor: &Monitor) -> Result<(), Failure> {
+pub(crate) fn run(
+    dag: &mut Dag,
+    target: &Target,
+    rules: &Rules,
+    monitor: &Monitor,
+) -> Result<(), Failure> {
     for id in dag.topological_order().into_iter().rev() {
         if !dag.contains(id) || !needs_selection(dag[id].op) {
             continue;
         }
         check_cancel(monitor)?;
         let mut attempts = Vec::new();
-        let cause = rules::select(dag, target, id, &mut attempts)
+        let cause = rules
+            .select(dag, target, id, &mut attempts)
             .or_else(|| select_standard(dag, id))
-            .ok_or_else(|| cannot_select(dag, target, id))?;
+            .ok_or_else(|| cannot_select(dag, target, rules, id))?;
         let detail =
             (!attempts.is_empty()).then(|| StepDetail { attempts, ..StepDetail::default() });
         dag.step_with(cause, Some(id), detail);
@@ -81,11 +87,11 @@ fn select_standard(dag: &mut Dag, id: NodeId) -> Option<Cause> {
     Some(cause)
 }
 
-fn cannot_select(dag: &Dag, target: &Target, id: NodeId) -> Failure {
+fn cannot_select(dag: &Dag, target: &Target, rules: &Rules, id: NodeId) -> Failure {
     let recorded = dag.recording().last_dag().line(id);
     let node = recorded.unwrap_or_else(|| dag.op_name(dag[id].op).to_owned());
     let mut failure =
         Failure::new(FailureKind::CannotSelect, format!("Cannot select: {node}"), Some(id));
-    failure.attempts = rules::attempts(dag, target, RuleKind::Pattern, id);
+    failure.attempts = rules.attempts(dag, target, RuleKind::Pattern, id);
     failure
 }

@@ -3,8 +3,9 @@
 use dagscope_semantics::eval;
 use dagscope_trace::isd::{Op, Vt};
 
-pub(crate) fn value_type(name: &str) -> Option<Vt> {
-    Vt::parse(name).filter(|ty| eval::supports(*ty))
+/// The type of a number or a vector, if it can be computed with.
+pub(crate) fn data_type(name: &str) -> Option<Vt> {
+    Vt::parse(name).filter(|ty| ty.is_data() && eval::supports(*ty))
 }
 
 pub(crate) fn opcode(name: &str) -> Option<Op> {

@@ -1,6 +1,6 @@
 //! The one bracketed form in which patterns, results, guards and meanings are all written.
 
-use super::source::{Parsed, Statement, Token};
+use super::statement::{Parsed, Statement, Token};
 
 const MAX_DEPTH: usize = 24;
 
@@ -107,5 +107,5 @@ pub(crate) fn integer(text: &str) -> Option<i128> {
 
 /// Reads `1.0` or `-2.5e3`; the point is required.
 pub(crate) fn float(text: &str) -> Option<f64> {
-    text.contains('.').then(|| text.parse().ok())?
+    if text.contains('.') { text.parse().ok() } else { None }
 }
