@@ -67,7 +67,7 @@ pub fn compile(
     let mut trace = Trace::new(source(&file, &target, options));
     trace.files.push(file);
     trace.files.extend(target.files.iter().cloned());
-    trace.diagnostics.extend(module.skipped.iter().cloned());
+    trace.diagnostics.extend(module.left_out.iter().map(|function| function.why.clone()));
 
     let pipeline = Pipeline { target: &target, rules: &rules, switches: &switches, monitor };
     let mut printer = Printer::new(target.vocabulary());
@@ -81,11 +81,14 @@ pub fn compile(
         );
         match FunctionBuilder::new(&module, function, &target) {
             Ok((builder, info)) => {
-                let lowered;
-                (lowered, printer) = lower_function(&pipeline, builder, info, printer, &mut trace);
+                let (lowered, used) = lower_function(&pipeline, builder, info, printer, &mut trace);
+                printer = used;
                 functions.extend(lowered);
             }
-            Err(unsupported) => trace.diagnostics.extend_from_slice(unsupported.diagnostics()),
+            Err(left_out) => {
+                trace.diagnostics.push(left_out.why.clone());
+                module.left_out.push(*left_out);
+            }
         }
     }
     Ok(Executable::new(trace, module, target, functions))
@@ -115,8 +118,8 @@ fn lower_function(
         let failure = pipeline.run(&mut dag, &mut info, &mut code, &offer).err();
         let has_failed = failure.is_some();
         dag.recording_mut().failure = failure;
-        let recording;
-        (recording, printer) = dag.finish();
+        let (recording, used) = dag.finish();
+        printer = used;
         trace.recordings.push(Arc::new(recording));
         trace.diagnostics.append(&mut code.warnings);
         pipeline.monitor.offer(|| trace.clone());

@@ -56,7 +56,7 @@ fn check_edges(dag: &Dag, id: NodeId, is_placed: &[bool]) -> Option<&'static str
         let operand = dag[slot.user].operands.get(slot.operand as usize);
         dag.contains(slot.user) && operand.is_some_and(|value| value.node == id)
     });
-    (!uses_agree).then_some("has a use list that disagrees with its users")
+    if uses_agree { None } else { Some("has a use list that disagrees with its users") }
 }
 
 fn check_types(dag: &Dag, id: NodeId) -> Option<&'static str> {
@@ -81,7 +81,7 @@ fn check_types(dag: &Dag, id: NodeId) -> Option<&'static str> {
             op.accepts(ty, &operands, node.operands.last().and_then(|last| dag.as_type(*last)))
         }
     };
-    (!fits).then_some("has operands of the wrong type")
+    if fits { None } else { Some("has operands of the wrong type") }
 }
 
 fn check_promise(dag: &Dag, target: &Target, id: NodeId, promise: Promise) -> Option<&'static str> {
@@ -105,7 +105,7 @@ mod tests {
     use crate::{BuiltinOptions, load};
 
     /// What the verifier says of a DAG that stores the value which `make` builds on a loaded `i32`.
-    fn verdict(promise: Promise, make: impl FnOnce(&mut Dag, Value) -> NodeId) -> String {
+    fn complaint(promise: Promise, make: impl FnOnce(&mut Dag, Value) -> NodeId) -> String {
         let target = load::load(&BuiltinOptions::default(), None).unwrap().target;
         let mut dag = Dag::new("f".into(), "entry".into(), Printer::new(target.vocabulary()));
         let (slot, memory) = (dag.frame_index(0), Memory::new(Vt::I32, 4, ""));
@@ -120,29 +120,29 @@ mod tests {
     #[test]
     fn a_promise_is_checked_only_when_made() {
         let widen = |dag: &mut Dag, x| dag.node(Op::ZeroExtend, &[Vt::I64], &[x]);
-        assert_eq!(verdict(Promise::WellFormed, widen), "");
-        assert!(verdict(Promise::LegalTypes, widen).ends_with("has an illegal type"));
+        assert_eq!(complaint(Promise::WellFormed, widen), "");
+        assert!(complaint(Promise::LegalTypes, widen).ends_with("has an illegal type"));
         let count = |dag: &mut Dag, x| dag.node(Op::Ctpop, &[Vt::I32], &[x]);
-        assert_eq!(verdict(Promise::LegalTypes, count), "");
-        assert!(verdict(Promise::LegalOperations, count).ends_with("is an illegal operation"));
+        assert_eq!(complaint(Promise::LegalTypes, count), "");
+        assert!(complaint(Promise::LegalOperations, count).ends_with("is an illegal operation"));
     }
 
     #[test]
     fn wrong_types_shared_glue_and_cycles_are_found() {
         let mistyped = |dag: &mut Dag, x| dag.node(Op::Add, &[Vt::I64], &[x, x]);
-        assert!(verdict(Promise::WellFormed, mistyped).contains("wrong type"));
+        assert!(complaint(Promise::WellFormed, mistyped).contains("wrong type"));
         let shared = |dag: &mut Dag, x| {
             let types = [Vt::I32, Vt::Glue];
             let carry = Value::new(dag.node(Op::Addc, &types, &[x, x]), 1);
             let first = Value::new(dag.node(Op::Adde, &types, &[x, x, carry]), 0);
             dag.node(Op::Adde, &types, &[first, x, carry])
         };
-        assert!(verdict(Promise::WellFormed, shared).contains("glue that has another user"));
+        assert!(complaint(Promise::WellFormed, shared).contains("glue that has another user"));
         let cyclic = |dag: &mut Dag, x| {
             let inner = dag.binary(Op::Add, x, x);
             let outer = dag.binary(Op::Mul, inner, x);
             dag.morph(inner.node, Op::Add, &[Vt::I32], &[outer, x], Payload::None)
         };
-        assert!(verdict(Promise::WellFormed, cyclic).contains("depends on itself"));
+        assert!(complaint(Promise::WellFormed, cyclic).contains("depends on itself"));
     }
 }

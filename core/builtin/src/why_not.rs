@@ -16,7 +16,7 @@ use super::context::Context;
 use super::dag::{Dag, Printer};
 use super::emit::MachineFunction;
 use super::function::FunctionInfo;
-use super::legalize::Verdict;
+use super::legalize::PendingAction;
 use super::load::{self, LoadedTarget};
 use super::phases::Pipeline;
 use super::rules::RuleKind;
@@ -58,7 +58,8 @@ pub fn why_not(
         return Ok(vec![Attempt { name: "selected".into(), outcome, location: None }]);
     }
 
-    let Verdict { words, location, rules: lowerings } = Verdict::on(&then, &target, node);
+    let PendingAction { words, location, rules: lowerings } =
+        PendingAction::on(&then, &target, node);
     let mut attempts = vec![Attempt { name: "action".into(), outcome: words.into(), location }];
     if node.index() < combined.id_limit() && combined.contains(node) {
         let mut stages = combine_stages(recording, combined_step);
@@ -163,7 +164,8 @@ fn replay<const N: usize>(
     module.lay_out(&target.layout);
     let function = module.functions.iter().find(|function| function.name == *recording.function);
     let (mut builder, mut info) =
-        FunctionBuilder::new(&module, function.ok_or_else(differs)?, target)?;
+        FunctionBuilder::new(&module, function.ok_or_else(differs)?, target)
+            .map_err(|_| differs())?;
     let mut code = MachineFunction::default();
     let mut printer = Printer::new(target.vocabulary());
     while let Some(number) = builder.next_block() {

@@ -8,11 +8,6 @@ use super::{Builder, Built};
 use crate::dag::{Extension, Operands, Payload, cause};
 use crate::ir::{BinaryOp, CastOp, Instruction, Type, TypeId};
 
-/// The flags of an instruction that a node can carry.
-pub(super) fn flags(instruction: &Instruction) -> Flags {
-    instruction.flags.names().filter_map(Flags::parse).fold(Flags::NONE, |all, flag| all | flag)
-}
-
 impl Builder<'_> {
     /// An instruction that is one node with the same operands.
     #[track_caller]
@@ -31,7 +26,7 @@ impl Builder<'_> {
         operands: &[Value],
     ) -> Built {
         let first_new = self.dag.id_limit();
-        let value = self.dag.get_flagged(op, self.vt(instruction.ty), operands, flags(instruction));
+        let value = self.dag.get_flagged(op, self.vt(instruction.ty), operands, instruction.flags);
         let reason = if self.dag[value].op != op || operands.contains(&value) {
             format!("needs no {} node: its operands make it trivial.", op.name())
         } else if value.node.index() < first_new {
@@ -72,19 +67,7 @@ impl Builder<'_> {
         self.one_node(&format!("build-{}", op.name()), op, instruction, &operands)
     }
 
-    pub(super) fn compare(
-        &mut self,
-        instruction: &Instruction,
-        predicate: &str,
-        float: bool,
-    ) -> Built {
-        let name = match (predicate, float) {
-            ("ord", _) => "o",
-            ("uno", _) => "uo",
-            (_, false) => predicate.trim_start_matches('s'),
-            _ => predicate,
-        };
-        let mut condition = CondCode::parse(&format!("set{name}")).unwrap_or(CondCode::False);
+    pub(super) fn compare(&mut self, instruction: &Instruction, mut condition: CondCode) -> Built {
         if matches!(condition, CondCode::False | CondCode::True) {
             let result = u128::from(condition == CondCode::True);
             let value = self.dag.constant(result, self.vt(instruction.ty));
@@ -93,7 +76,7 @@ impl Builder<'_> {
                 cause("build-setcc", "is a constant, whatever it compares."),
             );
         }
-        if flags(instruction).contains(Flags::NNAN)
+        if instruction.flags.contains(Flags::NNAN)
             && !matches!(condition, CondCode::O | CondCode::Uo)
         {
             condition = condition.plain();

@@ -4,7 +4,7 @@ use dagscope_trace::isd::Vt;
 use rustc_hash::FxHashMap;
 
 use super::FunctionBuilder;
-use super::switch::{self, Test};
+use super::switch::{self, CaseBlock};
 use crate::call_plan::CallPlan;
 use crate::dag::Extension;
 use crate::function::{BlockInfo, FunctionInfo, Phi};
@@ -24,12 +24,12 @@ pub(super) enum Home {
 
 /// One DAG to build.
 #[derive(Debug)]
-pub(super) struct Job<'a> {
+pub(super) struct PendingBlock<'a> {
     pub number: u32,
     /// The IR block. If its number differs, this is one of the further blocks of its `switch`.
     pub block: BlockId,
     /// The part of the `switch` that ends this DAG.
-    pub test: Option<Test>,
+    pub test: Option<CaseBlock>,
     /// Constants that phis take from this block, each with the first register for it.
     pub phi_inputs: Vec<(&'a Operand, u32)>,
 }
@@ -64,11 +64,7 @@ impl<'a> FunctionBuilder<'a> {
 
     /// The scalars and vectors of a parameter or result, as the convention sees them.
     pub(super) fn passed(&self, passing: &Passing) -> impl Iterator<Item = (Vt, Extension)> {
-        let extension = match passing.extension {
-            crate::ir::Extension::Any => Extension::Any,
-            crate::ir::Extension::Zero => Extension::Zero,
-            crate::ir::Extension::Sign => Extension::Sign,
-        };
+        let extension = passing.extension;
         let leaves = self.leaves.of(passing.ty).iter();
         leaves.map(move |leaf| (leaf.ty, if leaf.ty.is_int() { extension } else { Extension::Any }))
     }
@@ -125,7 +121,7 @@ impl<'a> FunctionBuilder<'a> {
         }
     }
 
-    fn tests(&self, switch: &Instruction, number: u32, first_free: u32) -> Vec<(u32, Test)> {
+    fn tests(&self, switch: &Instruction, number: u32, first_free: u32) -> Vec<(u32, CaseBlock)> {
         let bits = self.module.types.bits(switch.operands[0].ty) as u32;
         switch::tests(switch, bits, number, first_free)
     }
@@ -151,10 +147,15 @@ impl<'a> FunctionBuilder<'a> {
 
         let mut tests = tests.into_iter();
         let test = tests.next().map(|(_, test)| test);
-        self.jobs.push(Job { number: id.0, block: id, test, phi_inputs });
+        self.jobs.push(PendingBlock { number: id.0, block: id, test, phi_inputs });
         for (number, test) in tests {
             info.blocks.push(BlockInfo { name: (*block.name).into(), phis: Vec::new() });
-            self.jobs.push(Job { number, block: id, test: Some(test), phi_inputs: Vec::new() });
+            self.jobs.push(PendingBlock {
+                number,
+                block: id,
+                test: Some(test),
+                phi_inputs: Vec::new(),
+            });
         }
     }
 

@@ -6,7 +6,7 @@ use dagscope_trace::isd::{Op, Vt};
 use super::intrinsic_table::{Intrinsic, intrinsic_name};
 use super::{Builder, Built};
 use crate::call_plan::{Part, Place};
-use crate::dag::{Memory, Operands, cause};
+use crate::dag::{Extension, Memory, Operands, cause};
 use crate::ir::{self, Call, GlobalKind, Instruction, LocalId, Operand, Passing, Signature};
 
 impl Builder<'_> {
@@ -27,8 +27,8 @@ impl Builder<'_> {
         }
         let mut slots = &plan.arguments[..];
         for (index, parameter) in function.signature.parameters.iter().enumerate() {
-            let own;
-            (own, slots) = slots.split_at(self.shared.leaves.of(parameter.ty).len());
+            let (own, rest) = slots.split_at(self.shared.leaves.of(parameter.ty).len());
+            slots = rest;
             let values: Operands = own.iter().map(|slot| self.calls().receive(slot)).collect();
             let parts: Vec<Part> = own.iter().flat_map(|slot| slot.parts.iter().copied()).collect();
             let name = &function.locals[index].name;
@@ -125,7 +125,7 @@ fn merged(at_call: &Passing, declared: Option<&Passing>) -> Passing {
     let Some(declared) = declared.filter(|declared| declared.ty == at_call.ty) else {
         return *at_call;
     };
-    let is_open = at_call.extension == ir::Extension::Any;
+    let is_open = at_call.extension == Extension::Any;
     Passing {
         ty: at_call.ty,
         extension: if is_open { declared.extension } else { at_call.extension },

@@ -90,7 +90,8 @@ impl Builder<'_> {
 
     pub(super) fn branch_on(&mut self, mut condition: Value, mut yes: u32, mut no: u32) {
         if self.falls_into(yes) {
-            (condition, yes, no) = (self.dag.not(condition), no, yes);
+            condition = self.dag.not(condition);
+            std::mem::swap(&mut yes, &mut no);
         }
         let operands = [self.leaving_chain(), condition, self.block(yes)];
         let operands = [self.dag.get(Op::Brcond, Vt::Chain, &operands), self.block(no)];

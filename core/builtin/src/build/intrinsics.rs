@@ -5,7 +5,6 @@ use dagscope_trace::Value;
 use dagscope_trace::isd::{CondCode, Flags, Op, Vt};
 use smallvec::smallvec;
 
-use super::arithmetic::flags;
 use super::intrinsic_table::Intrinsic;
 use super::{Builder, Built};
 use crate::calls::libcall;
@@ -54,7 +53,7 @@ impl Builder<'_> {
 
     fn computing_intrinsic(&mut self, intrinsic: Intrinsic, instruction: &Instruction) -> Built {
         let operands = self.all_values(&instruction.operands);
-        let (ty, flags, a) = (self.vt(instruction.ty), flags(instruction), operands[0]);
+        let (ty, flags, a) = (self.vt(instruction.ty), instruction.flags, operands[0]);
         let b = operands.get(1).copied().unwrap_or(a);
         let b_is_set = self.dag.as_constant(b).is_some_and(|bits| bits != 0);
         let (value, reason) = match intrinsic {
@@ -73,7 +72,7 @@ impl Builder<'_> {
                 let width = self.dag.value_type(ty.element());
                 return self.one_node(STEP, op, instruction, &[a, width]);
             }
-            Intrinsic::Reduce(op, Some(_)) if instruction.flags.has("reassoc") => {
+            Intrinsic::Reduce(op, Some(_)) if flags.contains(Flags::REASSOC) => {
                 let lanes = self.dag.get_flagged(op, ty, &[b], flags);
                 let value =
                     self.dag.get_flagged(op.reduced_with().unwrap_or(op), ty, &[a, lanes], flags);

@@ -24,8 +24,8 @@ impl Builder<'_> {
         let ty = self.vt(instruction.ty);
         let base = self.scalar(&instruction.operands[0]);
         let mut address = self.splat(base, ty);
-        let never_wraps = instruction.flags.has("nuw");
-        let stays_inside = instruction.flags.has("inbounds") || instruction.flags.has("nusw");
+        let never_wraps = instruction.flags.contains(Flags::NUW);
+        let stays_inside = instruction.flags.contains(Flags::INBOUNDS);
         for term in self.shared.module.types.address_terms(source, &instruction.operands[1..]) {
             let offset = match term.scale {
                 0 => self.dag.constant(term.offset.into(), ty),
@@ -60,9 +60,9 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn load(&mut self, instruction: &Instruction, align: Option<u64>) -> Built {
+    pub(super) fn load(&mut self, instruction: &Instruction, access: ir::Access) -> Built {
         let base = self.scalar(&instruction.operands[0]);
-        let whole = self.access(instruction, &instruction.operands[0], instruction.ty, align);
+        let whole = self.accessed(&instruction.operands[0], instruction.ty, access);
         let chain = if whole.volatile { self.memory_chain() } else { self.dag.root() };
         let loads = self.shared.leaves.of(instruction.ty).iter().map(|leaf| {
             let pointer = self.dag.offset_pointer(base, leaf.offset);
@@ -79,10 +79,10 @@ impl Builder<'_> {
         (values, cause("build-load", reason))
     }
 
-    pub(super) fn store(&mut self, instruction: &Instruction, align: Option<u64>) -> Built {
+    pub(super) fn store(&mut self, instruction: &Instruction, access: ir::Access) -> Built {
         let (stored, pointer) = (&instruction.operands[0], &instruction.operands[1]);
         let (values, base) = (self.values(stored), self.scalar(pointer));
-        let whole = self.access(instruction, pointer, stored.ty, align);
+        let whole = self.accessed(pointer, stored.ty, access);
         let chain = self.memory_chain();
         let stores = self.shared.leaves.of(stored.ty).iter().zip(values).map(|(leaf, value)| {
             let pointer = self.dag.offset_pointer(base, leaf.offset);
@@ -102,15 +102,9 @@ impl Builder<'_> {
         }
     }
 
-    fn access(
-        &self,
-        instruction: &Instruction,
-        pointer: &Operand,
-        ty: TypeId,
-        align: Option<u64>,
-    ) -> Memory {
-        let align = align.unwrap_or_else(|| self.shared.module.types.align(ty));
-        self.memory_at(pointer, align, instruction.flags.has("volatile"))
+    fn accessed(&self, pointer: &Operand, ty: TypeId, access: ir::Access) -> Memory {
+        let align = access.align.unwrap_or_else(|| self.shared.module.types.align(ty));
+        self.memory_at(pointer, align, access.is_volatile)
     }
 
     /// The memory that `pointer` points to, of which accesses take [`Memory::part`]s.

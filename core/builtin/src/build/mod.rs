@@ -16,15 +16,16 @@ mod support;
 mod switch;
 mod values;
 
-use dagscope_trace::{Cause, Error, Monitor, Value};
+use dagscope_trace::isd::Op;
+use dagscope_trace::{Cause, Monitor, Value};
 use rustc_hash::FxHashMap;
 
 use super::calls::Calls;
 use super::dag::{Dag, Operands};
 use super::function::FunctionInfo;
 use super::target::Target;
-use crate::ir::{self, Instruction, LocalId, Module, Opcode};
-use blocks::{Home, Job};
+use crate::ir::{self, Instruction, LeftOut, LocalId, Module, Opcode};
+use blocks::{Home, PendingBlock};
 use support::Leaves;
 
 /// How much of an instruction a step's reason quotes.
@@ -41,7 +42,7 @@ pub(crate) struct FunctionBuilder<'a> {
     /// The virtual register that keeps the hidden result pointer.
     result_pointer: Option<u32>,
     /// The blocks to come, the next one last.
-    jobs: Vec<Job<'a>>,
+    jobs: Vec<PendingBlock<'a>>,
 }
 
 impl<'a> FunctionBuilder<'a> {
@@ -50,9 +51,11 @@ impl<'a> FunctionBuilder<'a> {
         module: &'a Module,
         function: &'a ir::Function,
         target: &'a Target,
-    ) -> Result<(Self, FunctionInfo), Error> {
-        let leaves = support::check(module, function, target.pointer)
-            .map_err(|(span, construct)| module.unsupported(&function.name, span, &construct))?;
+    ) -> Result<(Self, FunctionInfo), Box<LeftOut>> {
+        let leaves =
+            support::check(module, function, target.pointer).map_err(|(span, construct)| {
+                LeftOut::new(&module.file, &function.name, span, &construct)
+            })?;
         let (homes, jobs) = (Vec::new(), Vec::new());
         let mut builder =
             Self { module, function, target, leaves, homes, result_pointer: None, jobs };
@@ -93,7 +96,7 @@ impl<'a> FunctionBuilder<'a> {
 /// Builds the DAG of one block.
 struct Builder<'a> {
     shared: &'a FunctionBuilder<'a>,
-    job: &'a Job<'a>,
+    job: &'a PendingBlock<'a>,
     dag: &'a mut Dag,
     info: &'a mut FunctionInfo,
     /// The locals that this block has computed or read so far.
@@ -129,9 +132,8 @@ impl Builder<'_> {
     fn lower(&mut self, instruction: &Instruction) -> Built {
         match &instruction.opcode {
             Opcode::Binary(op) => self.binary(instruction, *op),
-            Opcode::FNeg => self.direct("build-fneg", dagscope_trace::isd::Op::Fneg, instruction),
-            Opcode::ICmp(predicate) => self.compare(instruction, predicate, false),
-            Opcode::FCmp(predicate) => self.compare(instruction, predicate, true),
+            Opcode::FNeg => self.direct("build-fneg", Op::Fneg, instruction),
+            Opcode::Compare(condition) => self.compare(instruction, *condition),
             Opcode::Cast(op) => self.cast(instruction, *op),
             Opcode::Select => self.select(instruction),
             Opcode::Freeze => self.freeze(instruction),
@@ -142,8 +144,8 @@ impl Builder<'_> {
             }
             Opcode::Alloca { .. } => self.alloca(instruction),
             Opcode::GetElementPtr { source } => self.address(instruction, *source),
-            Opcode::Load { align } => self.load(instruction, *align),
-            Opcode::Store { align } => self.store(instruction, *align),
+            Opcode::Load(access) => self.load(instruction, *access),
+            Opcode::Store(access) => self.store(instruction, *access),
             Opcode::Call(call) => self.call(instruction, call),
             Opcode::Phi => self.phi(instruction),
             Opcode::Ret => self.ret(instruction),

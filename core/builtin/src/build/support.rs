@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use dagscope_trace::isd::Vt;
+use dagscope_trace::isd::{Float, Vt};
 use rustc_hash::FxHashMap;
 
 use super::intrinsic_table::{Intrinsic, intrinsic_name};
@@ -101,8 +101,7 @@ impl Checker<'_> {
         let leaves = match *types.get(ty) {
             Type::Void => Rc::default(),
             Type::Int(bits @ ..=128) => one(Vt::Int(bits)),
-            Type::Float(kind) if kind.bits == 32 => one(Vt::F32),
-            Type::Float(kind) if kind.bits == 64 => one(Vt::F64),
+            Type::Float(format @ (Float::Single | Float::Double)) => one(Vt::Float(format)),
             Type::Pointer => one(self.pointer),
             Type::Vector { element, count: count @ ..=MAX_LANES } => {
                 one(self.ty(element)?[0].ty.vector(count))

@@ -12,21 +12,21 @@ const MAX_LINEAR_RANGES: usize = 3;
 
 /// One compare, and the numbers of the blocks that follow it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Test {
-    question: Question,
+pub(super) struct CaseBlock {
+    bounds: Bounds,
     pub yes: u32,
     pub no: u32,
 }
 
 /// Values are read as signed.
 #[derive(Clone, Copy, Debug)]
-enum Question {
+enum Bounds {
     Between(i128, i128),
     Below(i128),
 }
 
 /// Neighbouring cases that go to one block.
-struct Range {
+struct CaseCluster {
     low: i128,
     high: i128,
     target: u32,
@@ -40,11 +40,13 @@ pub(super) fn tests(
     bits: u32,
     number: u32,
     first_free: u32,
-) -> Vec<(u32, Test)> {
+) -> Vec<(u32, CaseBlock)> {
     let default = switch.blocks[0].0;
     let ranges = ranges(switch, bits);
     let mut subtrees = Vec::new();
-    subtrees.extend((!ranges.is_empty()).then_some(&ranges[..]));
+    if !ranges.is_empty() {
+        subtrees.push(&ranges[..]);
+    }
     let mut tests = Vec::new();
     while let Some(&ranges) = subtrees.get(tests.len()) {
         let mut block_for = |ranges| {
@@ -53,12 +55,12 @@ pub(super) fn tests(
         };
         let test = if ranges.len() > MAX_LINEAR_RANGES {
             let (lower, upper) = ranges.split_at(ranges.len() / 2);
-            let question = Question::Below(upper[0].low);
-            Test { question, yes: block_for(lower), no: block_for(upper) }
+            let bounds = Bounds::Below(upper[0].low);
+            CaseBlock { bounds, yes: block_for(lower), no: block_for(upper) }
         } else {
-            let Range { low, high, target } = ranges[0];
+            let CaseCluster { low, high, target } = ranges[0];
             let no = if ranges.len() == 1 { default } else { block_for(&ranges[1..]) };
-            Test { question: Question::Between(low, high), yes: target, no }
+            CaseBlock { bounds: Bounds::Between(low, high), yes: target, no }
         };
         let own = (tests.len() as u32).checked_sub(1).map_or(number, |nth| first_free + nth);
         tests.push((own, test));
@@ -66,13 +68,13 @@ pub(super) fn tests(
     tests
 }
 
-fn ranges(switch: &Instruction, bits: u32) -> Vec<Range> {
+fn ranges(switch: &Instruction, bits: u32) -> Vec<CaseCluster> {
     let cases = switch.operands.iter().zip(&switch.blocks).skip(1);
-    let mut ranges: Vec<Range> = cases
+    let mut ranges: Vec<CaseCluster> = cases
         .filter(|(_, target)| **target != switch.blocks[0])
         .filter_map(|(case, target)| {
             let value = sign_extend(case.bits()?, bits);
-            Some(Range { low: value, high: value, target: target.0 })
+            Some(CaseCluster { low: value, high: value, target: target.0 })
         })
         .collect();
     ranges.sort_unstable_by_key(|range| range.low);
@@ -88,15 +90,15 @@ fn ranges(switch: &Instruction, bits: u32) -> Vec<Range> {
 
 impl Builder<'_> {
     pub(super) fn switch(&mut self, instruction: &Instruction) -> Built {
-        let Some(Test { question, yes, no }) = self.job.test else {
+        let Some(CaseBlock { bounds, yes, no }) = self.job.test else {
             self.jump(instruction.blocks[0].0);
             return (smallvec![], cause("build-switch", "has only one place to go."));
         };
         let mut value = self.scalar(&instruction.operands[0]);
-        let (condition, bound, words) = match question {
-            Question::Below(pivot) => (CondCode::Lt, pivot, format!("below {pivot}")),
-            Question::Between(low, high) if low == high => (CondCode::Eq, low, low.to_string()),
-            Question::Between(low, high) => {
+        let (condition, bound, words) = match bounds {
+            Bounds::Below(pivot) => (CondCode::Lt, pivot, format!("below {pivot}")),
+            Bounds::Between(low, high) if low == high => (CondCode::Eq, low, low.to_string()),
+            Bounds::Between(low, high) => {
                 value = self.dag.with_constant(Op::Sub, value, low.cast_unsigned());
                 (CondCode::Ule, high.wrapping_sub(low), format!("from {low} to {high}"))
             }

@@ -106,8 +106,11 @@ impl Dag {
         self.unshare(id);
         (0..self[id].operands.len()).for_each(|operand| self.unlink(id, operand));
         let node = &mut self.nodes[id.index()];
-        (node.op, node.payload, node.shape) = (op, payload, None);
-        (node.types, node.operands) = (types.into(), operands.into());
+        node.op = op;
+        node.types = types.into();
+        node.operands = operands.into();
+        node.payload = payload;
+        node.shape = None;
         node.use_counts.resize(types.len().max(node.use_counts.len()), 0);
         node.use_positions.resize(operands.len(), 0);
         (0..operands.len()).for_each(|operand| self.link(id, operand));
@@ -120,7 +123,8 @@ impl Dag {
     fn set_flags(&mut self, id: NodeId, flags: Flags) {
         let node = &mut self.nodes[id.index()];
         if node.flags != flags {
-            (node.flags, node.shape) = (flags, None);
+            node.flags = flags;
+            node.shape = None;
             self.touch(id);
         }
     }

@@ -57,7 +57,7 @@ impl Dag {
     /// The first `N` operands of `value`, if it is the first result of an `op`.
     pub fn operands_if<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
         let node = &self[value];
-        (node.op == op && value.result == 0).then(|| node.operands.first_chunk().copied())?
+        if node.op == op && value.result == 0 { node.operands.first_chunk().copied() } else { None }
     }
 
     /// The bits of an integer constant.

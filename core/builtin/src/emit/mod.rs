@@ -90,7 +90,8 @@ fn record(dag: &mut Dag, order: &[(usize, NodeId)], ends: &[usize]) {
     for (&(unit, id), bounds) in order.iter().zip(ends.windows(2)) {
         let emitted = bounds[0]..bounds[1];
         for instruction in &mut dag.recording_mut().instructions[emitted.clone()] {
-            (instruction.node, instruction.unit) = (Some(id), Some(unit));
+            instruction.node = Some(id);
+            instruction.unit = Some(unit);
         }
         let cause = match emitted.len() {
             0 => continue,
@@ -157,7 +158,8 @@ impl Emitter<'_> {
         if op == Standard::CopyToRegclass.op()
             && let Some(Payload::Bits(class)) = operands.pop()
         {
-            (op, chosen) = (Standard::Copy.op(), Some(class as u16));
+            op = Standard::Copy.op();
+            chosen = Some(class as u16);
         }
         let mut results = SmallVec::new();
         for (index, place) in (0..).zip(definition.value_places()) {

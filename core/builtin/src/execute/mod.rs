@@ -8,6 +8,8 @@ mod library;
 mod memory;
 mod operands;
 mod processor;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::sync::Arc;
@@ -115,11 +117,8 @@ impl Executable {
     }
 
     fn no_function(&self, name: &str) -> Error {
-        let left_out = format!("@{name} is left out");
-        if let Some(why) =
-            self.trace.diagnostics.iter().find(|own| own.message.starts_with(&left_out))
-        {
-            return why.clone().into();
+        if let Some(left_out) = self.module.left_out.iter().find(|own| own.function == name) {
+            return left_out.why.clone().into();
         }
         let defined = || self.module.functions.iter().map(|function| function.name.as_str());
         if defined().any(|own| own == name) {
@@ -129,7 +128,9 @@ impl Executable {
         }
         let mut error = Diagnostic::error(format!("the module defines no function @{name}"));
         let known: Vec<&str> = defined().take(20).collect();
-        error.help = (!known.is_empty()).then(|| format!("it has {}", known.join(", ")));
+        if !known.is_empty() {
+            error.help = Some(format!("it has {}", known.join(", ")));
+        }
         error.into()
     }
 

@@ -114,7 +114,11 @@ fn immediate_dominators(blocks: &[Block], order: &[BlockId]) -> Vec<usize> {
             let known = predecessors[at].iter().copied().filter(|from| round > 0 || *from < at);
             let common = known.reduce(|mut a, mut b| {
                 while a != b {
-                    (a, b) = (a.min(b), parents[a.max(b)]);
+                    if a > b {
+                        a = parents[a];
+                    } else {
+                        b = parents[b];
+                    }
                 }
                 a
             });
@@ -164,7 +168,8 @@ mod tests {
     use petgraph::graph::{DiGraph, NodeIndex};
 
     use super::*;
-    use crate::ir::{Flags, Instruction, TypeId};
+    use crate::ir::{Instruction, TypeId};
+    use dagscope_trace::isd::Flags;
 
     #[test]
     fn dominance_agrees_with_petgraph() {
@@ -181,7 +186,7 @@ mod tests {
                     ty: TypeId::VOID,
                     operands: Vec::new(),
                     blocks: targets.map(|edge| BlockId(edge.1)).collect(),
-                    flags: Flags::default(),
+                    flags: Flags::NONE,
                     result: None,
                     span: Span::default(),
                 };

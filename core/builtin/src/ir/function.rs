@@ -1,6 +1,7 @@
 //! Functions, instructions and their operands.
 
-use std::ops::BitOrAssign;
+use dagscope_trace::Extension;
+use dagscope_trace::isd::{CondCode, Flags};
 
 use super::{GlobalId, Span, TypeId};
 
@@ -33,15 +34,6 @@ pub(crate) struct Passing {
     /// `byval(T)`: the callee gets its own copy of the `T` that the pointer points to.
     pub by_value: Option<TypeId>,
     pub align: Option<u64>,
-}
-
-/// What fills a register above a narrow integer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Extension {
-    #[default]
-    Any,
-    Zero,
-    Sign,
 }
 
 /// An index into [`Function::locals`].
@@ -111,9 +103,8 @@ pub(crate) struct Instruction {
 pub(crate) enum Opcode {
     Binary(BinaryOp),
     FNeg,
-    /// With its predicate, as IR spells it.
-    ICmp(&'static str),
-    FCmp(&'static str),
+    /// `icmp` or `fcmp`.
+    Compare(CondCode),
     Cast(CastOp),
     Select,
     Freeze,
@@ -123,12 +114,8 @@ pub(crate) enum Opcode {
         element: TypeId,
         align: Option<u64>,
     },
-    Load {
-        align: Option<u64>,
-    },
-    Store {
-        align: Option<u64>,
-    },
+    Load(Access),
+    Store(Access),
     GetElementPtr {
         source: TypeId,
     },
@@ -152,6 +139,13 @@ impl Opcode {
     pub fn is_terminator(&self) -> bool {
         matches!(self, Self::Ret | Self::Br | Self::Switch | Self::Unreachable)
     }
+}
+
+/// How a load or a store reaches memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Access {
+    pub align: Option<u64>,
+    pub is_volatile: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -197,41 +191,6 @@ pub(crate) enum CastOp {
     IntToPtr,
     Bitcast,
     AddrSpaceCast,
-}
-
-/// The words that may follow an opcode.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Flags(u16);
-
-impl Flags {
-    /// The seven that `fast` stands for come first.
-    const NAMES: [&str; 16] = [
-        "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc", "nuw", "nsw", "exact",
-        "disjoint", "nneg", "samesign", "inbounds", "nusw", "volatile",
-    ];
-
-    pub(super) fn from_name(name: &str) -> Option<Self> {
-        if name == "fast" {
-            return Some(Self(0x7f));
-        }
-        Self::NAMES.iter().position(|known| *known == name).map(|bit| Self(1 << bit))
-    }
-
-    pub fn names(self) -> impl Iterator<Item = &'static str> {
-        (0..u16::BITS - self.0.leading_zeros())
-            .filter(move |bit| self.0 >> bit & 1 == 1)
-            .map(|bit| Self::NAMES[bit as usize])
-    }
-
-    pub fn has(self, name: &str) -> bool {
-        self.names().any(|set| set == name)
-    }
-}
-
-impl BitOrAssign for Flags {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
 }
 
 /// A value with its type.

@@ -16,12 +16,12 @@ mod tests;
 mod types;
 
 pub(crate) use function::{
-    BinaryOp, Block, BlockId, Call, CastOp, Extension, Flags, Function, Instruction, Local,
-    LocalId, Opcode, Operand, Passing, Signature, Value,
+    Access, BinaryOp, Block, BlockId, Call, CastOp, Function, Instruction, Local, LocalId, Opcode,
+    Operand, Passing, Signature, Value,
 };
 pub(crate) use layout::DataLayout;
 pub(crate) use parse::parse;
-pub(crate) use types::{FloatKind, Type, TypeId, Types};
+pub(crate) use types::{Type, TypeId, Types};
 
 use dagscope_trace::{Diagnostic, Gap, Location, SourceFile};
 
@@ -41,8 +41,15 @@ pub(crate) struct Module {
     pub globals: Vec<Global>,
     /// The definitions that could be read, in the file's order.
     pub functions: Vec<Function>,
-    /// Why each of the other definitions could not.
-    pub skipped: Vec<Diagnostic>,
+    /// The definitions that could not.
+    pub left_out: Vec<LeftOut>,
+}
+
+/// A function that holds something which the built-in pipeline does not support.
+#[derive(Debug)]
+pub(crate) struct LeftOut {
+    pub function: String,
+    pub why: Diagnostic,
 }
 
 impl Module {
@@ -67,11 +74,6 @@ impl Module {
     /// The text of a span.
     pub fn text(&self, span: Span) -> &str {
         &self.file.text[span.start as usize..span.end as usize]
-    }
-
-    /// The message for a function that is left out because of `construct`.
-    pub fn unsupported(&self, function: &str, span: Span, construct: &str) -> Diagnostic {
-        unsupported(&self.file, function, span, construct)
     }
 }
 
@@ -119,12 +121,15 @@ pub(crate) struct Span {
     end: u32,
 }
 
-fn unsupported(file: &SourceFile, function: &str, span: Span, construct: &str) -> Diagnostic {
-    let message =
-        format!("@{function} is left out: the built-in pipeline does not support {construct}");
-    diagnostic(file, span, message)
-        .with_help("the llc engine takes any IR: use --engine llc")
-        .with_gap(Gap::LeftOut)
+impl LeftOut {
+    pub fn new(file: &SourceFile, function: &str, span: Span, construct: &str) -> Self {
+        let message =
+            format!("@{function} is left out: the built-in pipeline does not support {construct}");
+        let why = diagnostic(file, span, message)
+            .with_help("the llc engine takes any IR: use --engine llc")
+            .with_gap(Gap::LeftOut);
+        Self { function: function.to_owned(), why }
+    }
 }
 
 fn diagnostic(file: &SourceFile, span: Span, message: String) -> Diagnostic {
@@ -137,6 +142,8 @@ fn diagnostic(file: &SourceFile, span: Span, message: String) -> Diagnostic {
     let length = marked.chars().count() as u32;
     let mut diagnostic = Diagnostic::error(message);
     diagnostic.location = Some(Location::span(file.name.clone(), span.line, column, length));
-    diagnostic.excerpt = (line.len() <= MAX_EXCERPT_BYTES).then(|| line.to_owned());
+    if line.len() <= MAX_EXCERPT_BYTES {
+        diagnostic.excerpt = Some(line.to_owned());
+    }
     diagnostic
 }

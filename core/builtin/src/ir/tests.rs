@@ -50,7 +50,7 @@ attributes #0 = { nounwind memory(argmem: read) "a"="b" }
 fn reads_old_and_new_syntax() {
     let module = read(MANY_DIALECTS).unwrap();
     assert_eq!(module.triple.as_deref(), Some("riscv32"));
-    let [function] = &module.functions[..] else { panic!("{:?}", module.skipped) };
+    let [function] = &module.functions[..] else { panic!("{:?}", module.left_out) };
     let names: Vec<&str> = function.blocks.iter().map(|block| &*block.name).collect();
     assert_eq!(names, ["", "", "the end"]);
     let phi = &function.blocks[2].instructions[0];
@@ -110,7 +110,7 @@ fn an_unsupported_construct_costs_only_its_function() {
     )
     .unwrap();
     assert_eq!(module.functions.len(), 1);
-    let messages: Vec<String> = module.skipped.iter().map(Diagnostic::to_string).collect();
+    let messages: Vec<String> = module.left_out.iter().map(|own| own.why.to_string()).collect();
     assert!(messages[0].starts_with("t.ll:2:7: error: @a is left out"), "{messages:?}");
     assert!(messages[1].ends_with("the type <vscale x 2 x i8>"), "{messages:?}");
 }

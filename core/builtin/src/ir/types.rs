@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use dagscope_trace::isd::{Float, Vt};
 use rustc_hash::FxHashMap;
 
 use super::DataLayout;
@@ -23,7 +24,7 @@ impl TypeId {
 pub(crate) enum Type {
     Void,
     Int(u32),
-    Float(FloatKind),
+    Float(Float),
     Pointer,
     Vector {
         element: TypeId,
@@ -46,11 +47,16 @@ pub(crate) enum Type {
     Other(Box<str>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct FloatKind {
-    pub name: &'static str,
-    pub bits: u32,
-}
+/// What IR calls each format of floats.
+pub(super) const FLOATS: [(&str, Float); 7] = [
+    ("float", Float::Single),
+    ("double", Float::Double),
+    ("half", Float::Half),
+    ("bfloat", Float::BFloat),
+    ("x86_fp80", Float::X87),
+    ("fp128", Float::Quad),
+    ("ppc_fp128", Float::DoubleDouble),
+];
 
 #[derive(Clone, Debug, Default)]
 struct Extent {
@@ -138,7 +144,8 @@ impl Types {
     /// The width of a scalar or vector; 0 for other types.
     pub fn bits(&self, id: TypeId) -> u64 {
         match self.get(id) {
-            Type::Int(bits) | Type::Float(FloatKind { bits, .. }) => u64::from(*bits),
+            Type::Int(bits) => u64::from(*bits),
+            Type::Float(format) => Vt::Float(*format).bits().into(),
             Type::Pointer => 8 * self.layout.pointer_size,
             Type::Vector { element, count } => self.bits(*element) * u64::from(*count),
             _ => 0,
@@ -175,7 +182,9 @@ impl Types {
         match self.get(id) {
             Type::Void => f.write_str("void"),
             Type::Int(bits) => write!(f, "i{bits}"),
-            Type::Float(kind) => f.write_str(kind.name),
+            Type::Float(format) => {
+                f.write_str(FLOATS.iter().find(|row| row.1 == *format).map_or("", |row| row.0))
+            }
             Type::Pointer => f.write_str("ptr"),
             Type::Other(text) => f.write_str(text),
             _ if levels == 0 => f.write_str("…"),

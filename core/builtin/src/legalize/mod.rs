@@ -20,7 +20,7 @@ use super::rules::RuleKind;
 use super::target::{Action, ActionRule, Target};
 
 /// What the legalizers would do next with a node.
-pub(super) struct Verdict {
+pub(super) struct PendingAction {
     pub words: String,
     /// The line of the target that asks for it.
     pub location: Option<Location>,
@@ -28,10 +28,10 @@ pub(super) struct Verdict {
     pub rules: &'static [RuleKind],
 }
 
-impl Verdict {
+impl PendingAction {
     pub fn on(dag: &Dag, target: &Target, id: NodeId) -> Self {
         let Some(ty) = types::illegal_type(dag, target, id) else {
-            return ops::verdict(dag, target, id);
+            return ops::pending_action(dag, target, id);
         };
         match target.action(dag[id].op, ty) {
             rule if rule.action == Action::Custom => Self::by(rule, &[RuleKind::Custom]),

@@ -5,7 +5,7 @@
 use dagscope_trace::isd::{Op, Vt};
 use dagscope_trace::{Failure, NodeId, Value};
 
-use super::{Verdict, abort, expand, has_legal_types, libcall, memory, promote};
+use super::{PendingAction, abort, expand, has_legal_types, libcall, memory, promote};
 use crate::context::{Context, Rewrite};
 use crate::dag::{Dag, Extension};
 use crate::rules::RuleKind;
@@ -68,27 +68,28 @@ pub(crate) fn must_be_rewritten(dag: &Dag, target: &Target, id: NodeId) -> bool 
 }
 
 /// For a node whose types are legal.
-pub(super) fn verdict(dag: &Dag, target: &Target, id: NodeId) -> Verdict {
+pub(super) fn pending_action(dag: &Dag, target: &Target, id: NodeId) -> PendingAction {
     match obstacle(dag, target, id) {
-        None => Verdict::plain("legal"),
-        Some(Obstacle::ShiftAmount) => Verdict::plain(format!(
+        None => PendingAction::plain("legal"),
+        Some(Obstacle::ShiftAmount) => PendingAction::plain(format!(
             "its amount has to become an {}, the target's type for shifts",
             dag.vocabulary().shift_amount
         )),
         Some(Obstacle::OddSize) => {
-            Verdict::plain("no access has its size, so it is split or rounded up")
+            PendingAction::plain("no access has its size, so it is split or rounded up")
         }
         Some(Obstacle::Misaligned) => {
-            Verdict::plain("the target cannot access memory at its alignment, so it is split")
+            PendingAction::plain("the target cannot access memory at its alignment, so it is split")
         }
         Some(Obstacle::Operation(rule, _)) if rule.action == Action::Expand => {
-            Verdict::by(rule, &[RuleKind::Expand])
+            PendingAction::by(rule, &[RuleKind::Expand])
         }
         Some(
             Obstacle::Operation(rule, _) | Obstacle::Condition(rule) | Obstacle::Conversion(rule),
-        ) => {
-            Verdict::by(rule, if rule.action == Action::Custom { &[RuleKind::Custom] } else { &[] })
-        }
+        ) => PendingAction::by(
+            rule,
+            if rule.action == Action::Custom { &[RuleKind::Custom] } else { &[] },
+        ),
     }
 }
 
@@ -188,7 +189,10 @@ fn promote_operation(cx: &mut Context<'_>, id: NodeId, ty: Vt, why: &str) -> Opt
         Select if ty.is_float() => 1..3,
         _ if ty.is_float() => {
             let is_arithmetic = node.operands.iter().all(|operand| cx.dag.ty(*operand) == ty);
-            (is_arithmetic && !node.is_leaf()).then_some(0..node.operands.len())?
+            if !is_arithmetic || node.is_leaf() {
+                return None;
+            }
+            0..node.operands.len()
         }
         _ => {
             let Some(mut rewrite) = promote::promote(cx, id, wide, why) else {

@@ -21,6 +21,8 @@ use dagscope_trace::{Attempt, Cause, NodeId};
 use rustc_hash::FxHashMap;
 
 pub(crate) use expression::{Expression, NodeExpression, Scope, Setting, TypeName};
+#[cfg(test)]
+pub(crate) use functions::FUNCTIONS;
 pub(crate) use functions::{Body, Function};
 pub(crate) use item::{Item, Keyword, Kind};
 pub(crate) use rule::{Rule, RuleKind};

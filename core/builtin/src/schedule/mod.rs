@@ -36,20 +36,21 @@ pub(crate) fn run(
     let mut runs = Vec::new();
     if !units::measure(&mut units) {
         let knots = units::knots(&units);
-        let Some(split) =
-            split_glue.then(|| split::split(dag, target, &nodes, &units, &knots)).flatten()
-        else {
+        let split =
+            if split_glue { split::split(dag, target, &nodes, &units, &knots) } else { None };
+        let Some(split) = split else {
             let failure = stuck(&units, &knots[0], split_glue);
             dag.recording_mut().schedule = Some(Schedule { units, order: Vec::new() });
             return Err(failure);
         };
-        (units, runs) = (split.units, split.runs);
+        units = split.units;
+        runs = split.runs;
         runs.iter().for_each(|run| record_split(dag, target, &units, run));
     }
-    let mut picker = Picker::new(dag, &units, &runs);
+    let mut queue = ReadyQueue::new(dag, &units, &runs);
     let mut order = Vec::with_capacity(units.len());
     while !monitor.is_cancelled()
-        && let Some((unit, ready, cause)) = picker.pick()
+        && let Some((unit, ready, cause)) = queue.pick()
     {
         let detail = StepDetail { picked: Some(unit), ready, ..StepDetail::default() };
         dag.step_with(cause, units[unit].nodes.last().copied(), Some(detail));
@@ -62,7 +63,9 @@ pub(crate) fn run(
 
 fn stuck(units: &[Unit], knot: &[usize], tried_splitting: bool) -> Failure {
     let mut names: Vec<String> = knot.iter().take(8).map(|unit| format!("SU({unit})")).collect();
-    names.extend((knot.len() > names.len()).then(|| format!("{} more", knot.len() - names.len())));
+    if knot.len() > names.len() {
+        names.push(format!("{} more", knot.len() - names.len()));
+    }
     let why = if tried_splitting { ", even with the glue for the flags undone" } else { "" };
     let message = format!("No order exists: {} wait for each other{why}", names.join(", "));
     Failure::new(FailureKind::Crash, message, units[knot[0]].nodes.first().copied())
@@ -75,14 +78,14 @@ fn record_split(dag: &mut Dag, target: &Target, units: &[Unit], run: &[usize]) {
     let Some((reader, setter)) = reader.and_then(|id| Some((id, dag.glued_operand(id)?))) else {
         return;
     };
-    let verdict = match Clobber::find(dag, target, nodes()).first() {
+    let consequence = match Clobber::find(dag, target, nodes()).first() {
         Some(clobber) => format!("{}.", clobber.describe(dag)),
         None => "Nothing that now runs between them changes the flags, so the carry survives."
             .to_owned(),
     };
     let (first, second) = (named(dag, setter), named(dag, reader));
     let reason = format!(
-        "As one unit, {first} and {second} would lie on a cycle, so they are split. {verdict}"
+        "As one unit, {first} and {second} would lie on a cycle, so they are split. {consequence}"
     );
     dag.step("split-glue-group", reason, Some(reader));
 }
@@ -90,7 +93,7 @@ fn record_split(dag: &mut Dag, target: &Target, units: &[Unit], run: &[usize]) {
 /// The later its IR line, the sooner a unit is picked, since picking goes from the bottom up.
 type Rank = (u32, usize);
 
-struct Picker<'a> {
+struct ReadyQueue<'a> {
     units: &'a [Unit],
     /// The IR line of each unit. One that has none, such as a constant, goes next to its first user.
     lines: Vec<u32>,
@@ -115,7 +118,7 @@ struct Reasons {
     in_run: Cause,
 }
 
-impl<'a> Picker<'a> {
+impl<'a> ReadyQueue<'a> {
     fn new(dag: &Dag, units: &'a [Unit], runs: &[Vec<usize>]) -> Self {
         let line = |unit: &Unit| unit.nodes.iter().filter_map(|id| dag[*id].line).max();
         let deepens = |id: &NodeId| match Standard::of(dag[*id].op) {
@@ -123,7 +126,7 @@ impl<'a> Picker<'a> {
             Some(Standard::CallStackDown) => -1,
             _ => 0,
         };
-        let mut picker = Self {
+        let mut queue = Self {
             units,
             lines: units.iter().map(|unit| line(unit).unwrap_or(u32::MAX)).collect(),
             nesting: units.iter().map(|unit| unit.nodes.iter().map(deepens).sum()).collect(),
@@ -154,8 +157,8 @@ impl<'a> Picker<'a> {
                 in_run: cause("pick", "It belongs to a split group, which lets nothing else in."),
             },
         };
-        (0..units.len()).for_each(|unit| picker.release(unit));
-        picker
+        (0..units.len()).for_each(|unit| queue.release(unit));
+        queue
     }
 
     fn release(&mut self, unit: usize) {

@@ -60,7 +60,7 @@ pub(super) fn split(
     for pair in runs.iter().flat_map(|run| run.windows(2)) {
         follow(&mut units[pair[1]], pair[0]);
     }
-    units::measure(&mut units).then_some(Split { units, runs })
+    if units::measure(&mut units) { Some(Split { units, runs }) } else { None }
 }
 
 fn follow(unit: &mut Unit, earlier: usize) {
@@ -89,7 +89,9 @@ fn order(units: &[Unit], members: &[usize], urgency: impl Fn(&Unit) -> u8) -> Op
         for later in successors.remove(&unit).unwrap_or_default() {
             let count = waiting.get_mut(&later)?;
             *count -= 1;
-            ready.extend((*count == 0).then(|| ranked(later)));
+            if *count == 0 {
+                ready.insert(ranked(later));
+            }
         }
     }
     (order.len() == members.len()).then_some(order)

@@ -61,7 +61,9 @@ pub(super) fn measure(units: &mut [Unit]) -> bool {
         next += 1;
         for edge in &units[unit].predecessors {
             waiting[edge.unit] -= 1;
-            upwards.extend((waiting[edge.unit] == 0).then_some(edge.unit));
+            if waiting[edge.unit] == 0 {
+                upwards.push(edge.unit);
+            }
         }
     }
     if upwards.len() < units.len() {

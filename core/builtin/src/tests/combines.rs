@@ -42,7 +42,8 @@ fn each_combine_fires_and_keeps_the_value() {
     let mut silent = Vec::new();
     for (name, rest) in cases() {
         if let Some(on) = rest.strip_suffix(':') {
-            (ty, target) = (Vt::parse(name).unwrap(), on);
+            ty = Vt::parse(name).unwrap();
+            target = on;
         } else if !has_step(&check(rest, ty, target), name) {
             silent.push(name);
         }

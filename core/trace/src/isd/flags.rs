@@ -38,6 +38,7 @@ impl Flags {
     pub const NNEG: Self = Self(1 << 6);
     pub const NNAN: Self = Self(1 << 7);
     pub const NSZ: Self = Self(1 << 9);
+    pub const REASSOC: Self = Self(1 << 13);
 
     /// Every fast-math flag.
     pub const FAST: Self = Self(0x7f << 7);

@@ -2,11 +2,14 @@
 //!
 //! Each LLVM adds some, so they are told by where they stand, not from a list.
 
+use dagscope_trace::Extension;
+use dagscope_trace::isd::Flags;
+
 use super::constants::is_constant_word;
 use super::lexer::Kind;
 use super::types::is_type_word;
 use super::{Parsed, Parser, mistake, unsupported};
-use crate::ir::{Extension, Flags, Passing, TypeId};
+use crate::ir::{Passing, TypeId};
 
 impl Parser<'_> {
     /// Reads a type and the attributes after it.
@@ -22,9 +25,12 @@ impl Parser<'_> {
     }
 
     pub(super) fn flags(&mut self) -> Flags {
-        let mut flags = Flags::default();
-        while let Some(flag) = Flags::from_name(self.token.text) {
-            flags |= flag;
+        let mut flags = Flags::NONE;
+        // `nusw` promises all that lowering takes from `inbounds`.
+        while let Some(flag) =
+            Flags::parse(if self.at("nusw") { "inbounds" } else { self.token.text })
+        {
+            flags = flags | flag;
             self.bump();
         }
         flags

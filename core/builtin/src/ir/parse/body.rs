@@ -1,14 +1,14 @@
 //! Function bodies: local names, blocks and the instructions that refer to blocks.
 
+use dagscope_trace::isd::Flags;
+
 use rustc_hash::FxHashSet;
 
 use super::lexer::{Kind, Name, Token};
 use super::symbols::Symbols;
 use super::{Parsed, Parser, mistake};
 use crate::ir::flow::reverse_post_order;
-use crate::ir::{
-    Block, BlockId, Flags, Instruction, Local, LocalId, Opcode, Operand, Span, TypeId,
-};
+use crate::ir::{Block, BlockId, Instruction, Local, LocalId, Opcode, Operand, Span, TypeId};
 
 /// The names of one function.
 #[derive(Default)]
@@ -109,7 +109,7 @@ impl<'a> Parser<'a> {
         if self.token.kind == Kind::End || self.at("define") {
             return self.expected("`}`");
         }
-        let label = (self.token.kind == Kind::Label).then(|| self.bump());
+        let label = self.eat_kind(Kind::Label);
         let name = self.scope().name_or_number(label);
         let id = self.mention_block(name, span);
         self.scope().blocks.symbols[id.index()].define('%', span)?;
@@ -143,7 +143,7 @@ impl<'a> Parser<'a> {
     /// Reads an instruction with its name and its metadata.
     fn statement(&mut self) -> Parsed<Instruction> {
         let start = self.token.span;
-        let name = (self.token.kind == Kind::Local).then(|| self.bump());
+        let name = self.eat_kind(Kind::Local);
         if name.is_some() {
             self.expect("=")?;
         }
@@ -178,7 +178,7 @@ impl<'a> Parser<'a> {
         self.expect("label")?;
         self.block_name()?;
         self.skip_attachments()?;
-        let (opcode, ty, flags) = (Opcode::Br, TypeId::VOID, Flags::default());
+        let (opcode, ty, flags) = (Opcode::Br, TypeId::VOID, Flags::NONE);
         Ok(Instruction { opcode, ty, operands: Vec::new(), blocks, flags, result: None, span })
     }
 
@@ -263,23 +263,30 @@ fn reachable_in_order(mut blocks: Vec<Block>, order: &[BlockId]) -> Vec<Block> {
     for (new, old) in (0..).zip(kept()) {
         renumbered[old.index()] = Some(BlockId(new));
     }
-    let renumber = |instruction: &mut Instruction| {
-        let new_ids = instruction.blocks.iter().map(|old| renumbered[old.index()]);
-        if matches!(instruction.opcode, Opcode::Phi) {
-            let pairs = new_ids.zip(instruction.operands.drain(..));
-            let mut pairs: Vec<_> = pairs.filter_map(|(id, value)| Some((id?, value))).collect();
-            pairs.sort_by_key(|(id, _)| id.0);
-            pairs.dedup_by_key(|(id, _)| *id);
-            (instruction.blocks, instruction.operands) = pairs.into_iter().unzip();
-        } else {
-            instruction.blocks = new_ids.flatten().collect();
-        }
-    };
     kept()
         .map(|old| {
             let mut block = std::mem::take(&mut blocks[old.index()]);
-            block.instructions.iter_mut().for_each(renumber);
+            block
+                .instructions
+                .iter_mut()
+                .for_each(|instruction| renumber(instruction, &renumbered));
             block
         })
         .collect()
+}
+
+/// Gives the blocks that an instruction names their new ids. A phi loses the values of those that
+/// have none.
+fn renumber(instruction: &mut Instruction, renumbered: &[Option<BlockId>]) {
+    let new_ids = instruction.blocks.iter().map(|old| renumbered[old.index()]);
+    if !matches!(instruction.opcode, Opcode::Phi) {
+        instruction.blocks = new_ids.flatten().collect();
+        return;
+    }
+    let pairs = new_ids.zip(instruction.operands.drain(..));
+    let mut pairs: Vec<_> = pairs.filter_map(|(id, value)| Some((id?, value))).collect();
+    pairs.sort_by_key(|(id, _)| id.0);
+    pairs.dedup_by_key(|(id, _)| *id);
+    instruction.blocks = pairs.iter().map(|(id, _)| *id).collect();
+    instruction.operands = pairs.into_iter().map(|(_, value)| value).collect();
 }

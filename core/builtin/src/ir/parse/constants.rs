@@ -1,5 +1,7 @@
 //! Operands: local names, literals and constant expressions.
 
+use dagscope_trace::isd::Vt;
+
 use super::instructions::is_expression_word;
 use super::lexer::{Kind, unquote};
 use super::{Parsed, Parser, mistake, unsupported};
@@ -149,7 +151,7 @@ fn literal(text: &str, ty: &Type) -> Option<Value> {
     match ty {
         Type::Int(bits @ ..=128) => Some(Value::Bits(integer(text)? & u128::MAX >> (128 - bits))),
         Type::Int(_) => integer(text).map(|_| Value::Unknown),
-        Type::Float(kind) => float(text, kind.bits),
+        Type::Float(format) => float(text, Vt::Float(*format).bits()),
         _ => None,
     }
 }

@@ -1,15 +1,32 @@
 //! The syntax of instructions, and of the constant expressions that share their opcodes.
 
+use dagscope_trace::isd::CondCode;
+
 use super::lexer::Kind;
 use super::typing::{Class, shuffle_mask};
 use super::{Parsed, Parser, mistake, unsupported};
 use crate::ir::{
-    BinaryOp, Call, CastOp, Flags, Instruction, MAX_LANES, Opcode, Operand, Signature, Type,
+    Access, BinaryOp, Call, CastOp, Instruction, MAX_LANES, Opcode, Operand, Signature, Type,
     TypeId, Value,
 };
 
-const INTEGER_PREDICATES: &str = "eq ne ugt uge ult ule sgt sge slt sle";
-const FLOAT_PREDICATES: &str = "oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true false";
+#[rustfmt::skip]
+const INTEGER_PREDICATES: &[(&str, CondCode)] = {
+    use CondCode::*;
+    &[
+        ("eq", Eq), ("ne", Ne), ("ugt", Ugt), ("uge", Uge), ("ult", Ult), ("ule", Ule),
+        ("sgt", Gt), ("sge", Ge), ("slt", Lt), ("sle", Le),
+    ]
+};
+#[rustfmt::skip]
+const FLOAT_PREDICATES: &[(&str, CondCode)] = {
+    use CondCode::*;
+    &[
+        ("oeq", Oeq), ("ogt", Ogt), ("oge", Oge), ("olt", Olt), ("ole", Ole), ("one", One), ("ord", O),
+        ("ueq", Ueq), ("ugt", Ugt), ("uge", Uge), ("ult", Ult), ("ule", Ule), ("une", Une), ("uno", Uo),
+        ("true", True), ("false", False),
+    ]
+};
 const UNSUPPORTED: &str = "catchswitch catchpad catchret cleanuppad cleanupret indirectbr callbr \
     atomicrmw cmpxchg fence va_arg";
 
@@ -81,6 +98,7 @@ impl Parser<'_> {
         }
         let word = self.expect_kind(Kind::Word, "an instruction")?;
         let flags = self.flags();
+        let is_volatile = self.eat("volatile");
         let mut blocks = Vec::new();
         let (opcode, ty, operands) = match word.text {
             "load" | "store" if self.at("atomic") => {
@@ -90,13 +108,15 @@ impl Parser<'_> {
                 let ty = self.value_type()?;
                 self.expect(",")?;
                 let pointer = self.operand_of(TypeId::POINTER)?;
-                (Opcode::Load { align: self.trailing_alignment()? }, ty, vec![pointer])
+                let access = Access { align: self.trailing_alignment()?, is_volatile };
+                (Opcode::Load(access), ty, vec![pointer])
             }
             "store" => {
                 let value = self.operand()?;
                 self.expect(",")?;
                 let operands = vec![value, self.operand_of(TypeId::POINTER)?];
-                (Opcode::Store { align: self.trailing_alignment()? }, TypeId::VOID, operands)
+                let access = Access { align: self.trailing_alignment()?, is_volatile };
+                (Opcode::Store(access), TypeId::VOID, operands)
             }
             "alloca" => self.alloca()?,
             "call" | "invoke" => self.call()?,
@@ -124,11 +144,11 @@ impl Parser<'_> {
     /// A constant expression has its operands in parentheses, each with its type.
     fn computation(&mut self, form: Form, is_constant: bool) -> Parsed<Instruction> {
         let word = self.bump();
-        let flags: Flags = self.flags();
+        let flags = self.flags();
         let predicate = match word.text {
             "icmp" => self.predicate(INTEGER_PREDICATES)?,
             "fcmp" => self.predicate(FLOAT_PREDICATES)?,
-            _ => "",
+            _ => CondCode::False,
         };
         if is_constant {
             if self.eat("inrange") {
@@ -141,8 +161,8 @@ impl Parser<'_> {
             (Form::Integer(op), _) => pair(Opcode::Binary(op), &[Class::Integer])?,
             (Form::Float(op), _) => pair(Opcode::Binary(op), &[Class::Float])?,
             (Form::Cast(op), _) => self.cast(op, word.text)?,
-            (_, "icmp") => pair(Opcode::ICmp(predicate), &[Class::Integer, Class::Pointer])?,
-            (_, "fcmp") => pair(Opcode::FCmp(predicate), &[Class::Float])?,
+            (_, "icmp") => pair(Opcode::Compare(predicate), &[Class::Integer, Class::Pointer])?,
+            (_, "fcmp") => pair(Opcode::Compare(predicate), &[Class::Float])?,
             (_, "fneg") => {
                 self.operand_in(&[Class::Float]).map(|x| (Opcode::FNeg, x.ty, vec![x]))?
             }
@@ -160,11 +180,12 @@ impl Parser<'_> {
         Ok(Instruction { opcode, ty, operands, blocks: Vec::new(), flags, result: None, span })
     }
 
-    fn predicate(&mut self, known: &'static str) -> Parsed<&'static str> {
-        match known.split(' ').find(|predicate| self.eat(predicate)) {
-            Some(predicate) => Ok(predicate),
-            None => self.expected(&format!("a predicate ({})", known.replace(' ', ", "))),
+    fn predicate(&mut self, known: &[(&str, CondCode)]) -> Parsed<CondCode> {
+        if let Some((_, condition)) = known.iter().find(|(name, _)| self.eat(name)) {
+            return Ok(*condition);
         }
+        let names: Vec<&str> = known.iter().map(|(name, _)| *name).collect();
+        self.expected(&format!("a predicate ({})", names.join(", ")))
     }
 
     fn pair(&mut self, opcode: Opcode, classes: &[Class], both_typed: bool) -> Parsed<Operation> {

@@ -119,7 +119,7 @@ impl<'a> Lexer<'a> {
     fn skip_blanks(&mut self) {
         while let Some(byte) = self.peek() {
             match byte {
-                b' ' | b'\t' | b'\r' => self.at += 1,
+                b' ' | b'\t' => self.at += 1,
                 b'\n' => self.pass(1),
                 b';' => self.at += memchr::memchr(b'\n', self.rest()).unwrap_or(self.rest().len()),
                 b'/' if self.rest().starts_with(b"/*") => {

@@ -27,26 +27,28 @@ pub(crate) fn parse(file: &SourceFile) -> Result<Module, Error> {
         let limit = MAX_TEXT_BYTES >> 20;
         return Err(Error::new(format!("{} is larger than the limit of {limit} MiB", file.name)));
     }
-    Parser::new(file).module().map_err(|stop| super::diagnostic(file, stop.span, stop.text).into())
+    Parser::new(file)
+        .module()
+        .map_err(|error| super::diagnostic(file, error.span, error.text).into())
 }
 
 /// Why parsing cannot go on.
 #[derive(Debug)]
-struct Stop {
+struct ParseError {
     span: Span,
-    /// What is wrong; or, if `unsupported`, the construct that is met.
+    /// What is wrong; or, if `is_unsupported`, the construct that is met.
     text: String,
-    unsupported: bool,
+    is_unsupported: bool,
 }
 
-type Parsed<T> = Result<T, Box<Stop>>;
+type Parsed<T> = Result<T, Box<ParseError>>;
 
 fn mistake<T>(span: Span, message: impl Into<String>) -> Parsed<T> {
-    Err(Box::new(Stop { span, text: message.into(), unsupported: false }))
+    Err(Box::new(ParseError { span, text: message.into(), is_unsupported: false }))
 }
 
 fn unsupported<T>(span: Span, construct: impl Into<String>) -> Parsed<T> {
-    Err(Box::new(Stop { span, text: construct.into(), unsupported: true }))
+    Err(Box::new(ParseError { span, text: construct.into(), is_unsupported: true }))
 }
 
 struct Parser<'a> {
@@ -107,6 +109,10 @@ impl<'a> Parser<'a> {
             self.bump();
         }
         found
+    }
+
+    fn eat_kind(&mut self, kind: Kind) -> Option<Token<'a>> {
+        if self.token.kind == kind { Some(self.bump()) } else { None }
     }
 
     fn expect(&mut self, text: &str) -> Parsed<()> {

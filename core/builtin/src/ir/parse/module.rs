@@ -1,24 +1,22 @@
 //! The top level of a file: its target, globals and functions.
 
-use dagscope_trace::Diagnostic;
-
 use super::lexer::{Kind, Token, unquote};
 use super::{Parsed, Parser, mistake};
 use crate::ir::types::MAX_NESTING;
 use crate::ir::{
-    self, CastOp, DataLayout, Function, Global, GlobalId, GlobalKind, Module, Opcode, Operand,
-    Signature, Value, Variable,
+    self, CastOp, DataLayout, Function, Global, GlobalId, GlobalKind, LeftOut, Module, Opcode,
+    Operand, Signature, Span, Value, Variable,
 };
 
 impl<'a> Parser<'a> {
     pub(super) fn module(mut self) -> Parsed<Module> {
-        let (mut functions, mut skipped) = (Vec::new(), Vec::new());
+        let (mut functions, mut left_out) = (Vec::new(), Vec::new());
         loop {
             match (self.token.kind, self.token.text) {
                 (Kind::End, _) => break,
                 (_, "define") => match self.definition()? {
                     Ok(function) => functions.push(function),
-                    Err(diagnostic) => skipped.push(diagnostic),
+                    Err(function) => left_out.push(function),
                 },
                 (_, "declare") => self.declaration()?,
                 (_, "target") => self.target()?,
@@ -47,7 +45,7 @@ impl<'a> Parser<'a> {
         let mut globals = self.globals.into_items();
         shorten_aliases(&mut globals);
         let (file, triple, types) = (self.file.clone(), self.triple, self.types);
-        Ok(Module { file, triple, types, globals, functions, skipped })
+        Ok(Module { file, triple, types, globals, functions, left_out })
     }
 
     fn check_names(&mut self) -> Parsed<()> {
@@ -174,7 +172,7 @@ impl<'a> Parser<'a> {
                 return Ok(None);
             }
             let passing = parser.parameter()?;
-            let name = (parser.token.kind == Kind::Local).then(|| parser.bump());
+            let name = parser.eat_kind(Kind::Local);
             each(parser, name, passing.ty).map(|()| Some(passing))
         })?;
         let parameters = parameters.into_iter().flatten().collect();
@@ -182,35 +180,44 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads a function, or skips it and says what it holds that is not supported.
-    fn definition(&mut self) -> Parsed<Result<Function, Diagnostic>> {
+    fn definition(&mut self) -> Parsed<Result<Function, LeftOut>> {
         let start = self.bump().span;
         let result = self.result()?;
         let id = self.defined_global()?;
         let name = self.globals.symbols[id.index()].item.name.clone();
-        let after_name = (self.lexer.clone(), self.token);
-        self.scope = Some(super::body::Scope::default());
-        let mut read = || {
-            let signature = self.parameters(result, |parser, name, ty| {
-                parser.define_local(name, parser.previous, ty).map(drop)
-            })?;
-            let header = self.since(start);
-            self.set_kind(id, GlobalKind::Function(signature.clone()));
-            self.skip_to_body()?;
-            let (locals, blocks) = self.body(result.ty)?;
-            let function = Function { name: name.clone(), header, signature, locals, blocks };
-            function.check_flow().or_else(|(span, message)| mistake(span, message))?;
-            Parsed::Ok(function)
-        };
-        match read() {
-            Err(stop) if stop.unsupported => {
+        let (lexer, token) = (self.lexer.clone(), self.token);
+        match self.function(id, &name, start, result) {
+            Err(error) if error.is_unsupported => {
                 self.scope = None;
-                (self.lexer, self.token) = after_name;
+                self.lexer = lexer;
+                self.token = token;
                 self.skip_to_body()?;
                 self.skip_group()?;
-                Ok(Err(ir::unsupported(self.file, &name, stop.span, &stop.text)))
+                Ok(Err(LeftOut::new(self.file, &name, error.span, &error.text)))
             }
             other => other.map(Ok),
         }
+    }
+
+    /// Reads a definition from its parameter list on.
+    fn function(
+        &mut self,
+        id: GlobalId,
+        name: &str,
+        start: Span,
+        result: ir::Passing,
+    ) -> Parsed<Function> {
+        self.scope = Some(super::body::Scope::default());
+        let signature = self.parameters(result, |parser, name, ty| {
+            parser.define_local(name, parser.previous, ty).map(drop)
+        })?;
+        let header = self.since(start);
+        self.set_kind(id, GlobalKind::Function(signature.clone()));
+        self.skip_to_body()?;
+        let (locals, blocks) = self.body(result.ty)?;
+        let function = Function { name: name.to_owned(), header, signature, locals, blocks };
+        function.check_flow().or_else(|(span, message)| mistake(span, message))?;
+        Ok(function)
     }
 
     fn skip_to_body(&mut self) -> Parsed<()> {

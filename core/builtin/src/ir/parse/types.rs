@@ -2,17 +2,8 @@
 
 use super::lexer::{Kind, Token};
 use super::{Parsed, Parser, mistake, unsupported};
-use crate::ir::{FloatKind, Type, TypeId};
-
-const FLOATS: [FloatKind; 7] = [
-    FloatKind { name: "float", bits: 32 },
-    FloatKind { name: "double", bits: 64 },
-    FloatKind { name: "half", bits: 16 },
-    FloatKind { name: "bfloat", bits: 16 },
-    FloatKind { name: "x86_fp80", bits: 80 },
-    FloatKind { name: "fp128", bits: 128 },
-    FloatKind { name: "ppc_fp128", bits: 128 },
-];
+use crate::ir::types::FLOATS;
+use crate::ir::{Type, TypeId};
 
 /// LLVM's own limit.
 const MAX_INTEGER_BITS: u32 = 1 << 23;
@@ -28,7 +19,7 @@ fn simple_type(word: &str) -> Option<Type> {
         "label" | "metadata" | "token" | "opaque" | "x86_mmx" | "x86_amx" | "target" => {
             Some(Type::Other(word.into()))
         }
-        _ => FLOATS.iter().find(|kind| kind.name == word).copied().map(Type::Float),
+        _ => FLOATS.iter().find(|row| row.0 == word).map(|row| Type::Float(row.1)),
     }
 }
 
@@ -141,7 +132,8 @@ impl<'a> Parser<'a> {
     }
 
     fn function_type(&mut self, result: TypeId) -> Parsed<TypeId> {
-        let parameter = |parser: &mut Self| (!parser.eat("...")).then(|| parser.ty()).transpose();
+        let parameter =
+            |parser: &mut Self| if parser.eat("...") { Ok(None) } else { parser.ty().map(Some) };
         let parameters = self.list(")", parameter)?;
         let variadic = parameters.contains(&None);
         let parameters = parameters.into_iter().flatten().collect();

@@ -10,13 +10,13 @@ use crate::target::Action;
 
 /// The compare inside a `setcc`, `select_cc` or `br_cc`.
 #[derive(Clone, Copy)]
-struct Test {
+struct Comparison {
     a: Value,
     b: Value,
     condition: CondCode,
 }
 
-impl Test {
+impl Comparison {
     fn of(dag: &Dag, node: &Node) -> Option<Self> {
         let (&[a, b, condition] | &[a, b, _, _, condition]) = &node.operands[..] else {
             return None;
@@ -75,10 +75,10 @@ pub(super) fn expand(cx: &mut Context<'_>, node: &Node) -> Option<Expansion> {
     let ty = node.types[0];
     match (node.op, &node.operands[..]) {
         (Op::Brcond, &[chain, flag, block]) => {
-            let branch = Test::behind(cx, flag, Op::BrCc)?.branch(cx.dag, chain, block);
+            let branch = Comparison::behind(cx, flag, Op::BrCc)?.branch(cx.dag, chain, block);
             expansion(&[branch], "Use a branch that does its own compare.")
         }
-        (Op::Select, &[flag, yes, no]) => match Test::behind(cx, flag, Op::SelectCc) {
+        (Op::Select, &[flag, yes, no]) => match Comparison::behind(cx, flag, Op::SelectCc) {
             Some(test) => expansion(
                 &[test.select(cx.dag, yes, no)],
                 "Use a select that does its own compare.",
@@ -88,12 +88,12 @@ pub(super) fn expand(cx: &mut Context<'_>, node: &Node) -> Option<Expansion> {
         (Op::Setcc, &[a, ..]) if cx.target.is_legal_or_custom(Op::SelectCc, cx.dag.ty(a)) => {
             let [one, zero] = [1, 0].map(|bits| cx.dag.constant(bits, ty));
             expansion(
-                &[Test::of(cx.dag, node)?.select(cx.dag, one, zero)],
+                &[Comparison::of(cx.dag, node)?.select(cx.dag, one, zero)],
                 "Select between 1 and 0.",
             )
         }
         (Op::SelectCc | Op::BrCc, &[chain, _, yes, no, block]) => {
-            let test = Test::of(cx.dag, node)?;
+            let test = Comparison::of(cx.dag, node)?;
             let flag = cx.compare(test.condition, test.a, test.b);
             if node.op == Op::SelectCc {
                 return expansion(&[cx.dag.select(flag, yes, no)], "Compare first, then select.");
@@ -126,7 +126,7 @@ pub(in crate::legalize) fn condition(
     why: &str,
 ) -> Option<Rewrite> {
     let node = cx.dag[id].clone();
-    let test = Test::of(cx.dag, &node)?;
+    let test = Comparison::of(cx.dag, &node)?;
     let expansion = if let Some(test) = equivalent(cx, test) {
         expansion(
             &[test.in_place_of(cx.dag, &node)],
@@ -137,7 +137,7 @@ pub(in crate::legalize) fn condition(
         expansion(&[flag], "Derive it from the conditions that the target can test.")
     } else {
         let flag = from_other_tests(cx, test, cx.boolean_type(cx.dag.ty(test.a)), true)?;
-        let value = Test::nonzero(cx.dag, flag).in_place_of(cx.dag, &node);
+        let value = Comparison::nonzero(cx.dag, flag).in_place_of(cx.dag, &node);
         expansion(
             &[value],
             "Derive a boolean from the conditions that the target can test, and test that.",
@@ -147,29 +147,38 @@ pub(in crate::legalize) fn condition(
 }
 
 /// A test that the target has and that gives the same result, perhaps with its operands exchanged.
-fn equivalent(cx: &Context<'_>, test: Test) -> Option<Test> {
+fn equivalent(cx: &Context<'_>, test: Comparison) -> Option<Comparison> {
     let (ty, own) = (cx.dag.ty(test.a), test.condition);
     let leaves_nan_open = ty.is_float() && own == own.plain();
     let conditions =
         if leaves_nan_open { [own, own.ordered(), own.or_unordered()] } else { [own; 3] };
-    let tests = conditions.into_iter().map(|condition| Test { condition, ..test });
+    let tests = conditions.into_iter().map(|condition| Comparison { condition, ..test });
     tests.flat_map(|test| [test, test.swapped()]).find(|test| cx.has_condition(test.condition, ty))
 }
 
-fn from_other_tests(cx: &mut Context<'_>, test: Test, ty: Vt, may_invert: bool) -> Option<Value> {
+fn from_other_tests(
+    cx: &mut Context<'_>,
+    test: Comparison,
+    ty: Vt,
+    may_invert: bool,
+) -> Option<Value> {
     use CondCode::*;
     let float = cx.dag.ty(test.a).is_float();
-    let Test { a, b, condition } = test;
+    let Comparison { a, b, condition } = test;
     let condition =
         if float && condition == condition.plain() { condition.ordered() } else { condition };
-    let with = |condition: CondCode| Test { condition, ..test };
+    let with = |condition: CondCode| Comparison { condition, ..test };
     let inverse = with(condition.inverse(float));
     let pair = match condition {
         False | False2 | True | True2 => {
             return Some(cx.dag.constant(matches!(condition, True | True2).into(), ty));
         }
         _ if may_invert && equivalent(cx, inverse).is_some() => None,
-        O => Some((Op::And, Test { a, b: a, condition: Oeq }, Test { a: b, b, condition: Oeq })),
+        O => Some((
+            Op::And,
+            Comparison { a, b: a, condition: Oeq },
+            Comparison { a: b, b, condition: Oeq },
+        )),
         One => Some((Op::Or, with(Olt), with(Ogt))),
         Oge | Ole => Some((Op::Or, with(condition.toggle_equal()), with(Oeq))),
         Oeq => Some((Op::And, with(Ole), with(Oge))),

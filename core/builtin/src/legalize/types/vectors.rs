@@ -52,12 +52,12 @@ pub(super) fn legalize(cx: &mut Context<'_>, id: NodeId) -> Option<Rewrite> {
 
 /// How a vector is taken apart.
 #[derive(Clone, Copy)]
-struct Cut {
+struct VectorSplit {
     whole: Vt,
     in_halves: bool,
 }
 
-impl Cut {
+impl VectorSplit {
     fn of(whole: Vt) -> Self {
         Self { whole, in_halves: whole.lanes() > 2 && whole.lanes().is_multiple_of(2) }
     }
@@ -115,7 +115,7 @@ fn lane_by_lane(cx: &mut Context<'_>, node: &Node) -> Option<Rewrite> {
     if !node.types.iter().all(|ty| ty.is_vector()) || node.op.arity().is_none() {
         return None;
     }
-    let cut = Cut::of(node.types[0]);
+    let cut = VectorSplit::of(node.types[0]);
     let op = if node.op == Op::Vselect && !cut.in_halves { Op::Select } else { node.op };
     let types: Types = node.types.iter().map(|ty| cut.piece_type(*ty)).collect();
     let operands: Vec<Vec<Value>> =
@@ -144,7 +144,7 @@ fn access(cx: &mut Context<'_>, node: &Node) -> Option<Rewrite> {
     if !whole.ty.element().bits().is_multiple_of(8) {
         return packed_access(cx, node);
     }
-    let (chain, cut) = (node.operands[0], Cut::of(whole.ty));
+    let (chain, cut) = (node.operands[0], VectorSplit::of(whole.ty));
     let piece = cut.piece_type(whole.ty);
     let stored = whole.is_store.then(|| cut.pieces(cx, node.operands[1]));
     let (mut loaded, mut chains) = (Vec::new(), Vec::new());
