@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::{Builder, Built};
 use crate::dag::{Extension, Operands, Payload, cause};
-use crate::ir::{BinaryOp, CastOp, Instruction, Type, TypeId};
+use crate::ir::{CastOp, Instruction, Type, TypeId};
 
 impl Builder<'_> {
     /// An instruction that is one node with the same operands.
@@ -37,27 +37,7 @@ impl Builder<'_> {
         (smallvec![value], cause(name, reason))
     }
 
-    pub(super) fn binary(&mut self, instruction: &Instruction, op: BinaryOp) -> Built {
-        let op = match op {
-            BinaryOp::Add => Op::Add,
-            BinaryOp::Sub => Op::Sub,
-            BinaryOp::Mul => Op::Mul,
-            BinaryOp::UDiv => Op::Udiv,
-            BinaryOp::SDiv => Op::Sdiv,
-            BinaryOp::URem => Op::Urem,
-            BinaryOp::SRem => Op::Srem,
-            BinaryOp::Shl => Op::Shl,
-            BinaryOp::LShr => Op::Srl,
-            BinaryOp::AShr => Op::Sra,
-            BinaryOp::And => Op::And,
-            BinaryOp::Or => Op::Or,
-            BinaryOp::Xor => Op::Xor,
-            BinaryOp::FAdd => Op::Fadd,
-            BinaryOp::FSub => Op::Fsub,
-            BinaryOp::FMul => Op::Fmul,
-            BinaryOp::FDiv => Op::Fdiv,
-            BinaryOp::FRem => Op::Frem,
-        };
+    pub(super) fn binary(&mut self, instruction: &Instruction, op: Op) -> Built {
         let mut operands = self.all_values(&instruction.operands);
         let ty = self.vt(instruction.ty);
         if op.is_shift() && ty.is_int() {

@@ -1,7 +1,7 @@
 //! Functions, instructions and their operands.
 
 use dagscope_trace::Extension;
-use dagscope_trace::isd::{CondCode, Flags};
+use dagscope_trace::isd::{CondCode, Flags, Op};
 
 use super::{GlobalId, Span, TypeId};
 
@@ -101,7 +101,8 @@ pub(crate) struct Instruction {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Opcode {
-    Binary(BinaryOp),
+    /// With the node that it becomes.
+    Binary(Op),
     FNeg,
     /// `icmp` or `fcmp`.
     Compare(CondCode),
@@ -152,28 +153,6 @@ pub(crate) struct Access {
 pub(crate) struct Call {
     pub callee: Operand,
     pub signature: Signature,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum BinaryOp {
-    Add,
-    Sub,
-    Mul,
-    UDiv,
-    SDiv,
-    URem,
-    SRem,
-    Shl,
-    LShr,
-    AShr,
-    And,
-    Or,
-    Xor,
-    FAdd,
-    FSub,
-    FMul,
-    FDiv,
-    FRem,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

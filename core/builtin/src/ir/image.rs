@@ -1,6 +1,8 @@
 //! The bytes that a global variable starts with.
 
-use super::{BinaryOp, CastOp, GlobalId, Instruction, Module, Opcode, Operand, Value, Variable};
+use dagscope_trace::isd::Op;
+
+use super::{CastOp, GlobalId, Instruction, Module, Opcode, Operand, Value, Variable};
 
 impl Module {
     /// The bytes of `variable`, given where the globals are. Undefined bytes are zero, as are those
@@ -97,8 +99,8 @@ impl Image<'_> {
         let (first, rest) = expression.operands.split_first()?;
         let value = self.scalar(first)?;
         match &expression.opcode {
-            Opcode::Binary(BinaryOp::Add) => Some(value.wrapping_add(self.scalar(&rest[0])?)),
-            Opcode::Binary(BinaryOp::Sub) => Some(value.wrapping_sub(self.scalar(&rest[0])?)),
+            Opcode::Binary(Op::Add) => Some(value.wrapping_add(self.scalar(&rest[0])?)),
+            Opcode::Binary(Op::Sub) => Some(value.wrapping_sub(self.scalar(&rest[0])?)),
             Opcode::Cast(
                 CastOp::Trunc
                 | CastOp::ZExt

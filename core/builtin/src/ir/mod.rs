@@ -16,8 +16,8 @@ mod tests;
 mod types;
 
 pub(crate) use function::{
-    Access, BinaryOp, Block, BlockId, Call, CastOp, Function, Instruction, Local, LocalId, Opcode,
-    Operand, Passing, Signature, Value,
+    Access, Block, BlockId, Call, CastOp, Function, Instruction, Local, LocalId, Opcode, Operand,
+    Passing, Signature, Value,
 };
 pub(crate) use layout::DataLayout;
 pub(crate) use parse::parse;

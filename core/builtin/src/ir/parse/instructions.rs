@@ -1,13 +1,12 @@
 //! The syntax of instructions, and of the constant expressions that share their opcodes.
 
-use dagscope_trace::isd::CondCode;
+use dagscope_trace::isd::{CondCode, Op};
 
 use super::lexer::Kind;
 use super::typing::{Class, shuffle_mask};
 use super::{Parsed, Parser, mistake, unsupported};
 use crate::ir::{
-    Access, BinaryOp, Call, CastOp, Instruction, MAX_LANES, Opcode, Operand, Signature, Type,
-    TypeId, Value,
+    Access, Call, CastOp, Instruction, MAX_LANES, Opcode, Operand, Signature, Type, TypeId, Value,
 };
 
 #[rustfmt::skip]
@@ -33,8 +32,8 @@ const UNSUPPORTED: &str = "catchswitch catchpad catchret cleanuppad cleanupret i
 /// What an opcode's word stands for, where the word alone does not drive the parse.
 #[derive(Clone, Copy)]
 enum Form {
-    Integer(BinaryOp),
-    Float(BinaryOp),
+    Integer(Op),
+    Float(Op),
     Cast(CastOp),
     Other,
 }
@@ -42,24 +41,11 @@ enum Form {
 /// The form of each opcode that a constant expression could have in some LLVM.
 fn form(word: &str) -> Option<Form> {
     Some(match word {
-        "add" => Form::Integer(BinaryOp::Add),
-        "sub" => Form::Integer(BinaryOp::Sub),
-        "mul" => Form::Integer(BinaryOp::Mul),
-        "udiv" => Form::Integer(BinaryOp::UDiv),
-        "sdiv" => Form::Integer(BinaryOp::SDiv),
-        "urem" => Form::Integer(BinaryOp::URem),
-        "srem" => Form::Integer(BinaryOp::SRem),
-        "shl" => Form::Integer(BinaryOp::Shl),
-        "lshr" => Form::Integer(BinaryOp::LShr),
-        "ashr" => Form::Integer(BinaryOp::AShr),
-        "and" => Form::Integer(BinaryOp::And),
-        "or" => Form::Integer(BinaryOp::Or),
-        "xor" => Form::Integer(BinaryOp::Xor),
-        "fadd" => Form::Float(BinaryOp::FAdd),
-        "fsub" => Form::Float(BinaryOp::FSub),
-        "fmul" => Form::Float(BinaryOp::FMul),
-        "fdiv" => Form::Float(BinaryOp::FDiv),
-        "frem" => Form::Float(BinaryOp::FRem),
+        "add" | "sub" | "mul" | "udiv" | "sdiv" | "urem" | "srem" | "shl" | "and" | "or"
+        | "xor" => Form::Integer(Op::parse(word)?),
+        "lshr" => Form::Integer(Op::Srl),
+        "ashr" => Form::Integer(Op::Sra),
+        "fadd" | "fsub" | "fmul" | "fdiv" | "frem" => Form::Float(Op::parse(word)?),
         "trunc" => Form::Cast(CastOp::Trunc),
         "zext" => Form::Cast(CastOp::ZExt),
         "sext" => Form::Cast(CastOp::SExt),
