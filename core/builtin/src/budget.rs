@@ -46,7 +46,7 @@ impl<'a> Budget<'a> {
     }
 
     /// Counts the step that was just recorded.
-    pub fn spend(&mut self, dag: &Dag) -> Result<(), Failure> {
+    pub fn spend(&mut self, dag: &Dag) -> Result<(), Box<Failure>> {
         check_cancel(self.monitor)?;
         self.spent += 1;
         if self.spent.is_multiple_of(STEPS_PER_OFFER) {
@@ -54,19 +54,19 @@ impl<'a> Budget<'a> {
         }
         if self.loops.look(dag.recording()) == Look::Loop {
             let message = format!("{} was stopped, as it repeats itself", dag.stage());
-            return Err(Failure::new(FailureKind::Loop, message, None));
+            return Err(Failure::new(FailureKind::Loop, message, None).into());
         }
         if self.spent >= self.limit {
             let message = format!("{} did not end within {} steps", dag.stage(), self.limit);
-            return Err(Failure::new(FailureKind::Limit, message, None));
+            return Err(Failure::new(FailureKind::Limit, message, None).into());
         }
         Ok(())
     }
 }
 
-pub(super) fn check_cancel(monitor: &Monitor) -> Result<(), Failure> {
+pub(super) fn check_cancel(monitor: &Monitor) -> Result<(), Box<Failure>> {
     if monitor.is_cancelled() {
-        return Err(Failure::new(FailureKind::Cancelled, "the run was cancelled", None));
+        return Err(Failure::new(FailureKind::Cancelled, "the run was cancelled", None).into());
     }
     Ok(())
 }

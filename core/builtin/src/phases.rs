@@ -9,6 +9,7 @@ use super::dag::Dag;
 use super::emit::{self, MachineFunction};
 use super::function::FunctionInfo;
 use super::legalize::{legalize_ops, legalize_types};
+use super::rules::Rules;
 use super::switches::{GlueGroups, Switches};
 use super::target::Target;
 use super::verify::{Promise, verify};
@@ -16,7 +17,7 @@ use super::{schedule, select};
 
 struct Phase {
     stage: DagStage,
-    run: fn(&mut Context<'_>) -> Result<(), Failure>,
+    run: fn(&mut Context<'_>) -> Result<(), Box<Failure>>,
     /// `None` if it leaves the nodes as they are.
     promise: Option<Promise>,
 }
@@ -44,6 +45,7 @@ const PHASES: &[Phase] = &[
 /// What stays the same for a whole run.
 pub(super) struct Pipeline<'a> {
     pub target: &'a Target,
+    pub rules: &'a Rules,
     pub switches: &'a Switches,
     pub monitor: &'a Monitor,
 }
@@ -57,11 +59,19 @@ impl Pipeline<'_> {
         function: &mut FunctionInfo,
         code: &mut MachineFunction,
         offer: &dyn Fn(&Recording),
-    ) -> Result<(), Failure> {
-        let Self { target, switches, monitor } = *self;
+    ) -> Result<(), Box<Failure>> {
+        let Self { target, rules, switches, monitor } = *self;
         let budget = Budget::new(monitor, offer);
-        let cx =
-            &mut Context { dag, target, function, code, switches, budget, explains_misses: false };
+        let cx = &mut Context {
+            dag,
+            target,
+            rules,
+            function,
+            code,
+            switches,
+            budget,
+            explains_misses: false,
+        };
         check_cancel(monitor)?;
         verify(cx.dag, target, Promise::WellFormed)?;
         cx.dag.end_stage();
@@ -84,15 +94,15 @@ impl Pipeline<'_> {
     }
 }
 
-fn select(cx: &mut Context<'_>) -> Result<(), Failure> {
-    select::run(cx.dag, cx.target, cx.budget.monitor())
+fn select(cx: &mut Context<'_>) -> Result<(), Box<Failure>> {
+    select::run(cx.dag, cx.target, cx.rules, cx.budget.monitor())
 }
 
-fn schedule(cx: &mut Context<'_>) -> Result<(), Failure> {
+fn schedule(cx: &mut Context<'_>) -> Result<(), Box<Failure>> {
     let splits_glue = cx.switches.glue_groups == GlueGroups::Split;
     schedule::run(cx.dag, cx.target, splits_glue, cx.budget.monitor())
 }
 
-fn emit(cx: &mut Context<'_>) -> Result<(), Failure> {
+fn emit(cx: &mut Context<'_>) -> Result<(), Box<Failure>> {
     emit::run(cx.dag, cx.target, cx.function, cx.code)
 }

@@ -29,9 +29,7 @@ fn a_focus_reaches_as_far_as_it_is_told() {
     let focused = |nodes: &[&str], reach, expanded: &[&str]| {
         let mut focus = Focus::new(ids(nodes));
         (focus.reach, focus.depth, focus.expanded) = (reach, 1, ids(expanded));
-        let mut view = View::default();
-        view.focus = Some(focus);
-        shown(&trace, &view)
+        shown(&trace, &View { focus: Some(focus), ..View::default() })
     };
     assert_eq!(focused(&["t36"], Reach::Operands, &[]), "t4? t34 t36");
     assert_eq!(focused(&["t36"], Reach::Operands, &["t4"]), "t0? t4 t34 t36");
@@ -42,8 +40,7 @@ fn a_focus_reaches_as_far_as_it_is_told() {
 
 #[test]
 fn chain_only_leaves_out_pure_computation() {
-    let mut view = View::default();
-    view.chain_only = true;
+    let view = View { chain_only: true, ..View::default() };
     assert_eq!(shown(&open_dump(GLUE_CYCLE), &view), "t0 t2 t4 t26 t28 t34 t35 t41");
     let compare = "  t0: ch = EntryToken\n  t1: i1 = setcc undef:i8, undef:i8, seteq:ch";
     assert_eq!(shown(&open_dump(compare), &view), "t0");

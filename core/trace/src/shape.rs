@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::isd::{CondCode, Flags, Op, Vt};
 use crate::{Payload, payload};
 
-/// All of a node but its label and operands. [`crate::Node`]'s methods say what each part holds.
+/// All of a node but its label and operands. `Node`'s methods say what each part holds.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
     pub(crate) opcode: Box<str>,

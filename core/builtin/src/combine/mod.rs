@@ -56,7 +56,7 @@ const FOLDS: &[&[Fold]] = &[
     negate::FOLDS,
 ];
 
-pub(super) fn combine(cx: &mut Context<'_>) -> Result<(), Failure> {
+pub(super) fn combine(cx: &mut Context<'_>) -> Result<(), Box<Failure>> {
     if cx.dag.remove_dead_nodes() {
         cx.dag.step("remove-dead-nodes", "Nothing uses these nodes.", None);
     }
@@ -79,7 +79,7 @@ pub(super) fn combine(cx: &mut Context<'_>) -> Result<(), Failure> {
     Ok(())
 }
 
-fn visit(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrite>, Failure> {
+fn visit(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrite>, Box<Failure>> {
     cx.dag.work_on(id);
     for fold in folds_for(cx.dag, id) {
         match try_fold(cx, id, fold) {
@@ -88,7 +88,7 @@ fn visit(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrite>, Failure> {
                 let (mut failure, node) = (abort.0, cx.name(Value::new(id, 0)));
                 failure.message =
                     format!("the combine {} gave up on {node}: {}", fold.0, failure.message);
-                return Err(failure);
+                return Err(failure.into());
             }
             Err(Miss::Unrelated) => {}
             // What a fold made before it gave up must not count as a use.

@@ -32,7 +32,7 @@ pub(crate) fn run(
     target: &Target,
     info: &mut FunctionInfo,
     function: &mut MachineFunction,
-) -> Result<(), Failure> {
+) -> Result<(), Box<Failure>> {
     let number = dag.recording().block_number.unwrap_or(0) as usize;
     let schedule = dag.recording().schedule.iter();
     let in_units =
@@ -90,7 +90,8 @@ fn record(dag: &mut Dag, order: &[(usize, NodeId)], ends: &[usize]) {
     for (&(unit, id), bounds) in order.iter().zip(ends.windows(2)) {
         let emitted = bounds[0]..bounds[1];
         for instruction in &mut dag.recording_mut().instructions[emitted.clone()] {
-            (instruction.node, instruction.unit) = (Some(id), Some(unit));
+            instruction.node = Some(id);
+            instruction.unit = Some(unit);
         }
         let cause = match emitted.len() {
             0 => continue,
@@ -114,7 +115,7 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    fn node(&mut self, id: NodeId) -> Result<(), Failure> {
+    fn node(&mut self, id: NodeId) -> Result<(), Box<Failure>> {
         let node = &self.dag[id];
         let register = node.operands.get(1).map(|operand| &self.dag[*operand].payload);
         match (node.op, register) {
@@ -135,7 +136,7 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    fn instruction(&mut self, id: NodeId) -> Result<(), Failure> {
+    fn instruction(&mut self, id: NodeId) -> Result<(), Box<Failure>> {
         let (dag, node) = (self.dag, &self.dag[id]);
         let definition =
             self.target.definition(node.op).ok_or_else(|| broken(id, "was not selected"))?;
@@ -157,7 +158,8 @@ impl Emitter<'_> {
         if op == Standard::CopyToRegclass.op()
             && let Some(Payload::Bits(class)) = operands.pop()
         {
-            (op, chosen) = (Standard::Copy.op(), Some(class as u16));
+            op = Standard::Copy.op();
+            chosen = Some(class as u16);
         }
         let mut results = SmallVec::new();
         for (index, place) in (0..).zip(definition.value_places()) {
@@ -168,7 +170,7 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    fn operand(&self, value: Value) -> Result<Payload, Failure> {
+    fn operand(&self, value: Value) -> Result<Payload, Box<Failure>> {
         if !is_passive(self.dag, value.node) {
             let vreg = self
                 .registers
@@ -185,7 +187,7 @@ impl Emitter<'_> {
     }
 
     /// A new register for a result, of this class or else of the one for its type.
-    fn result(&mut self, value: Value, class: Option<u16>) -> Result<Register, Failure> {
+    fn result(&mut self, value: Value, class: Option<u16>) -> Result<Register, Box<Failure>> {
         let ty = self.dag.ty(value);
         let class = class.or_else(|| self.target.registers.class_for(ty));
         let class = class

@@ -5,9 +5,11 @@
 
 mod calls;
 mod library;
-mod meaning;
 mod memory;
+mod operands;
 mod processor;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::sync::Arc;
@@ -23,6 +25,10 @@ use super::emit::MachineFunction;
 use super::function::FunctionInfo;
 use super::target::Target;
 use crate::ir::{GlobalId, Module};
+
+/// What undefined bits read as. It is not zero, so that code that relies on them goes wrong.
+const GARBAGE: u128 = u128::MAX / 0xff * 0xa5;
+const DIVISION: &str = "it divides by zero, or its quotient overflows";
 
 /// Why a run stops, in words.
 type Outcome<T> = Result<T, String>;
@@ -111,11 +117,8 @@ impl Executable {
     }
 
     fn no_function(&self, name: &str) -> Error {
-        let left_out = format!("@{name} is left out");
-        if let Some(why) =
-            self.trace.diagnostics.iter().find(|own| own.message.starts_with(&left_out))
-        {
-            return why.clone().into();
+        if let Some(left_out) = self.module.left_out.iter().find(|own| own.function == name) {
+            return left_out.why.clone().into();
         }
         let defined = || self.module.functions.iter().map(|function| function.name.as_str());
         if defined().any(|own| own == name) {
@@ -125,7 +128,9 @@ impl Executable {
         }
         let mut error = Diagnostic::error(format!("the module defines no function @{name}"));
         let known: Vec<&str> = defined().take(20).collect();
-        error.help = (!known.is_empty()).then(|| format!("it has {}", known.join(", ")));
+        if !known.is_empty() {
+            error.help = Some(format!("it has {}", known.join(", ")));
+        }
         error.into()
     }
 

@@ -3,10 +3,11 @@
 use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
+use std::sync::Arc;
 
 use dagscope_trace::{Error, privacy};
 use resvg::tiny_skia::{Pixmap, Transform};
-use resvg::usvg::{self, FontData, FontFamily, FontKey, FontResolver};
+use resvg::usvg::{self, FontFamily, FontResolver, fontdb};
 
 use super::page::Page;
 use super::svg;
@@ -44,9 +45,8 @@ pub fn rasterize(scene: &Scene, theme: Theme) -> Result<Image, Error> {
              export it as SVG, or show a part with --focus"
         )));
     };
-    let resolvers = usvg::Resolvers { font: &EmbeddedFonts, ..usvg::Resolvers::default() };
     let document = svg::document(&page);
-    let tree = usvg::Tree::from_str(&privacy::scrubbed(&document), &Default::default(), &resolvers)
+    let tree = usvg::Tree::from_str(&privacy::scrubbed(&document), &embedded_fonts())
         .map_err(|error| Error::new(format!("cannot draw the picture: {error}")))?;
     resvg::render(&tree, Transform::from_scale(scale, scale), &mut pixmap.as_mut());
     Ok(Image { width: columns, height: rows, rgba: pixmap.take() })
@@ -78,26 +78,26 @@ pub fn is_own_png(path: &Path) -> bool {
     })
 }
 
-/// A key is an index into [`Font::ALL`].
-struct EmbeddedFonts;
+fn embedded_fonts() -> usvg::Options<'static> {
+    let mut options = usvg::Options::default();
+    let ids = Font::ALL.map(|font| {
+        options.fontdb_mut().load_font_source(fontdb::Source::Binary(Arc::new(font.bytes())))[0]
+    });
+    options.font_resolver = FontResolver {
+        select_font: Box::new(move |font, _| Some(ids[nearest(font) as usize])),
+        select_fallback: Box::new(move |_, tried, _| {
+            let fallbacks = [Font::Mono, Font::Prose].map(|font| ids[font as usize]);
+            fallbacks.into_iter().find(|id| !tried.contains(id))
+        }),
+    };
+    options
+}
 
-impl FontResolver for EmbeddedFonts {
-    fn select_font(&self, font: &usvg::Font) -> Option<FontKey> {
-        let font = match (font.families().contains(&FontFamily::Monospace), font.weight() > 400) {
-            (true, false) => Font::Mono,
-            (true, true) => Font::MonoBold,
-            (false, false) => Font::Prose,
-            (false, true) => Font::ProseBold,
-        };
-        Some(FontKey(font as u64))
-    }
-
-    fn select_fallback(&self, _: char, _: &usvg::Font, used: &[FontKey]) -> Option<FontKey> {
-        let keys = [Font::Mono, Font::Prose].map(|font| FontKey(font as u64));
-        keys.into_iter().find(|key| !used.contains(key))
-    }
-
-    fn load(&self, key: FontKey) -> Option<FontData> {
-        Some(FontData::new(Font::ALL.get(key.0 as usize)?.bytes(), 0))
+fn nearest(font: &usvg::Font) -> Font {
+    match (font.families().contains(&FontFamily::Monospace), font.weight() > 400) {
+        (true, false) => Font::Mono,
+        (true, true) => Font::MonoBold,
+        (false, false) => Font::Prose,
+        (false, true) => Font::ProseBold,
     }
 }

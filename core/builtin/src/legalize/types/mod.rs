@@ -46,7 +46,7 @@ fn type_action(target: &Target, ty: Vt) -> TypeAction {
 }
 
 /// Legalizes each node after its operands, so that all it uses is legal or wrapped.
-pub(crate) fn legalize_types(cx: &mut Context<'_>) -> Result<(), Failure> {
+pub(crate) fn legalize_types(cx: &mut Context<'_>) -> Result<(), Box<Failure>> {
     let mut pending = cx.dag.topological_order();
     pending.reverse();
     let mut is_done = Vec::new();
@@ -92,7 +92,7 @@ fn value_types(dag: &Dag, id: NodeId) -> impl Iterator<Item = Vt> {
     values.filter(|value| dag[*value].op != Op::TargetConstant).map(|value| dag.ty(value))
 }
 
-fn rewrite(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrite>, Failure> {
+fn rewrite(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrite>, Box<Failure>> {
     let Some(illegal) = illegal_type(cx.dag, cx.target, id) else { return Ok(None) };
     let node = &cx.dag[id];
     if node.is_leaf() || is_wrapper(cx, id) {
@@ -128,7 +128,7 @@ fn rewrite(cx: &mut Context<'_>, id: NodeId) -> Result<Option<Rewrite>, Failure>
     let rewrite = direct
         .or_else(|| if has_vector { None } else { expand::expand(cx, id, &reason()) })
         .or_else(|| if has_vector { None } else { libcall::replace(cx, id, &reason()) });
-    rewrite.map(Some).ok_or_else(|| abort(cx.dag, id, what))
+    rewrite.map(Some).ok_or_else(|| abort(cx.dag, id, what).into())
 }
 
 fn is_wrapper(cx: &Context<'_>, id: NodeId) -> bool {

@@ -74,7 +74,10 @@ impl Translator<'_> {
     ) -> Option<Slots> {
         let access = parts.node.memory()?;
         let lane = ty.element();
-        if access.narrow_type.is_some() || access.indexing.is_some() || lane.bits() % 8 != 0 {
+        if access.narrow_type.is_some()
+            || access.indexing.is_some()
+            || !lane.bits().is_multiple_of(8)
+        {
             return None;
         }
         let pointer = self.type_of(base);
