@@ -3,6 +3,7 @@
 mod accuracy;
 mod c_source;
 mod endings;
+mod facts;
 mod generated;
 mod neutrality;
 mod reduce;

@@ -9,12 +9,19 @@ use dagscope_analysis::query;
 use dagscope_core::{EngineChoice, Error, Input, Monitor, Options, open};
 use dagscope_trace::{
     Cause, Dag, DagStage, Engine, Pass, Recorder, Severity, Source, Stage, StageKind, Trace,
+    Verdict,
 };
 
 const VERSION_1: [&[u8]; 3] = [
     include_bytes!("v1-builtin.dagtrace"),
     include_bytes!("v1-llc.dagtrace"),
     include_bytes!("v1-log.dagtrace"),
+];
+
+const VERSION_2: [&[u8]; 3] = [
+    include_bytes!("v2-builtin.dagtrace"),
+    include_bytes!("v2-llc.dagtrace"),
+    include_bytes!("v2-log.dagtrace"),
 ];
 
 fn read(bytes: &[u8]) -> Result<Trace, Error> {
@@ -108,17 +115,52 @@ fn files_of_version_1_open_whole() {
             serde_json::from_str(inflated(bytes).lines().nth(1).unwrap()).unwrap();
         assert_eq!(source["source"]["command"], serde_json::json!(trace.source.command()));
         assert_eq!(source["source"]["title"], *trace.source.title);
-        let records = |text: String| {
-            text.lines()
-                .skip(2)
-                .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap())
-                .collect()
-        };
-        assert!(
-            includes(&records(inflated(&written(&trace))), &records(inflated(bytes))),
-            "{}",
-            trace.source
-        );
+        assert!(includes(&records(&written(&trace), 2), &records(bytes, 2)), "{}", trace.source);
+    }
+}
+
+/// The lines of a file, less the first so many.
+fn records(bytes: &[u8], skipped: usize) -> serde_json::Value {
+    let parse = |line| serde_json::from_str::<serde_json::Value>(line).unwrap();
+    inflated(bytes).lines().skip(skipped).map(parse).collect()
+}
+
+#[test]
+fn version_1_gains_what_its_engine_implied() {
+    let [builtin, llc, _] = VERSION_1.map(|bytes| read(bytes).unwrap());
+    assert!(builtin.source.facts.floats_are_strict && !llc.source.facts.floats_are_strict);
+    assert!(builtin.checks.checked > 4 * builtin.checks.unchecked, "{:?}", builtin.checks);
+    assert!(llc.source.facts.register_classes.iter().any(|class| &*class.name == "dregs"));
+}
+
+#[test]
+fn version_1_is_incomplete_where_its_remarks_said_so() {
+    let source =
+        r#"{"source":{"engine":"log","title":"debug log","target":"","command":[],"facts":{}}}"#;
+    let remark = r#"{"diagnostic":{"severity":"warning","message":"a.log could not be read past line 3: x","suggested_arguments":[]}}"#;
+    let dag = r#"{"dag":{"function":"f"}}
+{"stage":"build"}
+{"cause":{"name":"dump"}}
+{"shape":{"opcode":"EntryToken","types":"ch,flag"}}
+{"step":{"cause":0,"edits":[[{"put":{"id":0,"label":{"t":0},"shape":0,"operands":[]}},"dump"]]}}
+"stage-end"
+{"dag-end":null}
+"end""#;
+    let opened =
+        |records: &[&str]| read(format!("{{\"dagtrace\":1}}\n{}\n", records.join("\n")).as_bytes());
+    let whole = opened(&[source, dag]).unwrap();
+    assert_eq!(whole.verdict(), Verdict::Clean);
+    assert_eq!(whole.recordings[0].last_dag().nodes().next().unwrap().1.type_list(), "ch,glue");
+    assert_eq!(opened(&[source, remark, dag]).unwrap().verdict(), Verdict::Incomplete);
+}
+
+#[test]
+fn files_of_version_2_open_whole() {
+    let verdicts = [Verdict::Clean, Verdict::Faults, Verdict::Incomplete];
+    for (bytes, verdict) in VERSION_2.into_iter().zip(verdicts) {
+        let trace = read(bytes).unwrap();
+        assert_eq!(trace.verdict(), verdict, "{}", trace.source);
+        assert!(includes(&records(&written(&trace), 1), &records(bytes, 1)), "{}", trace.source);
     }
 }
 

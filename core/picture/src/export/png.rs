@@ -80,24 +80,23 @@ pub fn is_own_png(path: &Path) -> bool {
 
 fn embedded_fonts() -> usvg::Options<'static> {
     let mut options = usvg::Options::default();
-    let ids = Font::ALL.map(|font| {
+    let mut load = |font: Font| {
         options.fontdb_mut().load_font_source(fontdb::Source::Binary(Arc::new(font.bytes())))[0]
-    });
+    };
+    let [mono, mono_bold] = [Font::Mono, Font::MonoBold].map(&mut load);
+    let [prose, prose_bold] = [Font::Prose, Font::ProseBold].map(&mut load);
     options.font_resolver = FontResolver {
-        select_font: Box::new(move |font, _| Some(ids[nearest(font) as usize])),
+        select_font: Box::new(move |font, _| {
+            Some(match (font.families().contains(&FontFamily::Monospace), font.weight() > 400) {
+                (true, false) => mono,
+                (true, true) => mono_bold,
+                (false, false) => prose,
+                (false, true) => prose_bold,
+            })
+        }),
         select_fallback: Box::new(move |_, tried, _| {
-            let fallbacks = [Font::Mono, Font::Prose].map(|font| ids[font as usize]);
-            fallbacks.into_iter().find(|id| !tried.contains(id))
+            [mono, prose].into_iter().find(|font| !tried.contains(font))
         }),
     };
     options
-}
-
-fn nearest(font: &usvg::Font) -> Font {
-    match (font.families().contains(&FontFamily::Monospace), font.weight() > 400) {
-        (true, false) => Font::Mono,
-        (true, true) => Font::MonoBold,
-        (false, false) => Font::Prose,
-        (false, true) => Font::ProseBold,
-    }
 }

@@ -1,0 +1,61 @@
+//! What the probe says of the target.
+
+use dagscope_trace::{BooleanContent, Payload, TargetFacts, Trace};
+
+use crate::{options, trace_text};
+
+const VERSIONS: [&str; 3] = ["llc-14", "llc-19", "llc-22"];
+
+fn traced(llc: &str, triple: &str, ir: &str) -> Trace {
+    trace_text(ir, &options(llc, &[&format!("-mtriple={triple}")])).unwrap()
+}
+
+fn class<'a>(facts: &'a TargetFacts, name: &str) -> (u32, &'a str) {
+    let class = facts.register_classes.iter().find(|class| *class.name == *name).unwrap();
+    (class.bits, &class.bank)
+}
+
+#[test]
+#[ignore = "needs llc-14, llc-19 and llc-22"]
+fn byte_order_pointers_and_booleans_are_the_targets() {
+    let ir = "define i32 @f(ptr addrspace(3) %p) {\n  %v = load i32, ptr addrspace(3) %p\n  \
+              ret i32 %v\n}\n";
+    for llc in VERSIONS {
+        let facts = |triple: &str| traced(llc, triple, ir).source.facts;
+        let (x86, powerpc, amdgpu) = (facts("x86_64"), facts("powerpc"), facts("amdgcn"));
+        assert_eq!((x86.big_endian, powerpc.big_endian), (Some(false), Some(true)), "{llc}");
+        assert_eq!(amdgpu.pointer_bits, [(0, 64), (3, 32)], "{llc}");
+        assert_eq!(x86.booleans.integer, BooleanContent::ZeroOrOne, "{llc}");
+        assert_eq!(x86.booleans.vector, BooleanContent::ZeroOrNegativeOne, "{llc}");
+    }
+}
+
+#[test]
+#[ignore = "needs llc-14, llc-19 and llc-22"]
+fn only_classes_that_are_parts_of_one_another_share_a_bank() {
+    let ir = "define x86_fp80 @f(i32 %a, i64 %b, double %c, ptr %p) {\n  \
+              store volatile i32 %a, ptr %p\n  store volatile i64 %b, ptr %p\n  \
+              %r = fpext double %c to x86_fp80\n  ret x86_fp80 %r\n}\n";
+    for llc in VERSIONS {
+        let facts = traced(llc, "x86_64", ir).source.facts;
+        let [narrow, wide, float] = ["gr32", "gr64", "fr64"].map(|name| class(&facts, name));
+        assert_eq!((narrow.0, wide.0, float.0), (32, 64, 64), "{llc}");
+        assert!(narrow.1 == wide.1 && float.1 != wide.1, "{llc}: {facts:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs llc-14, llc-19 and llc-22"]
+fn a_float_constant_is_exact_and_so_its_store_is_checked() {
+    let ir = "define void @f(ptr %p) {\n  store double 0x3FD5555555555555, ptr %p\n  ret void\n}\n";
+    for llc in VERSIONS {
+        let trace = traced(llc, "x86_64", ir);
+        let recording = &trace.recordings[0];
+        let third = Payload::Float(Some((1.0_f64 / 3.0).to_bits().into()));
+        let removes_it = |edit: &dagscope_trace::Edit| {
+            edit.before().is_some_and(|node| *node.payload() == third) && edit.after().is_none()
+        };
+        let step = recording.steps().position(|step| step.edits().iter().any(removes_it));
+        assert!(trace.checks.has_passed(0, step.unwrap()), "{llc}: {:?}", trace.checks);
+    }
+}
