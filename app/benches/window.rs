@@ -1,41 +1,25 @@
 //! How long the window takes from a save, a key or a pan to a built and tessellated frame.
 //!
 //! It runs the whole application on an egui context with no display, so the GPU's time is not in
-//! the figures. The application is a binary, hence its modules are included by path.
-
-#[path = "../src/allocator.rs"]
-mod allocator;
-#[path = "../src/launch.rs"]
-mod launch;
-#[path = "../../core/benches/seek/million.rs"]
-mod million;
-#[path = "../src/position.rs"]
-#[allow(dead_code, reason = "parts of it serve only the command line")]
-mod position;
-#[path = "../src/reduce.rs"]
-mod reduce;
-#[path = "../src/samples.rs"]
-#[allow(unused_imports, reason = "its tests are not used here")]
-mod samples;
-#[path = "../src/window/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "its entry point and its tests are not used here")]
-mod window;
-#[path = "../src/wording.rs"]
-mod wording;
+//! the figures.
 
 use std::fmt::Write;
 use std::path::Path;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
+use dagscope::window::{App, Launch};
 use dagscope_core::{EngineChoice, Input};
+use dagscope_trace::{
+    Cause, DagStage, Engine, Interner, Label, Node, NodeText, Recorder, Source, Trace, Value,
+};
 use egui::{Event, Key, RawInput, Rect, vec2};
 
 const RUNS: usize = 51;
 
 struct Window {
     ctx: egui::Context,
-    app: window::App,
+    app: App,
     /// Workers and the watcher ask for frames through this, with a delay.
     wakes: Receiver<Duration>,
 }
@@ -52,17 +36,16 @@ impl Window {
         ctx.set_request_repaint_callback(move |request| {
             wake.send(request.delay).unwrap_or_default()
         });
-        let mut launch =
-            launch::Launch { input: Some(Input::File(path.to_owned())), ..Default::default() };
+        let mut launch = Launch { input: Some(Input::File(path.to_owned())), ..Default::default() };
         launch.options.engine = EngineChoice::Builtin;
-        let app = window::App::new(&ctx, Default::default(), launch, path.with_extension("data"));
+        let app = App::new(&ctx, Default::default(), launch, path.with_extension("data"));
         Self { ctx, app, wakes }
     }
 
     fn frame(&mut self, events: Vec<Event>) {
         let screen_rect = Some(Rect::from_min_size(egui::Pos2::ZERO, vec2(1920.0, 1080.0)));
         let input = RawInput { screen_rect, events, ..RawInput::default() };
-        let mut output = self.ctx.run_ui(input, |ui| self.app.frame(ui));
+        let mut output = self.ctx.run_ui(input, |ui| self.app.show(ui));
         std::hint::black_box(self.ctx.tessellate(std::mem::take(&mut output.shapes), 1.0));
         output.drop_without_applying_deltas();
     }
@@ -143,7 +126,7 @@ fn main() {
 /// With the node selected that the loop keeps replacing, as that is followed through every step.
 fn million_steps(path: &Path) {
     let file = std::fs::File::create(path).unwrap();
-    million::write_trace(&mut std::io::BufWriter::new(file)).unwrap();
+    combiner_loop(1_000, 1_000_000).write_to(&mut std::io::BufWriter::new(file)).unwrap();
     let mut window = Window::open(path);
     let ends = |window: &mut Window, run: usize| window.press([Key::Home, Key::End][run % 2]);
     measure("A million steps, from end to end", |run| ends(&mut window, run));
@@ -155,6 +138,40 @@ fn million_steps(path: &Path) {
     std::thread::sleep(Duration::from_secs(10));
     measure(&format!("The same, following the {selected}"), |run| ends(&mut window, run));
     measure("One step there, still following", |_| window.press(Key::ArrowRight));
+}
+
+/// A chain of nodes, near whose root two combines undo each other.
+fn combiner_loop(nodes: usize, steps: usize) -> Trace {
+    let mut shapes = Interner::default();
+    let mut add = |recorder: &mut Recorder, opcode: &str, operands: &[Value]| {
+        let id = recorder.new_id();
+        let shape = shapes.shape(NodeText { opcode, types: "i64", ..NodeText::default() });
+        recorder.put(id, Node::new(Label::Number(id.index() as u32), shape, operands, None));
+        Value::new(id, 0)
+    };
+    let mut recorder = Recorder::new("f", "entry");
+    recorder.begin_stage(DagStage::Build);
+    let first = add(&mut recorder, "undef", &[]);
+    let x = (1..nodes).fold(first, |last, _| add(&mut recorder, "xor", &[last, first]));
+    let mut old = add(&mut recorder, "and", &[x, first]);
+    let root = add(&mut recorder, "xor", &[old, first]);
+    recorder.set_root(Some(root));
+    recorder.commit(Cause::new("build", ""), None, None);
+    recorder.end_stage();
+
+    recorder.begin_stage(DagStage::Combine2);
+    for opcode in ["shl", "and"].into_iter().cycle().take(steps) {
+        let new = add(&mut recorder, opcode, &[x, first]);
+        let user = recorder.dag().node(root.node).unwrap().with_operands(&[new, first]);
+        recorder.put(root.node, user);
+        recorder.replaced(old, new);
+        recorder.remove(old.node);
+        recorder.commit(Cause::new("fold", ""), Some(old.node), None);
+        old = new;
+    }
+    let mut trace = Trace::new(Source::new(Engine::Llc, ""));
+    trace.recordings.push(recorder.finish().into());
+    trace
 }
 
 /// One run, in frames at 60 a second as a user who moves the mouse would cause.

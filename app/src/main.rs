@@ -1,16 +1,3 @@
-//! dagscope: the command line and the window.
-
-mod allocator;
-mod cli;
-mod launch;
-mod position;
-mod reduce;
-mod samples;
-mod window;
-mod wording;
-
-use std::process::ExitCode;
-
-fn main() -> ExitCode {
-    cli::main()
+fn main() -> std::process::ExitCode {
+    dagscope::cli::main()
 }

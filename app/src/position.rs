@@ -26,8 +26,10 @@ impl FromStr for At {
         if text == "finding" {
             return Ok(Self::Finding);
         }
-        let stage = || DagStage::from_name(text).map(Self::Stage);
-        text.parse().ok().map(Self::Step).or_else(stage).ok_or_else(|| {
+        if let Ok(step) = text.parse() {
+            return Ok(Self::Step(step));
+        }
+        DagStage::from_name(text).map(Self::Stage).ok_or_else(|| {
             let stages: Vec<&str> = DagStage::all().skip(1).map(DagStage::name).collect();
             format!("expected a step number, `finding` or a stage: {}", stages.join(", "))
         })
@@ -148,10 +150,10 @@ impl PositionRequest {
             }
             (Some(At::Stage(stage)), _) => end_of_stage(recording, stage)?,
         };
-        let is_here = |dag_of: Option<usize>, step_of: Option<usize>| {
-            dag_of == Some(dag) && step_of.unwrap_or(last) == step
-        };
-        let finding = trace.findings.iter().position(|finding| is_here(finding.dag, finding.step));
+        let finding = trace
+            .findings
+            .iter()
+            .position(|finding| finding.dag == Some(dag) && finding.step.unwrap_or(last) == step);
         Ok(Position { dag, step, finding })
     }
 }

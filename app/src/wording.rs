@@ -1,6 +1,9 @@
-//! Numbers in words, for the terminal and the window.
+//! Words that the terminal and the window share.
 
-use dagscope_trace::Severity;
+use dagscope_trace::{Dag, NodeId, Severity};
+
+pub const COMMANDS_WITHOUT_A_WINDOW: &str = "These need no display: `dagscope check FILE`, \
+    `steps`, `dump`, `export FILE -o OUT.svg` and `record FILE -o OUT.dagtrace`.";
 
 /// A number with its thousands apart, such as `12,345`.
 pub fn grouped(number: usize) -> String {
@@ -17,9 +20,17 @@ pub fn counted(number: usize, noun: &str) -> String {
 
 /// Such as `1 error and 2 warnings`; empty if there is none.
 pub fn tally(severities: impl Iterator<Item = Severity> + Clone) -> String {
-    let counts = [Severity::Error, Severity::Warning, Severity::Note].map(|severity| {
+    let mut counts = Vec::new();
+    for severity in [Severity::Error, Severity::Warning, Severity::Note] {
         let count = severities.clone().filter(|other| *other == severity).count();
-        (count > 0).then(|| counted(count, severity.name()))
-    });
-    counts.into_iter().flatten().collect::<Vec<_>>().join(" and ")
+        if count > 0 {
+            counts.push(counted(count, severity.name()));
+        }
+    }
+    counts.join(" and ")
+}
+
+/// Such as `t41`.
+pub fn node_label(dag: &Dag, id: NodeId) -> Option<String> {
+    dag.node(id).map(|node| node.label().to_string())
 }

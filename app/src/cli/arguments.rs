@@ -1,104 +1,39 @@
-//! The commands, and the options that several of them share.
+//! The options that several commands share.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use dagscope_core::{EngineChoice, Input, Options};
+use clap::{Args, ValueEnum};
+use dagscope_core::{EngineChoice, Error, Input, Options};
+use dagscope_picture::{Layout, Theme, View};
+use dagscope_trace::Trace;
 
-use super::{
-    check, diff, doctor, dump, export, generate, history, record, reduce, run, sample, steps,
-    target, why_not,
-};
-use crate::launch::Launch;
-use crate::position::PositionRequest;
-
-/// A time-travel debugger for LLVM's SelectionDAG. With no command, opens the window.
-#[derive(Debug, Parser)]
-#[command(
-    name = "dagscope",
-    version,
-    args_conflicts_with_subcommands = true,
-    after_help = "Exit status: 0 done, 1 `check` found an error or `diff` a difference, \
-                  2 unusable input or arguments, 3 `check` found nothing but did not see the whole compile."
-)]
-pub struct Arguments {
-    #[command(subcommand)]
-    pub command: Option<Command>,
-    #[command(flatten)]
-    pub window: WindowArguments,
-}
-
-#[derive(Debug, Subcommand)]
-pub enum Command {
-    /// Judge files or folders, and print the findings, compiler style
-    Check(check::Check),
-    /// Print the steps, a line each
-    Steps(steps::Steps),
-    /// Print the DAG in LLVM's text form, at each stage's end or at one moment
-    Dump(dump::Dump),
-    /// Write a picture, a bug report or an HTML stepper
-    Export(export::Export),
-    /// Save the whole trace, to open later or elsewhere
-    Record(record::Record),
-    /// Find where two runs first part
-    Diff(diff::Diff),
-    /// Tell where a node came from and what became of it
-    History(history::History),
-    /// Tell why each rule and pattern does not apply to a node
-    WhyNot(why_not::WhyNot),
-    /// Cut IR down to the smallest that keeps its finding, with llvm-reduce
-    Reduce(reduce::Reduce),
-    #[command(hide = true, name = crate::reduce::CHECKER_COMMAND)]
-    KeepsFinding(reduce::KeepsFinding),
-    /// Execute the built-in pipeline's machine code for a function, and print the result
-    Run(run::Run),
-    /// List the built-in targets and switches, or write a target file to start from
-    Target(target::Target),
-    /// Tell which llc was found, how it can be traced, and what to install
-    Doctor(doctor::Doctor),
-    /// List the samples, or print one
-    Sample(sample::Sample),
-    /// Print shell completions, the manual page, the desktop entry or the icon
-    Generate(generate::Generate),
-}
-
-#[derive(Debug, Args)]
-pub struct WindowArguments {
-    #[arg(help = FILE_HELP)]
-    file: Option<PathBuf>,
-    #[command(flatten)]
-    engine: EngineArguments,
-    #[command(flatten)]
-    position: PositionRequest,
-    #[command(flatten)]
-    picture: PictureArguments,
-}
-
-impl WindowArguments {
-    pub fn into_launch(self) -> Launch {
-        Launch {
-            input: self.file.as_deref().map(input),
-            options: self.engine.options(),
-            position: self.position,
-            focus: self.picture.focus,
-            all_edges: self.picture.all_edges,
-            classic_layout: self.picture.layout == LayoutName::Classic,
-            dark: self.picture.theme.map(|theme| theme == ThemeName::Dark),
-        }
-    }
-}
-
-const FILE_HELP: &str =
+pub const FILE_HELP: &str =
     "IR, bitcode, a log (also gzipped), pasted text or a .dagtrace; - is standard input";
 
 /// The input of a command, and how to lower it.
 #[derive(Debug, Args)]
 pub struct InputArguments {
     #[arg(help = FILE_HELP)]
-    pub file: PathBuf,
+    file: PathBuf,
     #[command(flatten)]
-    pub engine: EngineArguments,
+    engine: EngineArguments,
+}
+
+impl InputArguments {
+    pub fn input(&self) -> Input {
+        input(&self.file)
+    }
+
+    pub fn options(&self) -> Options {
+        self.engine.options()
+    }
+
+    /// Fails if writing `output` would replace an input. A trace tells of more inputs than the
+    /// arguments do.
+    pub fn protect_from(&self, output: &Path, trace: Option<&Trace>) -> Result<(), Error> {
+        self.input().protect_from(output, &self.options(), trace)
+    }
 }
 
 pub fn input(file: &Path) -> Input {
@@ -113,7 +48,7 @@ pub struct EngineArguments {
     engine: EngineName,
     /// The llc to trace; implies that engine [env: DAGSCOPE_LLC]
     #[arg(long, value_name = "PATH")]
-    pub llc: Option<PathBuf>,
+    llc: Option<PathBuf>,
     /// Which of the file's `RUN: llc` lines gives the flags, from 0 [default: the first; for `check`, all]
     #[arg(long, value_name = "N")]
     run_line: Option<usize>,
@@ -169,13 +104,31 @@ pub struct PictureArguments {
     pub focus: Vec<String>,
     /// Draw every node and edge in full
     #[arg(long)]
-    pub all_edges: bool,
+    all_edges: bool,
     /// How nodes are placed; classic is for small graphs only
     #[arg(long, value_enum, default_value_t = LayoutName::Stable)]
-    pub layout: LayoutName,
+    layout: LayoutName,
     /// The colours [default: light for a file; the last used for the window]
     #[arg(long, value_enum)]
-    pub theme: Option<ThemeName>,
+    theme: Option<ThemeName>,
+}
+
+impl PictureArguments {
+    /// The view without its focus, whose labels only a trace can resolve.
+    pub fn view(&self) -> View {
+        let layout = match self.layout {
+            LayoutName::Stable => Layout::Stable,
+            LayoutName::Classic => Layout::Classic,
+        };
+        View { layout, all_edges: self.all_edges, ..View::default() }
+    }
+
+    pub fn theme(&self) -> Option<Theme> {
+        self.theme.map(|name| match name {
+            ThemeName::Light => Theme::Light,
+            ThemeName::Dark => Theme::Dark,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -186,13 +139,13 @@ enum EngineName {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum LayoutName {
+enum LayoutName {
     Stable,
     Classic,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum ThemeName {
+enum ThemeName {
     Light,
     Dark,
 }

@@ -3,14 +3,15 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use dagscope_analysis::query::{self, Side};
+use dagscope_analysis::query::{self, Divergence, Side};
 use dagscope_trace::Trace;
 use serde_json::{Value, json};
 
 use super::arguments::{EngineArguments, input};
 use super::load::load;
 use super::messages::{self, printable};
-use super::{Outcome, Status, check};
+use super::outcome::{Outcome, Status};
+use crate::wording::node_label;
 
 #[derive(Debug, clap::Args)]
 pub struct Diff {
@@ -59,14 +60,7 @@ impl Diff {
         let missing: Vec<String> = missing_from("A", &a).chain(missing_from("B", &b)).collect();
         match &divergence {
             _ if self.json => {
-                let found = divergence.as_ref().map(|found| {
-                    json!({
-                        "stage": found.stage.map(|stage| stage.name()),
-                        "message": found.message,
-                        "a": found.a.as_ref().map(|side| side_json(&a, side)),
-                        "b": found.b.as_ref().map(|side| side_json(&b, side)),
-                    })
-                });
+                let found = divergence.as_ref().map(|found| divergence_json(&a, &b, found));
                 writeln!(out, "{:#}", json!({ "divergence": found, "missing": missing }))?;
             }
             None if missing.is_empty() => {
@@ -74,12 +68,16 @@ impl Diff {
             }
             None => {
                 writeln!(out, "The runs agree as far as they were seen.")?;
-                missing.iter().try_for_each(|what| writeln!(out, "missing {}", printable(what)))?;
+                for what in &missing {
+                    writeln!(out, "missing {}", printable(what))?;
+                }
             }
             Some(found) => {
                 writeln!(out, "{}", printable(&found.message))?;
                 for (name, trace, side) in [("A", &a, &found.a), ("B", &b, &found.b)] {
-                    side.iter().try_for_each(|side| print_side(name, trace, side, out))?;
+                    if let Some(side) = side {
+                        print_side(name, trace, side, out)?;
+                    }
                 }
             }
         }
@@ -92,21 +90,31 @@ fn print_side(name: &str, trace: &Trace, side: &Side, out: &mut dyn Write) -> io
     let source = trace.source.to_string();
     writeln!(out, "\n{name}: {} (--dag {} --at {})", printable(&source), side.dag, side.step)?;
     let after = recording.dag_after(side.step);
-    let lines: Vec<String> =
-        match recording.step(side.step).filter(|step| side.acted && !step.edits().is_empty()) {
-            Some(step) => {
-                let text = query::step_text(step, &recording.dag_before(side.step), &after);
-                let taken = text.before.iter().map(|(_, line)| format!("- {line}"));
-                taken.chain(text.after.iter().map(|(_, line)| format!("+ {line}"))).collect()
+    match recording.step(side.step) {
+        Some(step) if side.acted && !step.edits().is_empty() => {
+            let text = query::step_text(step, &recording.dag_before(side.step), &after);
+            for (sign, lines) in [('-', &text.before), ('+', &text.after)] {
+                for (_, line) in lines {
+                    writeln!(out, "{sign} {}", printable(line))?;
+                }
             }
-            None => side
-                .nodes
-                .iter()
-                .filter_map(|id| after.line(*id))
-                .map(|line| format!("  {line}"))
-                .collect(),
-        };
-    lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))
+        }
+        _ => {
+            for line in side.nodes.iter().filter_map(|id| after.line(*id)) {
+                writeln!(out, "  {}", printable(&line))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn divergence_json(a: &Trace, b: &Trace, divergence: &Divergence) -> Value {
+    json!({
+        "stage": divergence.stage.map(|stage| stage.name()),
+        "message": divergence.message,
+        "a": divergence.a.as_ref().map(|side| side_json(a, side)),
+        "b": divergence.b.as_ref().map(|side| side_json(b, side)),
+    })
 }
 
 fn side_json(trace: &Trace, side: &Side) -> Value {
@@ -116,6 +124,6 @@ fn side_json(trace: &Trace, side: &Side) -> Value {
         "dag": side.dag,
         "step": side.step,
         "cause": recording.step(side.step).filter(|_| side.acted).map(|step| &step.cause.name),
-        "nodes": side.nodes.iter().map(|id| check::label(&after, *id)).collect::<Value>(),
+        "nodes": side.nodes.iter().map(|id| node_label(&after, *id)).collect::<Value>(),
     })
 }

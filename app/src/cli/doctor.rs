@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use dagscope_core::LlcOptions;
 
-use super::{Outcome, Status, Stop, load};
+use super::outcome::{Outcome, Status};
+use super::progress;
 
 #[derive(Debug, clap::Args)]
 pub struct Doctor {
@@ -18,11 +19,7 @@ impl Doctor {
     pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
         let mut options = LlcOptions::default();
         options.path = self.llc;
-        let (report, interrupted) =
-            load::with_progress(|monitor| Ok(dagscope_llvm::doctor(&options, monitor)))?;
-        if interrupted {
-            return Err(Stop::Interrupted);
-        }
+        let report = progress::run(|monitor| Ok(dagscope_llvm::doctor(&options, monitor)))?;
         writeln!(out, "{}", report.to_string().trim_end())?;
         Ok(Status::Done)
     }

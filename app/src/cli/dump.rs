@@ -1,13 +1,13 @@
 //! `dagscope dump`
 
-use dagscope_trace::StageSpan;
 use std::io::{self, Write};
 
-use dagscope_trace::{Dag, DagStage, Recording};
+use dagscope_trace::{Dag, DagStage, Recording, StageSpan};
 
 use super::arguments::InputArguments;
+use super::load::{chosen_dags, load};
 use super::messages::printable;
-use super::{Outcome, Status, steps};
+use super::outcome::{Outcome, Status};
 use crate::position::{At, PositionRequest};
 
 #[derive(Debug, clap::Args)]
@@ -23,8 +23,8 @@ pub struct Dump {
 
 impl Dump {
     pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
-        let trace = self.input.load()?;
-        for dag in steps::chosen_dags(&trace, &self.position, self.all)? {
+        let trace = load(&self.input.input(), &self.input.options())?;
+        for dag in chosen_dags(&trace, &self.position, self.all)? {
             let recording = &trace.recordings[dag];
             let Some(at) = self.position.at else {
                 stage_ends(recording, out)?;

@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 
 use dagscope_core::Error;
-use dagscope_picture::{Focus, Format, Layout, Reach, Request, Theme, View};
+use dagscope_picture::{Focus, Format, Reach, Request, Theme, View};
 use dagscope_trace::Trace;
 
-use super::arguments::{InputArguments, LayoutName, PictureArguments, ThemeName};
+use super::arguments::{InputArguments, PictureArguments};
+use super::interrupt;
+use super::load::load;
+use super::outcome::{Outcome, Status};
 use super::output::save;
-use super::{Outcome, Status, interrupt};
 use crate::position::{At, PositionRequest};
 
 #[derive(Debug, clap::Args)]
@@ -48,7 +50,7 @@ enum ReachName {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kind {
+enum ExportKind {
     Picture(Format),
     Report,
     Stepper,
@@ -58,20 +60,18 @@ impl Export {
     pub(super) fn run(self) -> Outcome {
         let kind = self.kind()?;
         self.input.protect_from(&self.output, None)?;
-        let trace = self.input.load()?;
+        let trace = load(&self.input.input(), &self.input.options())?;
         self.input.protect_from(&self.output, Some(&trace))?;
-        let theme =
-            if self.picture.theme == Some(ThemeName::Dark) { Theme::Dark } else { Theme::Light };
+        let theme = self.picture.theme().unwrap_or(Theme::Light);
         let bytes = match kind {
-            Kind::Picture(format) => dagscope_picture::export(
-                &dagscope_picture::scene(&trace, &self.request(&trace, kind)?)?,
-                format,
-                theme,
-            )?,
-            Kind::Stepper => {
+            ExportKind::Picture(format) => {
+                let scene = dagscope_picture::scene(&trace, &self.request(&trace, kind)?)?;
+                dagscope_picture::export(&scene, format, theme)?
+            }
+            ExportKind::Stepper => {
                 dagscope_picture::stepper(&trace, &self.request(&trace, kind)?, theme)?
             }
-            Kind::Report => {
+            ExportKind::Report => {
                 let has_no_step = trace.recordings.is_empty() && !trace.findings.is_empty();
                 let request =
                     if has_no_step { Request::new(0, 0..0) } else { self.request(&trace, kind)? };
@@ -85,20 +85,20 @@ impl Export {
         Ok(Status::Done)
     }
 
-    fn kind(&self) -> Result<Kind, Error> {
+    fn kind(&self) -> Result<ExportKind, Error> {
         let extension =
             self.output.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         match extension.as_str() {
-            "md" => Ok(Kind::Report),
-            "html" => Ok(Kind::Stepper),
-            other => Format::from_extension(other).map(Kind::Picture).ok_or_else(|| {
+            "md" => Ok(ExportKind::Report),
+            "html" => Ok(ExportKind::Stepper),
+            other => Format::from_extension(other).map(ExportKind::Picture).ok_or_else(|| {
                 let name = self.output.display();
                 Error::new(format!("cannot tell what to write to {name}: end it in .svg, .png, .dot, .json, .md or .html"))
             }),
         }
     }
 
-    fn request(&self, trace: &Trace, kind: Kind) -> Result<Request, Error> {
+    fn request(&self, trace: &Trace, kind: ExportKind) -> Result<Request, Error> {
         let position = self.position.resolve(trace)?;
         let recording = &trace.recordings[position.dag];
         let mut end = position.step + 1;
@@ -112,15 +112,17 @@ impl Export {
                 span.steps.start
             }
             (Some(at), _) => PositionRequest::at(position.dag, at).resolve(trace)?.step,
-            (None, Kind::Stepper) => {
+            (None, ExportKind::Stepper) => {
                 // A loop is only seen to be one after a whole round.
-                let period =
-                    position.finding.and_then(|index| trace.findings[index].period.clone());
-                end =
-                    period.filter(|_| self.position.at.is_none()).map_or(end, |period| period.end);
+                if self.position.at.is_none()
+                    && let Some(index) = position.finding
+                    && let Some(period) = &trace.findings[index].period
+                {
+                    end = period.end;
+                }
                 0
             }
-            (None, Kind::Picture(_)) if !is_about_a_step => end,
+            (None, ExportKind::Picture(_)) if !is_about_a_step => end,
             (None, _) => position.step,
         };
         if start > end {
@@ -136,46 +138,44 @@ impl Export {
                 && finding.step.is_some_and(|step| step <= position.step)
         });
         request.finding = position.finding.or(earlier);
-        request.view = self.view(trace, &request)?;
+        request.view = View {
+            chain_only: self.chain_only,
+            merge_glue: self.merge_glue,
+            focus: self.focus(trace, &request)?,
+            ..self.picture.view()
+        };
         Ok(request)
     }
 
-    fn view(&self, trace: &Trace, request: &Request) -> Result<View, Error> {
-        let mut view = View::default();
-        view.all_edges = self.picture.all_edges;
-        view.chain_only = self.chain_only;
-        view.merge_glue = self.merge_glue;
-        view.layout = if self.picture.layout == LayoutName::Classic {
-            Layout::Classic
-        } else {
-            Layout::Stable
-        };
-        if !self.picture.focus.is_empty() {
-            let recording = &trace.recordings[request.dag];
-            let dags = [request.steps.end, request.steps.start]
-                .map(|applied| recording.dag_before(applied));
-            let nodes = self.picture.focus.iter().map(|label| {
-                dags.iter().find_map(|dag| dag.find(label)).ok_or_else(|| {
-                    let step = request.steps.end - 1;
-                    Error::new(format!(
-                        "{} has no node {label} after step {step}; choose a step with --at",
-                        recording.title()
-                    ))
-                })
-            });
-            let mut focus = Focus::new(nodes.collect::<Result<_, _>>()?);
-            focus.depth = self.depth.unwrap_or(focus.depth);
-            focus.reach = match self.reach {
-                ReachName::Around => Reach::Around,
-                ReachName::Operands => Reach::Operands,
-                ReachName::Users => Reach::Users,
-                ReachName::Path if focus.nodes.len() == 2 => Reach::Path,
-                ReachName::Path => {
-                    return Err(Error::new("--reach path needs two nodes, as in --focus t2,t41"));
-                }
-            };
-            view.focus = Some(focus);
+    fn focus(&self, trace: &Trace, request: &Request) -> Result<Option<Focus>, Error> {
+        if self.picture.focus.is_empty() {
+            return Ok(None);
         }
-        Ok(view)
+        let recording = &trace.recordings[request.dag];
+        let after = recording.dag_before(request.steps.end);
+        let before = recording.dag_before(request.steps.start);
+        let mut nodes = Vec::new();
+        for label in &self.picture.focus {
+            let Some(id) = after.find(label).or_else(|| before.find(label)) else {
+                return Err(Error::new(format!(
+                    "{} has no node {label} after step {}; choose a step with --at",
+                    recording.title(),
+                    request.steps.end - 1
+                )));
+            };
+            nodes.push(id);
+        }
+        let mut focus = Focus::new(nodes);
+        focus.depth = self.depth.unwrap_or(focus.depth);
+        focus.reach = match self.reach {
+            ReachName::Around => Reach::Around,
+            ReachName::Operands => Reach::Operands,
+            ReachName::Users => Reach::Users,
+            ReachName::Path if focus.nodes.len() == 2 => Reach::Path,
+            ReachName::Path => {
+                return Err(Error::new("--reach path needs two nodes, as in --focus t2,t41"));
+            }
+        };
+        Ok(Some(focus))
     }
 }

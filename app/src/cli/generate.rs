@@ -2,11 +2,9 @@
 
 use std::io::Write;
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::arguments::Arguments;
-use super::{Outcome, Status};
+use super::outcome::{Outcome, Status};
 
 #[derive(Debug, clap::Args)]
 pub struct Generate {
@@ -34,17 +32,16 @@ enum File {
 }
 
 impl Generate {
-    pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
+    pub(super) fn run(self, mut program: clap::Command, out: &mut dyn Write) -> Outcome {
         let mut bytes = Vec::new();
-        let mut completions = |shell: Shell| {
-            clap_complete::generate(shell, &mut Arguments::command(), "dagscope", &mut bytes)
-        };
+        let mut completions =
+            |shell: Shell| clap_complete::generate(shell, &mut program, "dagscope", &mut bytes);
         match self.file {
             File::Bash => completions(Shell::Bash),
             File::Zsh => completions(Shell::Zsh),
             File::Fish => completions(Shell::Fish),
             File::Powershell => completions(Shell::PowerShell),
-            File::Man => manual(&mut bytes)?,
+            File::Man => manual(program, &mut bytes)?,
             File::Desktop => bytes.extend(include_bytes!("../../desktop/dagscope.desktop")),
             File::Icon => bytes.extend(include_bytes!("../../icon/dagscope.svg")),
         }
@@ -54,8 +51,8 @@ impl Generate {
 }
 
 /// One page for all commands, so that it is one file to install.
-fn manual(out: &mut Vec<u8>) -> std::io::Result<()> {
-    let mut command = Arguments::command().disable_help_subcommand(true);
+fn manual(program: clap::Command, out: &mut Vec<u8>) -> std::io::Result<()> {
+    let mut command = program.disable_help_subcommand(true);
     command.build();
     let page = clap_mangen::Man::new(command.clone());
     page.render_title(out)?;

@@ -6,8 +6,9 @@ use dagscope_analysis::query;
 use dagscope_trace::FileRole;
 
 use super::arguments::InputArguments;
+use super::load::load;
 use super::messages::printable;
-use super::{Outcome, Status};
+use super::outcome::{Outcome, Status};
 use crate::position::PositionRequest;
 
 #[derive(Debug, clap::Args)]
@@ -23,7 +24,7 @@ pub struct History {
 
 impl History {
     pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
-        let trace = self.input.load()?;
+        let trace = load(&self.input.input(), &self.input.options())?;
         let position = self.position.resolve(&trace)?;
         let recording = &trace.recordings[position.dag];
         let history = query::history(recording, position.node(&trace, &self.node)?);
@@ -34,13 +35,9 @@ impl History {
         }
         for event in history.events {
             let Some(step) = recording.step(event.step) else { continue };
-            let line = format!(
-                "{:>4}  {:<16} {}: {}",
-                event.step,
-                recording.stage_of(event.step),
-                step.cause.name,
-                event.text
-            );
+            let stage = recording.stage_of(event.step);
+            let line =
+                format!("{:>4}  {stage:<16} {}: {}", event.step, step.cause.name, event.text);
             writeln!(out, "{}", printable(&line))?;
         }
         Ok(Status::Done)

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use dagscope_core::Monitor;
 
-use super::EXIT_INTERRUPTED;
+use super::outcome::Status;
 
 /// How long a run may take to notice. One that is blocked on a silent pipe never does.
 const GRACE: Duration = Duration::from_secs(3);
@@ -16,9 +16,25 @@ static RUN_ENDED: Condvar = Condvar::new();
 
 static MONITOR: LazyLock<Monitor> = LazyLock::new(|| {
     // Without a handler Ctrl+C still ends the program, only less tidily.
-    let _ = ctrlc::set_handler(on_signal);
+    #[cfg(unix)]
+    let _ = listen();
     Monitor::default()
 });
+
+#[cfg(unix)]
+fn listen() -> std::io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    std::thread::Builder::new().spawn(move || signals.forever().for_each(|_| on_signal()))?;
+    Ok(())
+}
+
+/// With a handler, a write past `ulimit -f` fails like any other and is tidied up after.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
+}
 
 fn lock() -> MutexGuard<'static, bool> {
     RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
@@ -31,17 +47,22 @@ fn on_signal() {
     let waited = RUN_ENDED.wait_timeout_while(running, GRACE, |running| *running);
     let (running, _) = waited.unwrap_or_else(PoisonError::into_inner);
     if *running || !was_running {
-        std::process::exit(EXIT_INTERRUPTED.into());
+        std::process::exit(Status::Interrupted as i32);
     }
 }
 
-/// Runs `work` with a monitor that Ctrl+C cancels; also tells whether it did.
-pub fn cancellable<T>(work: impl FnOnce(&Monitor) -> T) -> (T, bool) {
+/// Runs `work` with a monitor that Ctrl+C cancels.
+pub fn cancellable<T>(work: impl FnOnce(&Monitor) -> T) -> T {
     *lock() = true;
     let result = work(&MONITOR);
     *lock() = false;
     RUN_ENDED.notify_all();
-    (result, MONITOR.is_cancelled())
+    result
+}
+
+/// Whether Ctrl+C has been pressed.
+pub fn has_come() -> bool {
+    MONITOR.is_cancelled()
 }
 
 /// Runs `work` to its end even if Ctrl+C comes meanwhile.

@@ -34,7 +34,7 @@ pub fn level(severity: Severity) -> Level<'static> {
     match severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
-        _ => Level::NOTE,
+        Severity::Note => Level::NOTE,
     }
 }
 

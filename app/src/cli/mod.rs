@@ -11,7 +11,9 @@ mod history;
 mod interrupt;
 mod load;
 mod messages;
+mod outcome;
 mod output;
+mod progress;
 mod record;
 mod reduce;
 mod run;
@@ -19,77 +21,90 @@ mod sample;
 mod steps;
 mod target;
 mod why_not;
+mod window;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser, Subcommand};
 use dagscope_core::Error;
 
-use self::arguments::{Arguments, Command};
+use self::outcome::{CommandError, Outcome, Status};
 
-/// How a command that ran to its end turned out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Status {
-    Done,
-    /// `check` found an error, or `diff` a difference.
-    Found,
-    /// `check` found nothing, but did not see the whole compile.
-    Incomplete,
-    /// `check` could not open one of its files, and has said why.
-    Unusable,
+/// A time-travel debugger for LLVM's SelectionDAG. With no command, opens the window.
+#[derive(Debug, Parser)]
+#[command(
+    name = "dagscope",
+    version,
+    args_conflicts_with_subcommands = true,
+    after_help = "Exit status: 0 done, 1 `check` found an error or `diff` a difference, \
+                  2 unusable input or arguments, 3 `check` found nothing but did not see the whole compile."
+)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    window: window::Window,
 }
 
-/// Why a command did not run to its end.
-#[derive(Debug)]
-enum Stop {
-    Unusable(Error),
-    Output(io::Error),
-    Interrupted,
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Judge files or folders, and print the findings, compiler style
+    Check(check::Check),
+    /// Print the steps, a line each
+    Steps(steps::Steps),
+    /// Print the DAG in LLVM's text form, at each stage's end or at one moment
+    Dump(dump::Dump),
+    /// Write a picture, a bug report or an HTML stepper
+    Export(export::Export),
+    /// Save the whole trace, to open later or elsewhere
+    Record(record::Record),
+    /// Find where two runs first part
+    Diff(diff::Diff),
+    /// Tell where a node came from and what became of it
+    History(history::History),
+    /// Tell why each rule and pattern does not apply to a node
+    WhyNot(why_not::WhyNot),
+    /// Cut IR down to the smallest that keeps its finding, with llvm-reduce
+    Reduce(reduce::Reduce),
+    #[command(hide = true, name = crate::reduce::CHECKER_COMMAND)]
+    KeepsFinding(reduce::KeepsFinding),
+    /// Execute the built-in pipeline's machine code for a function, and print the result
+    Run(run::Run),
+    /// List the built-in targets and switches, or write a target file to start from
+    Target(target::Target),
+    /// Tell which llc was found, how it can be traced, and what to install
+    Doctor(doctor::Doctor),
+    /// List the samples, or print one
+    Sample(sample::Sample),
+    /// Print shell completions, the manual page, the desktop entry or the icon
+    Generate(generate::Generate),
 }
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Unusable(error)
-    }
-}
-
-impl From<io::Error> for Stop {
-    fn from(error: io::Error) -> Self {
-        Self::Output(error)
-    }
-}
-
-type Outcome = Result<Status, Stop>;
-
-const EXIT_UNUSABLE: u8 = 2;
-const EXIT_INCOMPLETE: u8 = 3;
-const EXIT_INTERRUPTED: u8 = 130;
 
 pub fn main() -> ExitCode {
-    // With a handler, a write past `ulimit -f` fails like any other and is tidied up after.
-    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
-    let mut out = BufWriter::new(Pipe(io::stdout()));
-    let outcome =
-        run(Arguments::parse(), &mut out).and_then(|status| Ok(out.flush().map(|()| status)?));
-    let error = match outcome {
-        Ok(Status::Done) => return ExitCode::SUCCESS,
-        Ok(Status::Found) => return ExitCode::FAILURE,
-        Ok(Status::Incomplete) => return ExitCode::from(EXIT_INCOMPLETE),
-        Ok(Status::Unusable) => return ExitCode::from(EXIT_UNUSABLE),
-        Err(Stop::Interrupted) => return ExitCode::from(EXIT_INTERRUPTED),
-        Err(Stop::Unusable(error)) => error,
-        Err(Stop::Output(error)) => Error::new(format!("cannot write the output: {error}")),
+    interrupt::survive_file_size_limit();
+    let mut out = BufWriter::new(output::Pipe(io::stdout()));
+    let outcome = run(CommandLine::parse(), &mut out).and_then(|status| {
+        out.flush()?;
+        Ok(status)
+    });
+    let status = match outcome {
+        Ok(status) => status,
+        Err(CommandError::Interrupted) => Status::Interrupted,
+        Err(CommandError::Unusable(error)) => {
+            messages::error(&error);
+            Status::Unusable
+        }
+        Err(CommandError::Output(error)) => {
+            messages::error(&Error::new(format!("cannot write the output: {error}")));
+            Status::Unusable
+        }
     };
-    messages::error(&error);
-    ExitCode::from(EXIT_UNUSABLE)
+    ExitCode::from(status as u8)
 }
 
-fn run(arguments: Arguments, out: &mut dyn Write) -> Outcome {
-    let Some(command) = arguments.command else {
-        crate::window::run(arguments.window.into_launch())?;
-        return Ok(Status::Done);
-    };
+fn run(command_line: CommandLine, out: &mut dyn Write) -> Outcome {
+    let Some(command) = command_line.command else { return command_line.window.run() };
     match command {
         Command::Check(command) => command.run(out),
         Command::Steps(command) => command.run(out),
@@ -104,24 +119,7 @@ fn run(arguments: Arguments, out: &mut dyn Write) -> Outcome {
         Command::Reduce(command) => command.run(),
         Command::KeepsFinding(command) => Ok(command.run()),
         Command::Sample(command) => command.run(out),
-        Command::Generate(command) => command.run(out),
+        Command::Generate(command) => command.run(CommandLine::command(), out),
         Command::Record(command) => command.run(out),
     }
-}
-
-/// Drops what a reader such as `head` no longer wants, so that the exit status still tells the result.
-struct Pipe<W>(W);
-
-impl<W: Write> Write for Pipe<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).or_else(|error| unless_closed(error).map(|()| bytes.len()))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush().or_else(unless_closed)
-    }
-}
-
-fn unless_closed(error: io::Error) -> io::Result<()> {
-    if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
 }

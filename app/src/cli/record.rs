@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use dagscope_core::Error;
 
-use super::arguments::{InputArguments, input};
+use super::arguments::InputArguments;
+use super::outcome::{Outcome, Status};
 use super::output::save;
-use super::{Outcome, Status, Stop, load, messages};
+use super::{interrupt, load, messages};
 
 #[derive(Debug, clap::Args)]
 pub struct Record {
@@ -20,38 +21,44 @@ pub struct Record {
 
 impl Record {
     pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
-        let (name, is_piped) = (self.output.display(), self.output == Path::new("-"));
+        let name = self.output.display();
+        let is_piped = self.output == Path::new("-");
+        self.check_output(is_piped)?;
+        let mut options = self.input.options();
+        // Findings are not stored.
+        options.skip_miscompile_check = true;
+        let trace = load::load_until_interrupted(&self.input.input(), &options)?;
+        let interrupted = interrupt::has_come();
+        if is_piped {
+            trace.write_to(out)?;
+        } else {
+            self.input.protect_from(&self.output, Some(&trace))?;
+            if interrupted && self.output.exists() {
+                messages::note(&format!("interrupted; {name} is left as it was"));
+                return Ok(Status::Interrupted);
+            }
+            save(&self.output, |out| trace.write_to(out))?;
+            if interrupted {
+                messages::note(&format!("interrupted; {name} holds the steps so far"));
+            }
+        }
+        Ok(if interrupted { Status::Interrupted } else { Status::Done })
+    }
+
+    fn check_output(&self, is_piped: bool) -> Result<(), Error> {
         if is_piped && io::stdout().is_terminal() {
             return Err(Error::new(
                 "a trace is not text: send standard output to a file or a pipe",
-            )
-            .into());
-        } else if !is_piped {
-            self.input.protect_from(&self.output, None)?;
-            if !self.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("dagtrace")) {
-                let advice = "end its name in .dagtrace, or use -o - for standard output";
-                return Err(Error::new(format!("{name} is not written: {advice}")).into());
-            }
+            ));
         }
-        let mut options = self.input.engine.options();
-        // Findings are not stored.
-        options.skip_miscompile_check = true;
-        let (trace, interrupted) =
-            load::load_until_interrupted(&input(&self.input.file), &options)?;
         if is_piped {
-            trace.write_to(out)?;
-            return if interrupted { Err(Stop::Interrupted) } else { Ok(Status::Done) };
+            return Ok(());
         }
-        self.input.protect_from(&self.output, Some(&trace))?;
-        if interrupted && self.output.exists() {
-            messages::note(&format!("interrupted; {name} is left as it was"));
-            return Err(Stop::Interrupted);
+        self.input.protect_from(&self.output, None)?;
+        if !self.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("dagtrace")) {
+            let advice = "end its name in .dagtrace, or use -o - for standard output";
+            return Err(Error::new(format!("{} is not written: {advice}", self.output.display())));
         }
-        save(&self.output, |out| trace.write_to(out))?;
-        if interrupted {
-            messages::note(&format!("interrupted; {name} holds the steps so far"));
-            return Err(Stop::Interrupted);
-        }
-        Ok(Status::Done)
+        Ok(())
     }
 }

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::arguments::{InputArguments, input};
+use super::arguments::InputArguments;
+use super::outcome::{Outcome, Status};
 use super::output::save;
-use super::{Outcome, Status, Stop, load, messages};
+use super::{interrupt, messages, progress};
 use crate::wording::counted;
 
 #[derive(Debug, clap::Args)]
@@ -19,19 +20,19 @@ pub struct Reduce {
 impl Reduce {
     pub(super) fn run(self) -> Outcome {
         self.input.protect_from(&self.output, None)?;
-        let (input, options) = (input(&self.input.file), self.input.engine.options());
-        let (ir, interrupted) = load::with_progress(|monitor| {
-            crate::reduce::reduce(&input, &options, &self.output, monitor)
+        let ir = progress::run_until_interrupted(|monitor| {
+            crate::reduce::reduce(&self.input.input(), &self.input.options(), &self.output, monitor)
         })?;
+        let interrupted = interrupt::has_come();
         let name = self.output.display();
         if interrupted && self.output.exists() {
             messages::note(&format!("interrupted; {name} is left as it was"));
-            return Err(Stop::Interrupted);
+            return Ok(Status::Interrupted);
         }
         save(&self.output, |out| out.write_all(ir.as_bytes()))?;
         let so_far = if interrupted { ", the smallest before the interruption" } else { "" };
         messages::note(&format!("{name} has {}{so_far}", counted(ir.lines().count(), "line")));
-        if interrupted { Err(Stop::Interrupted) } else { Ok(Status::Done) }
+        Ok(if interrupted { Status::Interrupted } else { Status::Done })
     }
 }
 

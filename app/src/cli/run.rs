@@ -4,8 +4,9 @@ use std::io::Write;
 
 use dagscope_trace::Severity;
 
-use super::arguments::{InputArguments, input};
-use super::{Outcome, Status, Stop, load, messages};
+use super::arguments::InputArguments;
+use super::outcome::{Outcome, Status};
+use super::{messages, progress};
 
 #[derive(Debug, clap::Args)]
 pub struct Run {
@@ -21,12 +22,12 @@ pub struct Run {
 
 impl Run {
     pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
-        let options = self.input.engine.options();
+        let options = self.input.options();
         let arguments: Vec<&str> =
             self.args.iter().map(|text| text.trim()).filter(|text| !text.is_empty()).collect();
-        let (result, interrupted) = load::with_progress(|monitor| {
+        let result = progress::run(|monitor| {
             let executable =
-                dagscope_core::internal::compile(&input(&self.input.file), &options, monitor)?;
+                dagscope_core::internal::compile(&self.input.input(), &options, monitor)?;
             let trace = executable.trace();
             trace.diagnostics.iter().for_each(messages::diagnostic);
             for finding in
@@ -36,9 +37,6 @@ impl Run {
             }
             executable.run(&self.function, &arguments, monitor)
         })?;
-        if interrupted {
-            return Err(Stop::Interrupted);
-        }
         if !result.is_empty() {
             writeln!(out, "{result}")?;
         }

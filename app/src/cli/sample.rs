@@ -4,7 +4,7 @@ use std::io::Write;
 
 use dagscope_core::Error;
 
-use super::{Outcome, Status};
+use super::outcome::{Outcome, Status};
 use crate::samples::Sample as Embedded;
 
 #[derive(Debug, clap::Args)]
@@ -15,19 +15,18 @@ pub struct Sample {
 
 impl Sample {
     pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
-        match self.name {
-            None => Embedded::all()
-                .try_for_each(|sample| writeln!(out, "{:32}{}", sample.name, sample.summary()))?,
-            Some(name) => {
-                let is_meant = |sample: &Embedded| {
-                    sample.name == name || sample.name.strip_suffix(".ll") == Some(&name)
-                };
-                let unknown = || {
-                    Error::new(format!("there is no sample `{name}`; `dagscope sample` lists them"))
-                };
-                out.write_all(Embedded::all().find(is_meant).ok_or_else(unknown)?.text.as_bytes())?;
+        let Some(name) = self.name else {
+            for sample in Embedded::all() {
+                writeln!(out, "{:32}{}", sample.name, sample.summary())?;
             }
-        }
+            return Ok(Status::Done);
+        };
+        let found = Embedded::all()
+            .find(|sample| sample.name == name || sample.name.strip_suffix(".ll") == Some(&name));
+        let sample = found.ok_or_else(|| {
+            Error::new(format!("there is no sample `{name}`; `dagscope sample` lists them"))
+        })?;
+        out.write_all(sample.text.as_bytes())?;
         Ok(Status::Done)
     }
 }

@@ -1,17 +1,17 @@
 //! `dagscope steps`
 
-use dagscope_trace::Stage;
 use std::io::{self, Write};
 
 use dagscope_analysis::query::{self, Grouping, StepQuery};
-use dagscope_core::Error;
-use dagscope_trace::{Dag, Evidence, Location, Recording, Step, Trace};
+use dagscope_trace::{Dag, Evidence, Location, Recording, Stage, Step, Trace};
 use serde_json::{Value, json};
 
 use super::arguments::InputArguments;
-use super::messages::{self, printable};
-use super::{Outcome, Status};
+use super::load::{chosen_dags, load};
+use super::messages::printable;
+use super::outcome::{Outcome, Status};
 use crate::position::{At, PositionRequest};
+use crate::wording::node_label;
 
 #[derive(Debug, clap::Args)]
 pub struct Steps {
@@ -43,7 +43,7 @@ enum CountBy {
 
 impl Steps {
     pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
-        let trace = self.input.load()?;
+        let trace = load(&self.input.input(), &self.input.options())?;
         let dags = chosen_dags(&trace, &self.position, self.all)?;
         let mut chosen: Vec<(usize, Vec<usize>)> = Vec::new();
         for dag in dags {
@@ -67,27 +67,6 @@ impl Steps {
         }
         Ok(Status::Done)
     }
-}
-
-/// All the DAGs that a request allows, or the one that it means.
-pub(super) fn chosen_dags(
-    trace: &Trace,
-    request: &PositionRequest,
-    all: bool,
-) -> Result<Vec<usize>, Error> {
-    let allowed = request.matching_dags(trace)?;
-    if all {
-        return Ok(allowed);
-    }
-    let dag = request.resolve(trace)?.dag;
-    if allowed.len() > 1 {
-        messages::note(&format!(
-            "this is {}, one of {} DAGs; choose with --function, --block or --dag, or take --all",
-            trace.recordings[dag].title(),
-            allowed.len()
-        ));
-    }
-    Ok(vec![dag])
 }
 
 /// Calls `visit` on each of `steps`, which rise, with the DAG before and after it.
@@ -122,11 +101,8 @@ fn print_lines(
             String::new()
         };
         replay(recording, steps, |index, step, before, after| {
-            let mut line = format!(
-                "{prefix}{index:>4}  {:<16} {}",
-                recording.stage_of(index),
-                step.cause.name
-            );
+            let stage = recording.stage_of(index);
+            let mut line = format!("{prefix}{index:>4}  {stage:<16} {}", step.cause.name);
             for part in [query::step_summary(step, before, after).as_str(), &step.cause.reason] {
                 if !part.is_empty() {
                     line = format!("{line}  {part}");
@@ -152,11 +128,8 @@ fn print_json(
     for (dag, steps) in chosen {
         let recording = &trace.recordings[*dag];
         replay(recording, steps, |index, step, before, after| {
-            write!(
-                out,
-                "{separator}\n{}",
-                step_json(*dag, index, recording.stage_of(index), step, before, after)
-            )?;
+            let json = step_json(*dag, index, recording.stage_of(index), step, before, after);
+            write!(out, "{separator}\n{json}")?;
             separator = ",";
             Ok(())
         })?;
@@ -182,7 +155,7 @@ fn step_json(
         };
         Some(json!({
             "kind": kind,
-            "id": super::check::label(either(id), id),
+            "id": node_label(either(id), id),
             "before": before.line(id),
             "after": after.line(id),
             "evidence": edit.evidence().name(),
@@ -203,7 +176,7 @@ fn step_json(
         "name": step.cause.name,
         "reason": step.cause.reason,
         "location": step.cause.location.as_ref().map(Location::to_string),
-        "node": step.subject.and_then(|id| super::check::label(either(id), id)),
+        "node": step.subject.and_then(|id| node_label(either(id), id)),
         "evidence": step.evidence.name(),
         "edits": edits.collect::<Value>(),
         "replacements": replacements.collect::<Value>(),

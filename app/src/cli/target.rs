@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use dagscope_builtin::BuiltinTarget;
+use dagscope_builtin::{BuiltinTarget, builtin_targets};
 use dagscope_core::Error;
 
+use super::outcome::{Outcome, Status};
 use super::output::save;
-use super::{Outcome, Status};
 
 #[derive(Debug, clap::Args)]
 pub struct Target {
@@ -27,20 +27,17 @@ impl Target {
             list(out)?;
             return Ok(Status::Done);
         };
-        let target = BuiltinTarget::named(&name).ok_or_else(|| {
-            let names: Vec<&str> =
-                dagscope_builtin::builtin_targets().iter().map(BuiltinTarget::name).collect();
-            Error::new(format!(
-                "there is no built-in target `{name}`; choose from: {}",
-                names.join(", ")
-            ))
-        })?;
+        let Some(target) = BuiltinTarget::named(&name) else {
+            let names: Vec<&str> = builtin_targets().iter().map(BuiltinTarget::name).collect();
+            let names = names.join(", ");
+            let message = format!("there is no built-in target `{name}`; choose from: {names}");
+            return Err(Error::new(message).into());
+        };
         let text = if self.full { target.text().to_owned() } else { target.starting_point() };
         match self.output {
             Some(path) if path.is_file() => {
-                return Err(
-                    Error::new(format!("{} exists, and is left as it is", path.display())).into()
-                );
+                let message = format!("{} exists, and is left as it is", path.display());
+                return Err(Error::new(message).into());
             }
             Some(path) => save(&path, |file| file.write_all(text.as_bytes()))?,
             None => out.write_all(text.as_bytes())?,
@@ -51,12 +48,8 @@ impl Target {
 
 fn list(out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "Targets, for --target NAME:")?;
-    let width = dagscope_builtin::builtin_targets()
-        .iter()
-        .map(|target| target.name().len())
-        .max()
-        .unwrap_or(0);
-    for target in dagscope_builtin::builtin_targets() {
+    let width = builtin_targets().iter().map(|target| target.name().len()).max().unwrap_or(0);
+    for target in builtin_targets() {
         writeln!(out, "  {:width$}  {}", target.name(), target.description())?;
     }
     writeln!(out, "\nSwitches, for --option NAME=VALUE; the first value is the default:")?;

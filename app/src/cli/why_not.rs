@@ -4,11 +4,13 @@ use std::io::Write;
 
 use dagscope_analysis::query;
 use dagscope_core::internal;
-use dagscope_trace::{Attempt, DagStage, NodeId, Recording};
+use dagscope_trace::{Attempt, Dag, DagStage, NodeId, Recording};
 
 use super::arguments::InputArguments;
+use super::load::load;
 use super::messages::printable;
-use super::{Outcome, Status, Stop, load};
+use super::outcome::{Outcome, Status};
+use super::progress;
 use crate::position::PositionRequest;
 
 #[derive(Debug, clap::Args)]
@@ -24,7 +26,7 @@ pub struct WhyNot {
 
 impl WhyNot {
     pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
-        let trace = self.input.load()?;
+        let trace = load(&self.input.input(), &self.input.options())?;
         let position = self.position.resolve(&trace)?;
         let recording = &trace.recordings[position.dag];
         let id = position.node(&trace, &self.node)?;
@@ -36,35 +38,11 @@ impl WhyNot {
         })?;
 
         let mut lines = vec![format!("after step {step}: {line}")];
-        let made = query::history(recording, id).events.into_iter().find(|event| event.node == id);
-        lines.extend(made.and_then(|event| {
-            Some(format!(
-                "  made by step {} ({})",
-                event.step,
-                recording.step(event.step)?.cause.name
-            ))
-        }));
-        let operands = dag.node(id).into_iter().flat_map(|node| node.operands());
-        let inner = operands.filter(|used| dag.node(used.node).is_some_and(|node| !node.is_leaf()));
-        lines.extend(
-            inner.filter_map(|used| dag.line(used.node)).map(|line| format!("  uses    {line}")),
-        );
-        let users = dag.users();
-        lines.extend(
-            users
-                .of(id)
-                .iter()
-                .filter_map(|used| dag.line(used.user))
-                .map(|line| format!("  used by {line}")),
-        );
+        lines.extend(surroundings(recording, &dag, id));
         lines.dedup();
 
-        let (attempts, interrupted) = load::with_progress(|monitor| {
-            internal::attempts(&trace, position.dag, step, id, monitor)
-        })?;
-        if interrupted {
-            return Err(Stop::Interrupted);
-        }
+        let attempts =
+            progress::run(|monitor| internal::attempts(&trace, position.dag, step, id, monitor))?;
         if attempts.is_empty() {
             lines.push(internal::UNTOLD.to_owned());
         }
@@ -74,17 +52,36 @@ impl WhyNot {
     }
 }
 
+/// The step that made the node, its operands and its users, a line each.
+fn surroundings(recording: &Recording, dag: &Dag, id: NodeId) -> Vec<String> {
+    let mut lines = Vec::new();
+    let history = query::history(recording, id);
+    if let Some(made) = history.events.iter().find(|event| event.node == id)
+        && let Some(step) = recording.step(made.step)
+    {
+        lines.push(format!("  made by step {} ({})", made.step, step.cause.name));
+    }
+    for operand in dag.node(id).into_iter().flat_map(|node| node.operands()) {
+        if dag.node(operand.node).is_some_and(|node| !node.is_leaf()) {
+            lines.extend(dag.line(operand.node).map(|line| format!("  uses    {line}")));
+        }
+    }
+    for used in dag.users().of(id) {
+        lines.extend(dag.line(used.user).map(|line| format!("  used by {line}")));
+    }
+    lines
+}
+
 /// The last step after which the node exists and is no instruction yet.
 fn last_unselected(recording: &Recording, id: NodeId) -> usize {
-    let ends_it = recording.edits_of(id).find(|(index, edit)| {
-        let is_selected = *recording.stage_of(*index) == DagStage::Select
-            && edit
-                .before()
-                .zip(edit.after())
-                .is_some_and(|(old, new)| old.opcode() != new.opcode());
-        is_selected || edit.after().is_none()
-    });
-    ends_it.map_or(recording.step_count(), |(index, _)| index).saturating_sub(1)
+    for (index, edit) in recording.edits_of(id) {
+        let Some(new) = edit.after() else { return index.saturating_sub(1) };
+        let changes_opcode = edit.before().is_some_and(|old| old.opcode() != new.opcode());
+        if changes_opcode && *recording.stage_of(index) == DagStage::Select {
+            return index.saturating_sub(1);
+        }
+    }
+    recording.step_count().saturating_sub(1)
 }
 
 fn attempt_line(attempt: &Attempt) -> String {

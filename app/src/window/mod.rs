@@ -10,6 +10,7 @@ mod canvas;
 mod command;
 mod dialogs;
 mod keys;
+mod launch;
 mod model;
 mod panels;
 mod panes;
@@ -22,8 +23,10 @@ use dagscope_core::Error;
 use egui::ViewportBuilder;
 
 pub use self::app::App;
+pub use self::launch::Launch;
+pub use self::model::navigation::InitialView;
 use self::model::settings::{self, Settings};
-use crate::launch::Launch;
+use crate::wording::COMMANDS_WITHOUT_A_WINDOW;
 
 /// Names the settings' folder and ties the window to its desktop entry.
 const APP_ID: &str = "dagscope";
@@ -59,8 +62,5 @@ fn lacks_display() -> bool {
 }
 
 fn no_window(reason: &str) -> Error {
-    Error::new(format!(
-        "cannot open a window: {reason}\nThese need no display: `dagscope check FILE`, `steps`, \
-         `dump`, `export FILE -o OUT.svg` and `record FILE -o OUT.dagtrace`."
-    ))
+    Error::new(format!("cannot open a window: {reason}\n{COMMANDS_WITHOUT_A_WINDOW}"))
 }

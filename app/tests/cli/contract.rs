@@ -126,8 +126,9 @@ fn a_wrong_choice_says_what_there_is() {
 #[test]
 fn with_no_display_the_window_names_the_other_commands() {
     let message = Folder::new().refusal("cycle.ll");
-    assert_has(&message, "display");
-    assert_has(&message, "export");
+    let reason = if cfg!(feature = "window") { "no display (" } else { "--no-default-features" };
+    assert_has(&message, reason);
+    assert_has(&message, "dagscope check");
 }
 
 #[test]

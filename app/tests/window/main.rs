@@ -1,4 +1,4 @@
-//! The real binary: its window under Xvfb, and its message where there is no display.
+//! The real binary's window, under Xvfb.
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -127,15 +127,4 @@ fn the_window_reduces_its_input() {
     assert_eq!(std::fs::read_to_string(&input).unwrap(), text);
     let check = Command::new(DAGSCOPE).arg("check").arg(&reduced).output().unwrap();
     assert!(String::from_utf8_lossy(&check.stdout).contains("cross-class-copy"));
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn with_no_display_it_names_the_commands_that_need_none() {
-    let mut command = Command::new(DAGSCOPE);
-    command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
-    let output = command.output().unwrap();
-    let message = String::from_utf8_lossy(&output.stderr);
-    assert_eq!(output.status.code(), Some(2));
-    assert!(message.contains("no display") && message.contains("dagscope check"), "{message}");
 }

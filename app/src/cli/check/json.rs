@@ -4,12 +4,12 @@ use std::path::Path;
 
 use dagscope_core::Error;
 use dagscope_core::internal::LineOutcome;
-use dagscope_trace::{
-    Dag, Diagnostic, Finding, FindingKind, Location, Node, NodeClass, NodeId, Trace,
-};
+use dagscope_trace::{Diagnostic, Finding, FindingKind, Location, NodeClass, NodeId, Trace};
 use serde_json::{Map, Value, json};
 
-use super::{Report, text};
+use super::report::Report;
+use super::text;
+use crate::wording::node_label;
 
 pub(super) fn report(report: &Report) -> Value {
     let trace = &report.trace;
@@ -96,7 +96,7 @@ fn dag_json(trace: &Trace, index: usize) -> Value {
         "function": recording.function,
         "block": recording.block,
         "nodes": dag.listed_nodes().into_iter().filter(is_defined).count(),
-        "root": dag.root().and_then(|root| label(dag, root.node)),
+        "root": dag.root().and_then(|root| node_label(dag, root.node)),
         "partial": recording.partial,
         "stages": stages.collect::<Value>(),
     })
@@ -152,8 +152,4 @@ fn diagnostic_json(diagnostic: &Diagnostic) -> Value {
         "message": diagnostic.message,
         "location": diagnostic.location.as_ref().map(Location::to_string),
     })
-}
-
-pub(in crate::cli) fn label(dag: &Dag, id: NodeId) -> Option<String> {
-    dag.node(id).map(Node::label).map(|label| label.to_string())
 }

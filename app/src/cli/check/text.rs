@@ -6,7 +6,7 @@ use annotate_snippets::{Group, Level};
 use dagscope_core::internal::LineOutcome;
 use dagscope_trace::{Engine, FileRole, Finding, Location, Trace};
 
-use super::Report;
+use super::report::Report;
 use crate::cli::messages::{self, printable};
 use crate::wording::{counted, grouped, tally};
 

@@ -73,7 +73,7 @@ impl Camera {
         self.flight = None;
     }
 
-    /// Goes to `center` at once, as the user's hand does.
+    /// Goes to `center` at once, with no glide, since the user is dragging.
     pub fn place(&mut self, center: Pos2, zoom: f32) {
         self.goal = Pose { center, zoom };
         self.flight = None;
@@ -102,7 +102,7 @@ impl Camera {
     }
 
     /// Shows the whole graph if it can be read so, and else what is of interest in it.
-    pub fn frame(&mut self, graph: Rect, interest: Option<Rect>) {
+    pub fn show_legibly(&mut self, graph: Rect, interest: Option<Rect>) {
         if self.zoom_to_fit(graph) >= LEGIBLE_ZOOM {
             return self.fit(graph);
         }
@@ -126,13 +126,13 @@ impl Camera {
             let is_ill_sized =
                 wanted < self.goal.zoom || self.goal.zoom < LEGIBLE_ZOOM.min(wanted / 1.5);
             if !self.is_manual && is_ill_sized && wanted >= OVERVIEW_ZOOM {
-                self.frame(graph, Some(interest));
+                self.show_legibly(graph, Some(interest));
             } else {
                 self.reveal(graph, interest);
             }
         }
         if !self.free_area().intersects(graph) {
-            self.frame(graph, interest);
+            self.show_legibly(graph, interest);
         }
     }
 
@@ -218,7 +218,8 @@ mod tests {
     fn a_large_graph_opens_legibly_on_what_matters() {
         let mut camera = camera();
         let interest = Rect::from_min_size(pos2(100.0, 9000.0), vec2(300.0, 200.0));
-        camera.frame(Rect::from_min_size(Pos2::ZERO, vec2(2000.0, 20_000.0)), Some(interest));
+        camera
+            .show_legibly(Rect::from_min_size(Pos2::ZERO, vec2(2000.0, 20_000.0)), Some(interest));
         camera.land();
         assert!(camera.pose().zoom >= LEGIBLE_ZOOM && camera.visible().contains_rect(interest));
     }

@@ -74,13 +74,8 @@ impl Minimap {
         let seen = to_map.transform_rect(camera.visible()).expand(1.0).intersect(outer.shrink(2.0));
         let accent = paint::color(theme.palette().selection);
         if seen.is_positive() {
-            ui.painter().rect(
-                seen,
-                2,
-                accent.gamma_multiply(0.12),
-                (1.0, accent),
-                StrokeKind::Inside,
-            );
+            let fill = accent.gamma_multiply(0.12);
+            ui.painter().rect(seen, 2, fill, (1.0, accent), StrokeKind::Inside);
         }
     }
 }
@@ -95,7 +90,7 @@ fn boxes(scene: &Scene, to_map: &RectTransform, theme: Theme) -> Mesh {
             None => (paint::color(palette.muted).gamma_multiply(0.55), 1.0),
             Some(Mark::Added) => (paint::color(palette.added), 3.0),
             Some(Mark::Changed) => (paint::color(palette.changed), 3.0),
-            Some(_) => (paint::color(palette.removed).gamma_multiply(0.5), 2.0),
+            Some(Mark::Removed) => (paint::color(palette.removed).gamma_multiply(0.5), 2.0),
         };
         let area = to_map.transform_rect(paint::rect(node.rect));
         mesh.add_colored_rect(

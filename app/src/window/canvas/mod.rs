@@ -4,42 +4,41 @@ pub mod camera;
 mod minimap;
 pub mod overlays;
 pub mod paint;
-mod picture;
+mod scene_cache;
 
 use std::sync::Arc;
 
-use dagscope_picture::{Hit, Scene};
+use dagscope_picture::{Hit, Scene, View};
 use dagscope_trace::{Evidence, NodeId};
 use egui::{
-    Align2, Color32, CursorIcon, MouseWheelSource, Rect, Response, Role, Sense, Ui, Vec2,
-    WidgetInfo,
+    Color32, CursorIcon, MouseWheelSource, Rect, Response, Role, Sense, Ui, Vec2, WidgetInfo,
 };
 
 use self::camera::Camera;
 use self::minimap::Minimap;
-use self::paint::Brush;
-use self::picture::{Picture, Shown};
+use self::paint::ShapePainter;
+use self::scene_cache::{BuiltScene, SceneCache};
 use super::action::{Action, Actions};
 use super::command::{Command, Menu};
 use super::model::cursor::Cursor;
 use super::model::settings::Settings;
-use super::ui::theme::{self, Colors};
+use super::ui::theme::Colors;
 use super::ui::{syntax, widgets};
 
 /// On a narrower canvas, the legend and the minimap would hide the graph.
 const ROOMY_WIDTH: f32 = 480.0;
 const GLIDE_SECONDS: f32 = 0.26;
 /// How near the pointer must be to an edge, in points on screen.
-const REACH: f32 = 4.0;
+const HIT_DISTANCE: f32 = 4.0;
 /// The zoom for one point of a mouse wheel's scrolling, as a power of e.
 const WHEEL_ZOOM: f32 = 0.004;
 
 /// Where the camera is to go once the scene has caught up with the cursor.
 #[derive(Clone, Copy, Debug)]
-pub enum Aim {
+pub enum CameraTarget {
     Graph,
     /// As when the DAG is first shown.
-    Frame,
+    Initial,
     /// The finding, or else what the step touched.
     Interest,
     Node(NodeId),
@@ -47,20 +46,20 @@ pub enum Aim {
 
 #[derive(Default)]
 pub struct Canvas {
-    picture: Picture,
+    scenes: SceneCache,
     pub camera: Camera,
     minimap: Minimap,
     /// The scene that is giving way to the present one, and how far that has come.
     glide: Option<(Arc<Scene>, f32)>,
     /// The selected node's box in the last frame.
     anchor: Option<Rect>,
-    pub aim: Option<Aim>,
+    pub camera_target: Option<CameraTarget>,
 }
 
 impl Canvas {
     /// The scene on screen, if it is the cursor's.
     pub fn scene_of(&self, cursor: &Cursor) -> Option<&Arc<Scene>> {
-        self.picture.scene_of(cursor)
+        self.scenes.scene_of(cursor)
     }
 
     /// Fills `ui`. The nodes in `lit` get a ring, as the selection and the pins do.
@@ -79,24 +78,15 @@ impl Canvas {
         let theme = paint::scene_theme(ui.ctx());
         let painter = ui.painter_at(screen);
         painter.rect_filled(screen, 0, paint::color(theme.palette().background));
-        let say = |text: &str| {
-            painter.text(
-                screen.center(),
-                Align2::CENTER_CENTER,
-                text,
-                theme::body(),
-                Colors::of(ui).weak,
-            );
-        };
 
         self.catch_up(ui, screen, cursor, settings);
-        let scene = match self.picture.shown().map(|shown| &shown.scene) {
+        let scene = match self.scenes.shown().map(|shown| &shown.scene) {
             Some(Ok(scene)) => Arc::clone(scene),
-            Some(Err(error)) => return overlays::refusal(ui, screen, error, actions),
-            None => return say("Laying out the graph…"),
+            Some(Err(error)) => return overlays::layout_error(ui, screen, error, actions),
+            None => return overlays::first_layout(ui, screen),
         };
-        self.steer(ui, &response);
-        let hovered = self.point(&response, &scene, cursor, actions);
+        self.pan_and_zoom(ui, &response);
+        let hovered = self.handle_pointer(&response, &scene, cursor, actions);
 
         let colors = Colors::of(ui);
         let selection = paint::color(theme.palette().selection);
@@ -110,7 +100,7 @@ impl Canvas {
             .chain(pins);
         self.paint(&painter, &scene, rings);
 
-        if self.picture.is_busy() {
+        if self.scenes.is_busy() {
             overlays::busy(ui, screen);
         }
         let is_roomy = screen.width() >= ROOMY_WIDTH;
@@ -137,33 +127,35 @@ impl Canvas {
         frame.glide =
             self.glide.as_ref().map(|(from, progress)| (&**from, camera::ease(*progress)));
         frame.rings = &rings;
-        let mut brush = Brush::new(painter, self.camera.transform());
-        scene.paint(&frame, &mut |shape| brush.add(shape));
-        brush.finish();
+        let mut shapes = ShapePainter::new(painter, self.camera.transform());
+        scene.paint(&frame, &mut |shape| shapes.add(shape));
+        shapes.finish();
     }
 
     /// Takes in a new scene, aims the camera and moves the animations on.
     fn catch_up(&mut self, ui: &Ui, screen: Rect, cursor: &Cursor, settings: &Settings) {
         let resized = std::mem::replace(&mut self.camera.screen, screen).size() != screen.size();
-        if let Some(old) = self.picture.update(ui.ctx(), cursor) {
+        if let Some(old) = self.scenes.update(ui.ctx(), cursor) {
             self.change_scene(old, cursor);
         }
-        if let Some(scene) = self.picture.scene_of(cursor) {
+        if let Some(scene) = self.scenes.scene_of(cursor) {
             let (graph, interest) = (paint::rect(scene.bounds()), interest(scene, cursor));
             let box_of = |id| scene.rect_of(id).map(paint::rect);
-            match self.aim.take() {
-                Some(Aim::Graph) => self.camera.fit(graph),
-                Some(Aim::Frame) => self.camera.frame(graph, interest),
-                Some(Aim::Interest) => self.camera.fit(interest.unwrap_or(graph)),
-                Some(Aim::Node(id)) => {
-                    box_of(id).into_iter().for_each(|area| self.camera.approach(graph, area))
+            match self.camera_target.take() {
+                Some(CameraTarget::Graph) => self.camera.fit(graph),
+                Some(CameraTarget::Initial) => self.camera.show_legibly(graph, interest),
+                Some(CameraTarget::Interest) => self.camera.fit(interest.unwrap_or(graph)),
+                Some(CameraTarget::Node(id)) => {
+                    if let Some(area) = box_of(id) {
+                        self.camera.approach(graph, area);
+                    }
                 }
                 None if resized && !self.camera.is_manual => {
                     let selected = cursor
                         .selection()
                         .filter(|_| cursor.finding_here().is_none())
                         .and_then(box_of);
-                    self.camera.frame(graph, selected.or(interest));
+                    self.camera.show_legibly(graph, selected.or(interest));
                     self.camera.land();
                 }
                 None => {}
@@ -183,29 +175,22 @@ impl Canvas {
         }
     }
 
-    fn change_scene(&mut self, old: Option<Shown>, cursor: &Cursor) {
-        let Some(Shown { subject, scene: Ok(scene) }) = self.picture.shown() else { return };
+    fn change_scene(&mut self, old: Option<BuiltScene>, cursor: &Cursor) {
+        let Some(BuiltScene { key, scene: Ok(scene) }) = self.scenes.shown() else { return };
         let (graph, interest) = (paint::rect(scene.bounds()), interest(scene, cursor));
-        let old = old.filter(|old| old.subject.is_same_dag(subject));
-        let Some((was, old_scene)) = old.and_then(|old| Some((old.subject, old.scene.ok()?)))
-        else {
+        let old = old.filter(|old| old.key.is_same_dag(key));
+        let Some(BuiltScene { key: old_key, scene: Ok(old_scene) }) = old else {
             self.glide = None;
             self.camera.is_manual = false;
-            self.camera.frame(graph, interest);
+            self.camera.show_legibly(graph, interest);
             return self.camera.land();
         };
         self.glide = Some((old_scene, 0.0));
         let selected = cursor.selection().and_then(|id| scene.rect_of(id)).map(paint::rect);
-        let (before, now) = (&was.request.view, &subject.request.view);
-        let focus = |view: &dagscope_picture::View| view.focus.as_ref().map(|focus| focus.reach);
-        let kind = |view: &dagscope_picture::View| {
-            (view.layout, view.chain_only, view.merge_glue, focus(view))
-        };
-
-        if kind(before) != kind(now) {
+        if !is_same_arrangement(&old_key.request.view, &key.request.view) {
             self.camera.is_manual = false;
-            self.camera.frame(graph, selected.or(interest));
-        } else if was.trace != subject.trace {
+            self.camera.show_legibly(graph, selected.or(interest));
+        } else if old_key.trace != key.trace {
             // A reload keeps the camera, unless that would leave it looking at nothing.
             self.camera.keep_up(graph, None);
         } else if let (Some(from), Some(to)) =
@@ -218,7 +203,7 @@ impl Canvas {
     }
 
     /// A drag pans; a wheel or a pinch zooms; two fingers on a trackpad pan.
-    fn steer(&mut self, ui: &Ui, response: &Response) {
+    fn pan_and_zoom(&mut self, ui: &Ui, response: &Response) {
         let mut pan = response.drag_delta();
         if let Some(pointer) = response.hover_pos() {
             let (mut factor, scroll, source) = ui.input(|input| {
@@ -244,7 +229,7 @@ impl Canvas {
     }
 
     /// Answers clicks, and returns the node under the pointer.
-    fn point(
+    fn handle_pointer(
         &self,
         response: &Response,
         scene: &Scene,
@@ -260,7 +245,7 @@ impl Canvas {
             * response.hover_pos().filter(|_| !response.dragged())?;
         let hit = scene.hit(
             dagscope_picture::Point::new(pointer.x, pointer.y),
-            REACH / self.camera.pose().zoom,
+            HIT_DISTANCE / self.camera.pose().zoom,
         );
         let (node, click) = match hit {
             Some(Hit::Node(id)) => (Some(id), Action::Select(Some(id))),
@@ -273,31 +258,36 @@ impl Canvas {
                 let far_end = if distance(user) > distance(value.node) { user } else { value.node };
                 (Some(far_end), Action::Reveal(far_end))
             }
-            _ => (None, Action::Select(None)),
+            None => (None, Action::Select(None)),
         };
         actions.on_click(response, || click);
         if response.secondary_clicked() && node.is_some() {
             actions.push(Action::Select(node));
         }
         if response.double_clicked() {
-            actions.push(Action::Run(if node.is_some() {
-                Command::FocusAround
-            } else {
-                Command::Fit
-            }));
+            let command = if node.is_some() { Command::FocusAround } else { Command::Fit };
+            actions.push(Action::Run(command));
         }
         if let Some(line) = node.and_then(|id| cursor.dag_with(id)?.line(id)) {
-            response.clone().on_hover_cursor(CursorIcon::PointingHand).on_hover_ui_at_pointer(
-                |ui| {
-                    ui.label(syntax::highlight(&line, Colors::of(ui)));
-                    if matches!(hit, Some(Hit::Fringe(_))) {
-                        widgets::note(ui, "Click to show its neighbours too.");
-                    }
-                },
-            );
+            let response = response.clone().on_hover_cursor(CursorIcon::PointingHand);
+            response.on_hover_ui_at_pointer(|ui| {
+                ui.label(syntax::highlight(&line, Colors::of(ui)));
+                if matches!(hit, Some(Hit::Fringe(_))) {
+                    widgets::note(ui, "Click to show its neighbours too.");
+                }
+            });
         }
         node
     }
+}
+
+/// Whether nodes are about where they were, so that the camera can stay.
+fn is_same_arrangement(a: &View, b: &View) -> bool {
+    let reach = |view: &View| view.focus.as_ref().map(|focus| focus.reach);
+    a.layout == b.layout
+        && a.chain_only == b.chain_only
+        && a.merge_glue == b.merge_glue
+        && reach(a) == reach(b)
 }
 
 /// The finding or the step's edits; failing those, the step's subject.

@@ -6,7 +6,7 @@ use dagscope_trace::FindingKind;
 use egui::emath::TSTransform;
 use egui::{Align, Align2, Layout, Rect, Ui, UiBuilder, pos2, vec2};
 
-use super::paint::{self, Brush};
+use super::paint::{self, ShapePainter};
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
 use crate::window::model::cursor::Cursor;
@@ -18,7 +18,7 @@ const GAP: f32 = 8.0;
 const SWATCH: egui::Vec2 = vec2(26.0, 14.0);
 
 /// A line of controls along the top of `screen`, from the left or the right.
-pub fn strip(ui: &mut Ui, screen: Rect, from: Align) -> Ui {
+pub fn top_row(ui: &mut Ui, screen: Rect, from: Align) -> Ui {
     let layout = match from {
         Align::Max => Layout::right_to_left(Align::Min),
         _ => Layout::left_to_right(Align::Min),
@@ -55,7 +55,7 @@ pub fn view_chips(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
             Reach::Operands => "Operands of",
             Reach::Users => "Users of",
             Reach::Path => "Path between",
-            _ => "Around",
+            Reach::Around => "Around",
         };
         chips.push((format!("{what} {}", labels.join(" and ")), Action::ClearFocus));
     }
@@ -69,8 +69,9 @@ pub fn view_chips(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
         .is_some_and(|index| cursor.trace().findings[index].kind == FindingKind::GlueCycle);
     let switches =
         [Command::SchedulerView, Command::ChainOnly, Command::AllEdges, Command::ClassicLayout];
-    for command in switches.into_iter().skip(usize::from(is_glue_cycle)) {
-        if actions.state(command).on == Some(true) {
+    for command in switches {
+        let has_tabs = is_glue_cycle && command == Command::SchedulerView;
+        if !has_tabs && actions.state(command).on == Some(true) {
             chips.push((command.label().to_owned(), Action::Run(command)));
         }
     }
@@ -80,22 +81,29 @@ pub fn view_chips(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
     widgets::floating(ui).show(ui, |ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
         if is_glue_cycle {
-            for (text, merged) in [("DAG", false), (Command::SchedulerView.label(), true)] {
-                let tab = ui.selectable_label(view.merge_glue == merged, text);
-                let tab = tab.on_hover_text("The scheduler sees glued nodes as one unit, which makes the cycle real.");
-                if tab.clicked() && view.merge_glue != merged {
-                    actions.push(Action::Run(Command::SchedulerView));
-                }
-            }
+            scheduler_tabs(ui, view.merge_glue, actions);
         }
         if cursor.recording().partial {
-            widgets::chip(ui, Some(Icon::Warning), "Partial DAG", colors.changed)
-                .on_hover_text("The input shows only part of this DAG. Nodes it uses but never defines are placeholders.");
+            widgets::chip(ui, Some(Icon::Warning), "Partial DAG", colors.changed).on_hover_text(
+                "The input shows only part of this DAG. Nodes it uses but never defines are \
+                 placeholders.",
+            );
         }
         for (text, action) in chips {
-            actions.on_click(&widgets::chip(ui, Some(Icon::Close), &text, colors.accent), || action);
+            let chip = widgets::chip(ui, Some(Icon::Close), &text, colors.accent);
+            actions.on_click(&chip, || action);
         }
     });
+}
+
+fn scheduler_tabs(ui: &mut Ui, is_merged: bool, actions: &mut Actions) {
+    let meaning = "The scheduler sees glued nodes as one unit, which makes the cycle real.";
+    for (text, merges) in [("DAG", false), (Command::SchedulerView.label(), true)] {
+        let tab = ui.selectable_label(is_merged == merges, text).on_hover_text(meaning);
+        if tab.clicked() && is_merged != merges {
+            actions.push(Action::Run(Command::SchedulerView));
+        }
+    }
 }
 
 /// The entries in rows along the bottom left. Returns the place they take.
@@ -125,18 +133,21 @@ pub fn legend(ui: &Ui, screen: Rect, scene: &Scene) -> Rect {
     let frame = widgets::floating(ui).inner_margin(egui::Margin::symmetric(8, 5));
     let extent = extent.translate(origin.to_vec2());
     painter.add(frame.paint(extent));
-    let mut brush = Brush::new(&painter, TSTransform::IDENTITY);
+    let mut shapes = ShapePainter::new(&painter, TSTransform::IDENTITY);
     for (entry, offset, label) in placed {
         let swatch = Rect::from_min_size(origin + offset, SWATCH);
-        entry.paint(paint::scene_rect(swatch), theme, &mut |shape| brush.add(shape));
-        painter.galley(
-            swatch.right_center() + vec2(5.0, -label.size().y / 2.0),
-            label,
-            colors.weak,
-        );
+        entry.paint(paint::scene_rect(swatch), theme, &mut |shape| shapes.add(shape));
+        let at = swatch.right_center() + vec2(5.0, -label.size().y / 2.0);
+        painter.galley(at, label, colors.weak);
     }
-    brush.finish();
+    shapes.finish();
     frame.outer_rect(extent)
+}
+
+/// Stands in for a picture that is not there yet.
+pub fn first_layout(ui: &Ui, screen: Rect) {
+    let (text, color) = ("Laying out the graph…", Colors::of(ui).weak);
+    ui.painter_at(screen).text(screen.center(), Align2::CENTER_CENTER, text, theme::body(), color);
 }
 
 /// Says that the picture lags behind the cursor.
@@ -146,7 +157,7 @@ pub fn busy(ui: &Ui, screen: Rect) {
 }
 
 /// Why there is no picture, with the way out.
-pub fn refusal(ui: &mut Ui, screen: Rect, error: &Error, actions: &mut Actions) {
+pub fn layout_error(ui: &mut Ui, screen: Rect, error: &Error, actions: &mut Actions) {
     let place = Rect::from_center_size(screen.center(), vec2(screen.width().min(420.0), 120.0));
     let mut ui =
         ui.new_child(UiBuilder::new().max_rect(place).layout(Layout::top_down(Align::Center)));

@@ -2,6 +2,7 @@
 
 use dagscope_picture::{Align, Shape};
 use egui::emath::TSTransform;
+use egui::epaint::RectShape;
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, StrokeKind, pos2, vec2};
 
 use crate::window::ui::theme;
@@ -38,14 +39,14 @@ pub fn scene_theme(ctx: &egui::Context) -> dagscope_picture::Theme {
 }
 
 /// Paints shapes through a transform.
-pub struct Brush<'a> {
+pub struct ShapePainter<'a> {
     painter: &'a Painter,
     transform: TSTransform,
     shapes: Vec<egui::Shape>,
     flat: Vec<dagscope_picture::Point>,
 }
 
-impl<'a> Brush<'a> {
+impl<'a> ShapePainter<'a> {
     pub fn new(painter: &'a Painter, transform: TSTransform) -> Self {
         Self { painter, transform, shapes: Vec::new(), flat: Vec::new() }
     }
@@ -60,13 +61,8 @@ impl<'a> Brush<'a> {
             Shape::Rect { rect: area, radius, fill, border } => {
                 let border = border.map_or(Stroke::NONE, |border| self.stroke(border));
                 let area = self.transform * rect(area);
-                let shape = egui::epaint::RectShape::new(
-                    area,
-                    radius * zoom,
-                    color(fill),
-                    border,
-                    StrokeKind::Middle,
-                );
+                let shape =
+                    RectShape::new(area, radius * zoom, color(fill), border, StrokeKind::Middle);
                 self.shapes.push(shape.into());
             }
             Shape::Curve { points, stroke } => self.curve(points, stroke),
@@ -98,18 +94,13 @@ impl<'a> Brush<'a> {
         let mut line: Vec<Pos2> = self.flat.iter().map(|point| self.point(*point)).collect();
         line.dedup();
         let pen = self.stroke(stroke);
-        match stroke.dash.filter(|[on, _]| on * zoom >= MIN_DASH) {
+        match stroke.dash.map(|[on, off]| [on * zoom, off * zoom]).filter(|[on, _]| *on >= MIN_DASH)
+        {
             Some([on, off]) => {
                 // An edge can be a thousand screens long; only what is in view is cut into dashes.
                 let clip = self.painter.clip_rect();
                 for run in runs_within(&line, clip) {
-                    egui::Shape::dashed_line_many(
-                        &run,
-                        pen,
-                        on * zoom,
-                        off * zoom,
-                        &mut self.shapes,
-                    );
+                    egui::Shape::dashed_line_many(&run, pen, on, off, &mut self.shapes);
                 }
             }
             None => self.shapes.push(egui::Shape::line(line, pen)),

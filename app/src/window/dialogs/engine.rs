@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use dagscope_core::{BuiltinOptions, EngineChoice, LlcOptions, Options};
+use dagscope_core::{BuiltinOptions, EngineChoice, Options};
 use dagscope_llvm::RunLine;
-use dagscope_trace::{Engine, FileRole, Trace};
+use dagscope_trace::{Engine, Trace};
 use egui::{ComboBox, ScrollArea, Ui};
 
-use super::{Purpose, confirm, field, text_input, typed_path};
+use super::form::{Purpose, confirm, field, hint, text_input, typed_path};
 use crate::window::action::{Action, Actions};
+use crate::window::model::run_lines::input_ir;
+use crate::window::panels::diagnostics::target_menu;
 use crate::window::ui::theme::Colors;
 use crate::window::ui::widgets;
 
@@ -45,8 +47,7 @@ impl EngineDialog {
         });
         let rules: Vec<String> =
             options.builtin.rules.iter().map(|path| path.display().to_string()).collect();
-        let file = |role| trace.and_then(|trace| trace.file_with_role(role));
-        let ir = file(FileRole::Test).or(file(FileRole::Ir));
+        let ir = trace.and_then(input_ir);
         let asks_for_llc = options.llc.path.is_some() || !options.llc.flags.is_empty();
         Self {
             purpose,
@@ -54,12 +55,7 @@ impl EngineDialog {
             auto_is_llc: trace.map_or(asks_for_llc, |trace| trace.source.engine == Engine::Llc),
             target: options.builtin.target.clone().unwrap_or_default(),
             rules: joined(&rules),
-            llc: options
-                .llc
-                .path
-                .as_ref()
-                .map(|path| path.display().to_string())
-                .unwrap_or_default(),
+            llc: options.llc.path.clone().unwrap_or_default().display().to_string(),
             named,
             flags: joined(&flags),
             installed: dagscope_llvm::installed(),
@@ -86,12 +82,15 @@ impl EngineDialog {
         if options.is_none() {
             ui.colored_label(Colors::of(ui).error, "A quote is not closed.");
         }
-        let (verb, action): (_, fn(_) -> _) = match self.purpose {
-            Purpose::Open => ("Apply", Action::SetOptions),
-            Purpose::Compare => ("Compare", Action::CompareUnder),
-        };
-        if confirm(ui, verb, options.is_some()) {
-            actions.queue.extend(options.map(Box::new).map(action));
+        let verb = if self.purpose == Purpose::Open { "Apply" } else { "Compare" };
+        if confirm(ui, verb, options.is_some())
+            && let Some(options) = options
+        {
+            actions.push(match self.purpose {
+                Purpose::Open => Action::SetOptions(Box::new(options)),
+                Purpose::Compare => Action::CompareUnder(Box::new(options)),
+            });
+            ui.close();
         }
     }
 
@@ -104,13 +103,8 @@ impl EngineDialog {
         field(ui, "Target", |ui| {
             text_input(ui, &mut self.target, "as the file says, or a .target file", MENU_ROOM);
             ui.menu_button("Built in…", |ui| {
-                for target in dagscope_builtin::builtin_targets() {
-                    if ui
-                        .add(egui::Button::new(target.name()).shortcut_text(target.description()))
-                        .clicked()
-                    {
-                        self.target = target.name().to_owned();
-                    }
+                if let Some(name) = target_menu(ui) {
+                    self.target = name.to_owned();
                 }
             });
         });
@@ -140,7 +134,7 @@ impl EngineDialog {
                     }
                 });
                 let value = switch.values.iter().find(|value| Some(value.name) == chosen);
-                super::hint(ui, value.map_or(switch.description, |value| value.description));
+                hint(ui, value.map_or(switch.description, |value| value.description));
             });
             if chosen != was.as_deref() {
                 settings.retain(|(name, _)| name != switch.name);
@@ -164,33 +158,26 @@ impl EngineDialog {
         });
         // The open run's line is chosen in the top bar.
         if self.purpose == Purpose::Compare && !self.run_lines.is_empty() {
-            field(ui, "RUN line", |ui| {
-                let text = |index: usize| {
-                    self.run_lines.get(index).map_or(UNSET.to_owned(), RunLine::to_string)
-                };
-                let chooser =
-                    ComboBox::from_id_salt("run line").width(ui.available_width()).truncate();
-                chooser.selected_text(text(self.options.llc.run_line.unwrap_or(0))).show_ui(
-                    ui,
-                    |ui| {
-                        for index in 0..self.run_lines.len() {
-                            ui.selectable_value(
-                                &mut self.options.llc.run_line,
-                                Some(index),
-                                text(index),
-                            );
-                        }
-                    },
-                );
-            });
+            field(ui, "RUN line", |ui| self.run_line_chooser(ui));
         }
-        for ((label, _, hint), value) in NAMED_FLAGS.into_iter().zip(&mut self.named) {
-            field(ui, label, |ui| text_input(ui, value, hint, 0.0));
+        for ((label, _, example), value) in NAMED_FLAGS.into_iter().zip(&mut self.named) {
+            field(ui, label, |ui| text_input(ui, value, example, 0.0));
         }
         field(ui, "Other flags", |ui| {
             text_input(ui, &mut self.flags, "such as -O1 -fast-isel=false", 0.0)
         });
-        super::hint(ui, "These replace the RUN line's flags of the same name. No shell runs them.");
+        hint(ui, "These replace the RUN line's flags of the same name. No shell runs them.");
+    }
+
+    fn run_line_chooser(&mut self, ui: &mut Ui) {
+        let chosen = &mut self.options.llc.run_line;
+        let text = self.run_lines.get(chosen.unwrap_or(0)).map_or(UNSET.into(), RunLine::to_string);
+        let chooser = ComboBox::from_id_salt("run line").width(ui.available_width()).truncate();
+        chooser.selected_text(text).show_ui(ui, |ui| {
+            for (index, line) in self.run_lines.iter().enumerate() {
+                ui.selectable_value(chosen, Some(index), line.to_string());
+            }
+        });
     }
 
     /// The options as edited, without those of the engine that is not used, which would imply it.
@@ -211,8 +198,8 @@ impl EngineDialog {
             options.builtin.target = given(&self.target).map(|target| target.display().to_string());
             options.builtin.rules =
                 shlex::split(&self.rules)?.iter().map(|path| typed_path(path)).collect();
-            let LlcOptions { path, flags, .. } = &mut options.llc;
-            (*path, *flags) = (None, Vec::new());
+            options.llc.path = None;
+            options.llc.flags.clear();
         }
         Some(options)
     }

@@ -35,14 +35,12 @@ impl Palette {
     pub fn show(&mut self, ui: &mut Ui, cursor: Option<&Cursor>, actions: &mut Actions) {
         let [up, down, enter] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
             .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
-        let field = widgets::search_field(
-            ui,
-            &mut self.text,
-            "Type a command, a function or a step number",
-        );
+        let hint = "Type a command, a function or a step number";
+        let field = widgets::search_field(ui, &mut self.text, hint);
         field.request_focus();
         if field.changed() {
-            (self.choices, self.current) = (None, 0);
+            self.choices = None;
+            self.current = 0;
         }
         let choices =
             self.choices.get_or_insert_with(|| choices(ui.ctx(), &self.text, cursor, actions));
@@ -55,36 +53,30 @@ impl Palette {
         self.list.follow(Some(self.current));
 
         let mut chosen = enter.then_some(self.current);
-        ui.allocate_ui(
-            vec2(ui.available_width(), choices.len().min(ROWS) as f32 * ROW_HEIGHT),
-            |ui| {
-                self.list.show(ui, "choices", choices.len(), ROW_HEIGHT, |ui, index, place| {
-                    let (choice, colors) = (&choices[index], Colors::of(ui));
-                    if list::row(ui, index, place, index == self.current, &choice.label).clicked() {
-                        chosen = Some(index);
-                    }
-                    let room = widgets::paint_right(
-                        ui,
-                        place.shrink2(vec2(INSET, 0.0)),
-                        &choice.hint,
-                        theme::small(),
-                        colors.weak,
-                    );
-                    widgets::paint_left(
-                        ui,
-                        room,
-                        &choice.label,
-                        theme::body(),
-                        if choice.enabled { colors.text } else { colors.weak },
-                    );
-                });
-            },
-        );
+        let height = choices.len().min(ROWS) as f32 * ROW_HEIGHT;
+        ui.allocate_ui(vec2(ui.available_width(), height), |ui| {
+            self.list.show(ui, "choices", choices.len(), ROW_HEIGHT, |ui, index, place| {
+                if choice_row(ui, index, place, &choices[index], index == self.current) {
+                    chosen = Some(index);
+                }
+            });
+        });
         if let Some(index) = chosen.filter(|index| choices[*index].enabled) {
             actions.push(choices[index].action.clone());
             ui.close();
         }
     }
+}
+
+/// Returns whether it was clicked.
+fn choice_row(ui: &Ui, row: usize, place: egui::Rect, choice: &Choice, is_current: bool) -> bool {
+    let colors = Colors::of(ui);
+    let response = list::row(ui, row, place, is_current, &choice.label);
+    let room = place.shrink2(vec2(INSET, 0.0));
+    let room = widgets::paint_right(ui, room, &choice.hint, theme::small(), colors.weak);
+    let ink = if choice.enabled { colors.text } else { colors.weak };
+    widgets::paint_left(ui, room, &choice.label, theme::body(), ink);
+    response.clicked()
 }
 
 fn choices(
@@ -93,42 +85,32 @@ fn choices(
     cursor: Option<&Cursor>,
     actions: &Actions,
 ) -> Vec<Choice> {
-    let choice = |label: String, hint: &str, action| Choice {
-        label,
-        hint: hint.to_owned(),
-        enabled: !matches!(action, Action::Run(command) if !actions.state(command).enabled),
-        action,
+    let mut all = Vec::new();
+    let mut offer = |label: String, hint: &str, action| {
+        let enabled = !matches!(action, Action::Run(command) if !actions.state(command).enabled);
+        all.push(Choice { label, hint: hint.to_owned(), action, enabled });
     };
-    let commands = Command::all().filter(|command| *command != Command::Palette);
-    let mut all: Vec<Choice> = commands
-        .map(|command| {
-            choice(command.label().to_owned(), &command.keys_text(ctx), Action::Run(command))
-        })
-        .collect();
-    if let Some(cursor) = cursor {
-        let step = text.trim().parse().ok().filter(|step| *step <= cursor.last_step());
-        all.splice(
-            0..0,
-            step.map(|step| choice(format!("Go to step {step}"), "step", Action::Seek(step))),
-        );
-        all.extend(cursor.recording().stages().iter().map(|span| {
-            choice(
-                format!("Go to the end of {}", span.stage),
-                "stage",
-                Action::Seek(span.steps.end.saturating_sub(1)),
-            )
-        }));
-        all.extend(cursor.trace().recordings.iter().enumerate().map(|(dag, recording)| {
-            choice(
-                format!("Go to {} {}", demangled(&recording.function), recording.block),
-                "DAG",
-                Action::ShowDag(dag),
-            )
-        }));
+    if let Ok(step) = text.trim().parse()
+        && cursor.is_some_and(|cursor| step <= cursor.last_step())
+    {
+        offer(format!("Go to step {step}"), "step", Action::Seek(step));
     }
-    all.extend(Sample::all().map(|sample| {
-        choice(format!("Open {}", sample.name), "sample", Action::OpenSample(sample))
-    }));
+    for command in Command::all().filter(|command| *command != Command::Palette) {
+        offer(command.label().to_owned(), &command.keys_text(ctx), Action::Run(command));
+    }
+    if let Some(cursor) = cursor {
+        for span in cursor.recording().stages() {
+            let last = span.steps.end.saturating_sub(1);
+            offer(format!("Go to the end of {}", span.stage), "stage", Action::Seek(last));
+        }
+        for (dag, recording) in cursor.trace().recordings.iter().enumerate() {
+            let label = format!("Go to {} {}", demangled(&recording.function), recording.block);
+            offer(label, "DAG", Action::ShowDag(dag));
+        }
+    }
+    for sample in Sample::all() {
+        offer(format!("Open {}", sample.name), "sample", Action::OpenSample(sample));
+    }
 
     let text = text.to_lowercase();
     all.retain(|choice| {

@@ -2,7 +2,7 @@
 
 use egui::Ui;
 
-use super::{field, hint, text_input};
+use super::form::{field, hint, text_input, typed_path};
 use crate::window::model::settings::Settings;
 use crate::window::ui::theme;
 
@@ -28,7 +28,7 @@ pub fn show(ui: &mut Ui, settings: &mut Settings) {
     if field(ui, "Preferred llc", |ui| text_input(ui, &mut llc, "the newest on PATH", 0.0))
         .changed()
     {
-        settings.llc = (!llc.is_empty()).then(|| super::typed_path(&llc));
+        settings.llc = (!llc.is_empty()).then(|| typed_path(&llc));
     }
     hint(ui, "Used for files opened from now on, unless --llc or DAGSCOPE_LLC names another.");
 }

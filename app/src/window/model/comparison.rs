@@ -19,12 +19,12 @@ pub struct Comparison {
     pub document: Option<Document>,
     pub cursor: Option<Cursor>,
     /// How the runs differ, if they do; `None` while that is being worked out.
-    pub verdict: Option<Result<Option<String>, Error>>,
+    pub difference: Option<Result<Option<String>, Error>>,
     divergence: Memo<(u64, u64), Option<Divergence>>,
     /// The pair of traces whose divergence the cursors were last taken to.
     visited: Option<(u64, u64)>,
     /// Where the first run's cursor was when the other last followed it.
-    leader: Option<(DagKey, usize, Option<NodeId>)>,
+    followed_place: Option<(DagKey, usize, Option<NodeId>)>,
     /// The nodes that differ in the first run and in the other, while the cursors are on them.
     pub differing: [Vec<NodeId>; 2],
     /// Whether the inspector, the text pane and exports are about the other run.
@@ -53,18 +53,20 @@ impl Comparison {
             self.document.as_mut().and_then(|document| document.poll(ctx))
         {
             self.cursor = Some(Cursor::new(Arc::new(trace), 0, 0));
-            self.leader = None;
+            self.followed_place = None;
         }
         self.follow(first);
-        self.verdict = self.document.as_ref().and_then(|document| document.error.clone()).map(Err);
-        let Some(other) = self.cursor.as_ref().filter(|_| first_is_whole && self.verdict.is_none())
+        self.difference =
+            self.document.as_ref().and_then(|document| document.error.clone()).map(Err);
+        let Some(other) =
+            self.cursor.as_ref().filter(|_| first_is_whole && self.difference.is_none())
         else {
             return false;
         };
         let pair = (first.key().trace, other.key().trace);
         let (a, b) = (Arc::clone(first.trace()), Arc::clone(other.trace()));
         let answer = self.divergence.ask(ctx, pair, move |_| Ok(query::first_divergence(&a, &b)));
-        self.verdict = answer.map(|answer| match answer {
+        self.difference = answer.map(|answer| match answer {
             Ok(found) => Ok(found.as_ref().map(|found| found.message.clone())),
             Err(error) => Err(error.clone()),
         });
@@ -76,7 +78,7 @@ impl Comparison {
     }
 
     pub fn has_divergence(&self) -> bool {
-        matches!(self.verdict, Some(Ok(Some(_))))
+        matches!(self.difference, Some(Ok(Some(_))))
     }
 
     pub fn go_to_divergence(&mut self, first: &mut Cursor) {
@@ -91,15 +93,15 @@ impl Comparison {
             side.nodes.clone()
         };
         self.differing = [visit(first, &divergence.a), visit(other, &divergence.b)];
-        self.leader = Some((first.key(), first.step_index(), first.selection()));
+        self.followed_place = Some((first.key(), first.step_index(), first.selection()));
     }
 
     /// After the user has acted in the other run: selects the matching node of `first`, and leaves
     /// the other where it is until `first` moves.
     pub fn lead(&mut self, first: &mut Cursor) {
         let Some(other) = &self.cursor else { return };
-        first.select(other.selection().and_then(|id| twin(other, id, first)));
-        self.leader = Some((first.key(), first.step_index(), first.selection()));
+        first.select(other.selection().and_then(|id| matching_node(other, id, first)));
+        self.followed_place = Some((first.key(), first.step_index(), first.selection()));
         self.is_inspected = true;
     }
 
@@ -108,7 +110,7 @@ impl Comparison {
         other.view = first.view.clone();
         other.clear_focus();
         let now = (first.key(), first.step_index(), first.selection());
-        let was = self.leader.replace(now);
+        let was = self.followed_place.replace(now);
         if was == Some(now) {
             return;
         }
@@ -119,11 +121,11 @@ impl Comparison {
                 other.marks_step = other.stage() == first.stage();
             }
         }
-        other.select(first.selection().and_then(|id| twin(first, id, other)));
+        other.select(first.selection().and_then(|id| matching_node(first, id, other)));
     }
 }
 
-fn twin(from: &Cursor, id: NodeId, to: &Cursor) -> Option<NodeId> {
+fn matching_node(from: &Cursor, id: NodeId, to: &Cursor) -> Option<NodeId> {
     let pairs = query::matching_nodes(from.dag(), to.dag());
     pairs.into_iter().find(|(own, _)| *own == id).map(|(_, twin)| twin)
 }

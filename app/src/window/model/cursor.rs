@@ -1,15 +1,16 @@
 //! Where the user is in a trace: the DAG, the step, and the nodes they are following.
 
-use dagscope_trace::Stage;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use dagscope_analysis::query::{self, StepText};
 use dagscope_picture::{Focus, Reach, Request, View};
-use dagscope_trace::{Dag, Finding, Node, NodeId, Recording, StageSpan, Step, Text, Trace, Users};
+use dagscope_trace::{
+    Dag, Finding, Node, NodeId, Recording, Stage, StageSpan, Step, Text, Trace, Users,
+};
 
-use super::followed::Followed;
+use super::tracked_node::TrackedNode;
 
 /// Tells one trace from another, and one of its DAGs from the rest. It is a key for caches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,9 +30,9 @@ pub struct Cursor {
     after: Arc<Dag>,
     users: Users,
     text: Option<StepText>,
-    selection: Option<Followed>,
-    pins: Vec<Followed>,
-    focus: Vec<Followed>,
+    selection: Option<TrackedNode>,
+    pins: Vec<TrackedNode>,
+    focus: Vec<TrackedNode>,
     /// Which of several findings at one step the user asked for.
     chosen_finding: Option<usize>,
     /// The other end of the range of steps whose changes are marked.
@@ -160,11 +161,11 @@ impl Cursor {
         });
         self.after = Arc::new(after);
         self.users = self.after.users();
-        for followed in self.selection.iter_mut().chain(&mut self.pins).chain(&mut self.focus) {
-            followed.seek(&self.recording, self.step, &self.after);
+        for tracked in self.selection.iter_mut().chain(&mut self.pins).chain(&mut self.focus) {
+            tracked.seek(&self.recording, self.step, &self.after);
         }
         if let Some(focus) = &mut self.view.focus {
-            focus.nodes = self.focus.iter().filter_map(|followed| followed.now).collect();
+            focus.nodes = self.focus.iter().filter_map(|tracked| tracked.now).collect();
         }
     }
 
@@ -201,7 +202,7 @@ impl Cursor {
     }
 
     pub fn select(&mut self, id: Option<NodeId>) {
-        self.selection = id.and_then(|id| self.followed(id));
+        self.selection = id.and_then(|id| self.track(id));
     }
 
     /// What stands for each pin now, in the order they were made.
@@ -211,9 +212,10 @@ impl Cursor {
 
     pub fn toggle_pin(&mut self, id: NodeId) {
         let pinned = self.pins().position(|pin| pin == Some(id));
-        match pinned {
-            Some(index) => drop(self.pins.remove(index)),
-            None => self.pins.extend(self.followed(id)),
+        if let Some(index) = pinned {
+            self.pins.remove(index);
+        } else {
+            self.pins.extend(self.track(id));
         }
     }
 
@@ -222,7 +224,7 @@ impl Cursor {
     }
 
     pub fn set_focus(&mut self, nodes: Vec<NodeId>, reach: Reach) {
-        self.focus = nodes.iter().filter_map(|id| self.followed(*id)).collect();
+        self.focus = nodes.iter().filter_map(|id| self.track(*id)).collect();
         let mut focus = Focus::new(nodes);
         focus.reach = reach;
         self.view.focus = Some(focus);
@@ -233,10 +235,10 @@ impl Cursor {
         self.view.focus = None;
     }
 
-    fn followed(&self, id: NodeId) -> Option<Followed> {
+    fn track(&self, id: NodeId) -> Option<TrackedNode> {
         self.node(id)?;
         let step = if self.after.node(id).is_some() { self.step } else { self.step - 1 };
-        Some(Followed::new(id, step))
+        Some(TrackedNode::new(id, step))
     }
 
     /// The step that a finding in this DAG opens on.
@@ -259,12 +261,12 @@ impl Cursor {
     /// The finding to spell out: the one here, or one that lies outside any DAG and so has no step.
     pub fn finding_on_show(&self) -> Option<usize> {
         let is_placeless = |index: &usize| self.trace.findings[*index].dag.is_none();
-        self.finding_in_hand().filter(is_placeless).or(self.finding_here())
+        self.current_finding().filter(is_placeless).or(self.finding_here())
     }
 
     /// The finding that the user is looking into: the one here, the last one they chose, or the first.
-    pub fn finding_in_hand(&self) -> Option<usize> {
-        let first = (!self.trace.findings.is_empty()).then_some(0);
+    pub fn current_finding(&self) -> Option<usize> {
+        let first = if self.trace.findings.is_empty() { None } else { Some(0) };
         let placeless =
             self.chosen_finding.filter(|index| self.trace.findings[*index].dag.is_none());
         placeless.or(self.finding_here()).or(self.chosen_finding).or(first)

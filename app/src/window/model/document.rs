@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use dagscope_core::{Error, Input, Monitor, Options, Progress};
-use dagscope_trace::{Engine, FileRole, Trace};
+use dagscope_trace::{Engine, FileRole, Settings, Trace};
 
-use super::run_lines::RunLines;
-use super::watch::{PROGRAM_QUIET, TEXT_QUIET, Watch};
+use super::program;
+use super::run_lines::{RunLines, input_ir};
+use super::watch::{FileKind, Watch};
 use super::worker::Worker;
 
 /// How often a run in progress is asked for news.
@@ -25,7 +26,7 @@ pub struct Document {
     run: Option<(Worker<Trace>, Instant)>,
     watch: Option<Watch>,
     /// The files that the last good run read, beside the input.
-    dependencies: Vec<(PathBuf, Duration)>,
+    dependencies: Vec<(PathBuf, FileKind)>,
     /// Why the last run gave no trace.
     pub error: Option<Error>,
     /// Why saves will not be noticed.
@@ -94,7 +95,8 @@ impl Document {
 
     /// `None` compiles the file as it is.
     pub fn choose_run_line(&mut self, ctx: &egui::Context, index: Option<usize>) {
-        (self.options.llc.run_line, self.options.llc.ignore_run_lines) = (index, index.is_none());
+        self.options.llc.run_line = index;
+        self.options.llc.ignore_run_lines = index.is_none();
         self.start(ctx);
     }
 
@@ -123,7 +125,7 @@ impl Document {
 
     /// Notices saves, and hands over what the run has produced since the last call.
     pub fn poll(&mut self, ctx: &egui::Context) -> Option<Loaded> {
-        if self.watch.as_ref().is_some_and(|watch| watch.take_change(ctx)) {
+        if self.watch.as_ref().is_some_and(Watch::take_change) {
             self.reload(ctx);
         }
         let Some((worker, start)) = &self.run else {
@@ -145,7 +147,7 @@ impl Document {
                 self.run_lines = RunLines::default();
             } else {
                 let is_stale = std::mem::take(&mut self.run_lines_are_stale);
-                self.run_lines.take_in(trace, &self.options, is_stale);
+                self.run_lines.note_run(trace, &self.options, is_stale);
                 self.run_lines.poll(ctx);
             }
         }
@@ -154,7 +156,8 @@ impl Document {
     }
 
     fn start(&mut self, ctx: &egui::Context) {
-        (self.run, self.cancelled) = (None, false);
+        self.run = None;
+        self.cancelled = false;
         // Watching first, so that a save during the run is not missed.
         self.watch_files(ctx);
         let (input, options) = (self.input.clone(), self.options.clone());
@@ -169,41 +172,35 @@ impl Document {
 
     fn note_files(&mut self, trace: &Trace) {
         // Standard input cannot be read twice, but the IR that came through it is in the trace.
-        let ir = trace.file_with_role(FileRole::Test).or(trace.file_with_role(FileRole::Ir));
-        if let (Input::Stdin, Some(ir)) = (&self.input, ir) {
+        if let (Input::Stdin, Some(ir)) = (&self.input, input_ir(trace)) {
             self.input = Input::text(self.input.name(), &ir.text);
         }
-        let read = trace
-            .files
-            .iter()
-            .filter(|file| matches!(file.role, FileRole::Target | FileRole::Rules));
-        let mut files: Vec<_> = read.map(|file| (PathBuf::from(&*file.name), TEXT_QUIET)).collect();
-        if trace.source.engine == Engine::Llc {
-            files.extend(
-                trace.source.command().first().and_then(program).map(|llc| (llc, PROGRAM_QUIET)),
-            );
+        let mut files = Vec::new();
+        for file in &trace.files {
+            if matches!(file.role, FileRole::Target | FileRole::Rules) {
+                files.push((PathBuf::from(&*file.name), FileKind::Text));
+            }
+        }
+        if let Some(Settings::Llc { program, .. }) = &trace.source.settings {
+            files.extend(program::find(program).map(|llc| (llc, FileKind::Program)));
         }
         files.retain(|(file, _)| file.is_file());
         self.dependencies = files;
     }
 
     fn watch_files(&mut self, ctx: &egui::Context) {
-        let builtin = &self.options.builtin;
-        let target = builtin.target.iter().map(PathBuf::from);
+        let mut texts = Vec::from_iter(self.path().map(Path::to_owned));
+        texts.extend(self.options.builtin.rules.iter().cloned());
+        // A target, or the place of an error, need not be a file.
         let blamed = self.error.iter().flat_map(Error::diagnostics);
-        let blamed = blamed
-            .filter_map(|diagnostic| Some(PathBuf::from(&*diagnostic.location.as_ref()?.file)));
-        let named =
-            self.path().map(Path::to_owned).into_iter().chain(builtin.rules.iter().cloned());
+        let blamed = blamed.filter_map(|diagnostic| Some(&*diagnostic.location.as_ref()?.file));
+        let names = blamed.chain(self.options.builtin.target.as_deref());
+        texts.extend(names.map(PathBuf::from).filter(|file| file.is_file()));
+
         let mut files = self.dependencies.clone();
-        files.extend(
-            named
-                .chain(target.chain(blamed).filter(|file| file.is_file()))
-                .map(|file| (file, TEXT_QUIET)),
-        );
-        files.extend(
-            self.options.llc.path.iter().filter_map(program).map(|llc| (llc, PROGRAM_QUIET)),
-        );
+        files.extend(texts.into_iter().map(|file| (file, FileKind::Text)));
+        let llc = self.options.llc.path.as_ref().and_then(program::find);
+        files.extend(llc.map(|llc| (llc, FileKind::Program)));
         // A pipe's writer counts as a change, yet what it wrote cannot be read again.
         files.retain(|(file, _)| file.is_file() || !file.exists());
 
@@ -213,14 +210,4 @@ impl Document {
         };
         self.watch_error = watched.err().map(|error| error.to_string());
     }
-}
-
-/// The file that running `name` would start.
-pub fn program(name: impl AsRef<Path>) -> Option<PathBuf> {
-    let name = name.as_ref();
-    if name.components().count() > 1 {
-        return Some(name.to_owned());
-    }
-    let path = std::env::var_os("PATH")?;
-    std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file())
 }

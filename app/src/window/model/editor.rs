@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use dagscope_core::Error;
 
-use super::document::program;
+use super::program;
 
 /// Editors with a window of their own, tried in order when no command is set.
 const KNOWN: [(&str, &str); 7] = [
@@ -36,7 +36,7 @@ pub fn open(command: &str, file: &Path, line: u32) -> Result<(), Error> {
 }
 
 fn installed() -> Result<String, Error> {
-    let known = KNOWN.iter().find(|(name, _)| program(name).is_some());
+    let known = KNOWN.iter().find(|(name, _)| program::find(name).is_some());
     known
         .map(|(name, arguments)| format!("{name} {arguments}"))
         .ok_or_else(|| Error::new("no editor was found; name one under File, Preferences"))

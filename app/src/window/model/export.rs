@@ -41,27 +41,29 @@ impl ExportKind {
 
     pub fn of(path: &Path) -> Option<Self> {
         let extension = path.extension()?;
-        Self::ALL.iter().find(|row| extension.eq_ignore_ascii_case(row.1)).map(|row| row.0)
+        let (kind, ..) =
+            Self::ALL.iter().find(|(_, own, ..)| extension.eq_ignore_ascii_case(own))?;
+        Some(*kind)
     }
 
     pub fn extension(self) -> &'static str {
-        Self::ALL.iter().find(|row| row.0 == self).map_or("", |row| row.1)
+        Self::ALL.iter().find(|(kind, ..)| *kind == self).map_or("", |(_, extension, ..)| extension)
     }
 }
 
 /// All that an export may need, owned, so that it can be written off the UI thread.
-pub struct Snapshot {
+pub struct ExportSource {
     pub trace: Arc<Trace>,
     pub request: Request,
     /// The picture on screen, so that the file has the layout that the user sees.
     pub scene: Option<Arc<Scene>>,
     pub finding: Option<usize>,
     pub theme: Theme,
-    /// What was opened, and how.
-    pub origin: (Input, Options),
+    pub input: Input,
+    pub options: Options,
 }
 
-impl Snapshot {
+impl ExportSource {
     pub fn scene(&self) -> Result<Arc<Scene>, Error> {
         self.scene
             .clone()
@@ -70,7 +72,7 @@ impl Snapshot {
 
     /// Returns a line for the user.
     pub fn write(&self, kind: ExportKind, path: &Path, monitor: &Monitor) -> Result<String, Error> {
-        self.origin.0.protect_from(path, &self.origin.1, Some(&self.trace))?;
+        self.input.protect_from(path, &self.options, Some(&self.trace))?;
         let save = |bytes: &[u8]| write_file(path, |file| file.write_all(bytes));
         let mut remark = String::new();
         match kind {
@@ -85,7 +87,7 @@ impl Snapshot {
                 write_report(&self.trace, &self.report_request(), self.theme, path)?
             }
             ExportKind::Reduced => {
-                let ir = reduce(&self.origin.0, &self.origin.1, path, monitor)?;
+                let ir = reduce(&self.input, &self.options, path, monitor)?;
                 save(ir.as_bytes())?;
                 let so_far = if monitor.is_cancelled() { ", the least so far" } else { "" };
                 remark = format!(": {}{so_far}", counted(ir.lines().count(), "line"));
@@ -94,7 +96,7 @@ impl Snapshot {
         Ok(format!("Wrote {}{remark}", path.display()))
     }
 
-    /// The finding in hand at its own step, wherever the user has wandered since.
+    /// The current finding at its own step, wherever the user has wandered since.
     fn report_request(&self) -> Request {
         let finding = self.finding.map(|index| &self.trace.findings[index]);
         let mut request = match finding.and_then(|finding| finding.dag.zip(finding.step)) {

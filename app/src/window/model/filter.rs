@@ -29,15 +29,18 @@ pub struct Filter {
 impl Filter {
     pub fn update(&mut self, ctx: &egui::Context, cursor: &Cursor) {
         if self.text.trim().is_empty() {
-            (self.found, self.error) = (Memo::default(), None);
+            self.found = Memo::default();
+            self.error = None;
             return;
         }
         let (recording, text) = (Arc::clone(cursor.recording()), self.text.clone());
         let answer = self
             .found
             .ask(ctx, (cursor.key(), text.clone()), move |_| Ok(parse(&text)?.find(&recording)));
-        self.error = answer
-            .and_then(|answer| Some(answer.as_ref().err()?.diagnostics().first()?.message.clone()));
+        self.error = match answer {
+            Some(Err(error)) => error.diagnostics().first().map(|first| first.message.clone()),
+            Some(Ok(_)) | None => None,
+        };
     }
 
     /// The steps that match, rising; `None` while nothing is filtered.

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use dagscope_core::{Error, Monitor};
 
-use super::worker::{Worker, finished};
+use super::worker::Worker;
 
 /// A quick answer is waited for, so that it appears in the frame that asked.
-pub const PATIENCE: Duration = Duration::from_millis(10);
+pub const MAX_WAIT: Duration = Duration::from_millis(10);
 
 pub struct Memo<K, V> {
     question: Option<K>,
@@ -30,18 +30,22 @@ impl<K: PartialEq, V: Send + 'static> Memo<K, V> {
         work: impl FnOnce(&Monitor) -> Result<V, Error> + Send + 'static,
     ) -> Option<&Result<V, Error>> {
         if self.question.as_ref() == Some(&question) {
-            self.answer = finished(&mut self.worker).or(self.answer.take());
+            if let Some(answer) = self.worker.as_ref().and_then(Worker::poll) {
+                self.answer = Some(answer);
+                self.worker = None;
+            }
             return self.answer.as_ref();
         }
-        (self.question, self.answer) = (None, None);
+        self.question = None;
+        self.answer = None;
         // Not all work can be cancelled, and typing asks a question for each key, so one at a time.
         if let Some(outdated) = &self.worker {
             outdated.monitor().cancel();
-            drop(outdated.poll()?);
+            let _outdated_answer = outdated.poll()?;
         }
         let worker = Worker::spawn(ctx, Monitor::default(), work);
-        self.answer = worker.wait(PATIENCE);
-        self.worker = self.answer.is_none().then_some(worker);
+        self.answer = worker.wait(MAX_WAIT);
+        self.worker = if self.answer.is_none() { Some(worker) } else { None };
         self.question = Some(question);
         self.answer.as_ref()
     }

@@ -13,7 +13,7 @@ use crate::position::{PositionRequest, failed_dag};
 
 /// What the command line asked to see first.
 #[derive(Clone, Default)]
-pub struct Opening {
+pub struct InitialView {
     pub position: PositionRequest,
     /// Labels of the nodes to focus on.
     pub focus: Vec<String>,
@@ -23,44 +23,50 @@ pub struct Opening {
 pub struct Navigation {
     pub cursor: Option<Cursor>,
     /// Holds until a whole trace has been opened on it, or the user moves.
-    opening: Option<Opening>,
+    initial_view: Option<InitialView>,
     /// Where the user last was by their own choice. A run that fails early may lack that place,
     /// and the next one have it again.
-    home: Option<Cursor>,
+    chosen_place: Option<Cursor>,
     /// The last whole trace, and the one before it.
     whole: Option<Arc<Trace>>,
     pub previous: Option<Arc<Trace>>,
 }
 
 impl Navigation {
-    pub fn new(opening: Opening) -> Self {
-        Self { cursor: None, opening: Some(opening), home: None, whole: None, previous: None }
+    pub fn new(initial_view: InitialView) -> Self {
+        Self {
+            cursor: None,
+            initial_view: Some(initial_view),
+            chosen_place: None,
+            whole: None,
+            previous: None,
+        }
     }
 
     /// The cursor, for the user to move. Later traces open where it is left.
-    pub fn steer(&mut self) -> Option<&mut Cursor> {
+    pub fn cursor_to_move(&mut self) -> Option<&mut Cursor> {
         let cursor = self.cursor.as_mut()?;
-        (self.opening, self.home) = (None, None);
+        self.initial_view = None;
+        self.chosen_place = None;
         Some(cursor)
     }
 
     /// The error that has taken the user's function out of a newer trace. That trace would lose
     /// their place over a typing mistake, so it is better not adopted.
-    pub fn obstacle(&self, trace: &Trace) -> Option<Error> {
-        let cursor =
-            self.cursor.as_ref().filter(|cursor| self.opening.is_none() && cursor.has_graph())?;
-        let is_kept = trace
-            .recordings
-            .iter()
-            .any(|recording| recording.function == cursor.recording().function);
+    pub fn error_that_drops_function(&self, trace: &Trace) -> Option<Error> {
+        let cursor = self.cursor.as_ref()?;
+        let function = &cursor.recording().function;
+        let is_kept = trace.recordings.iter().any(|recording| recording.function == *function);
+        if is_kept || self.initial_view.is_some() || !cursor.has_graph() {
+            return None;
+        }
         let is_old =
             |message: &str| cursor.trace().diagnostics.iter().any(|old| old.message == message);
-        let mut errors =
-            (trace.diagnostics.iter()).filter(|diagnostic| diagnostic.gap == Some(Gap::LeftOut));
-        errors.find(|error| !is_kept && !is_old(&error.message)).cloned().map(Error::from)
+        let mut errors = trace.diagnostics.iter().filter(|error| error.gap == Some(Gap::LeftOut));
+        errors.find(|error| !is_old(&error.message)).cloned().map(Error::from)
     }
 
-    /// Moves to a newer trace. The error says what of the opening could not be found in it.
+    /// Moves to a newer trace. The error says what of the initial view could not be found in it.
     pub fn adopt(&mut self, loaded: Loaded) -> Result<(), Error> {
         let (trace, is_whole) = match loaded {
             Loaded::Partial(trace) if trace.recordings.is_empty() => return Ok(()),
@@ -70,14 +76,21 @@ impl Navigation {
         if is_whole {
             self.previous = self.whole.replace(Arc::clone(&trace));
         }
-        if let Some(opening) = &self.opening {
-            let opened = open_on(self.cursor.insert(first_view(&trace)), opening);
-            self.opening.take_if(|_| is_whole);
-            return if is_whole { opened } else { Ok(()) };
+        if let Some(initial_view) = &self.initial_view {
+            let opened = open_on(self.cursor.insert(first_view(&trace)), initial_view);
+            // What a partial trace lacks may still come.
+            if !is_whole {
+                return Ok(());
+            }
+            self.initial_view = None;
+            return opened;
         }
-        self.home =
-            self.home.take().or_else(|| self.cursor.clone()).filter(|home| home.step().is_some());
-        match self.home.as_ref().and_then(|home| carry_over(home, &trace)) {
+        self.chosen_place = self
+            .chosen_place
+            .take()
+            .or_else(|| self.cursor.clone())
+            .filter(|chosen_place| chosen_place.step().is_some());
+        match self.chosen_place.as_ref().and_then(|chosen_place| carry_over(chosen_place, &trace)) {
             Some(cursor) => self.cursor = Some(cursor),
             None if is_whole => self.cursor = Some(first_view(&trace)),
             // The old trace stays until the new one reaches the user's function.
@@ -95,11 +108,11 @@ fn first_view(trace: &Arc<Trace>) -> Cursor {
     Cursor::new(Arc::clone(trace), dag, opening_step(trace, dag))
 }
 
-fn open_on(cursor: &mut Cursor, opening: &Opening) -> Result<(), Error> {
-    cursor.view = opening.view.clone();
-    if opening.position != PositionRequest::default() {
-        let position = opening.position.resolve(cursor.trace())?;
-        let step = if opening.position.at.is_some() {
+fn open_on(cursor: &mut Cursor, initial_view: &InitialView) -> Result<(), Error> {
+    cursor.view = initial_view.view.clone();
+    if initial_view.position != PositionRequest::default() {
+        let position = initial_view.position.resolve(cursor.trace())?;
+        let step = if initial_view.position.at.is_some() {
             position.step
         } else {
             opening_step(cursor.trace(), position.dag)
@@ -112,7 +125,7 @@ fn open_on(cursor: &mut Cursor, opening: &Opening) -> Result<(), Error> {
             .find(label)
             .ok_or_else(|| Error::new(format!("there is no node {label} at this step")))
     };
-    let nodes: Vec<_> = opening.focus.iter().map(find).collect::<Result<_, _>>()?;
+    let nodes: Vec<_> = initial_view.focus.iter().map(find).collect::<Result<_, _>>()?;
     if !nodes.is_empty() {
         cursor.set_focus(nodes, Reach::Around);
     }

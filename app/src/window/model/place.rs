@@ -1,9 +1,8 @@
 //! Finding the same place again in another run, where every index and id may have changed.
 
-use dagscope_trace::StageSpan;
 use std::sync::Arc;
 
-use dagscope_trace::{NodeId, Recording, Step, Trace};
+use dagscope_trace::{NodeId, Recording, StageSpan, Step, Trace};
 
 use super::cursor::Cursor;
 
@@ -54,7 +53,7 @@ fn same_dag(old: &Cursor, trace: &Trace) -> Option<usize> {
     alike.take(earlier + 1).last().or_else(|| trace.recordings.iter().position(in_function))
 }
 
-/// Who was looking at a finding wants to see whether it is still there.
+/// A user who was looking at a finding wants to see whether it is still there.
 fn same_finding(old: &Cursor, trace: &Trace, dag: usize) -> Option<usize> {
     let was = &old.trace().findings[old.finding_here()?];
     let mut findings = trace.findings.iter().filter(|finding| finding.dag == Some(dag));

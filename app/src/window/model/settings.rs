@@ -35,7 +35,7 @@ impl Pane {
         match role {
             FileRole::Ir | FileRole::Test => Self::Ir,
             FileRole::Log => Self::Log,
-            _ => Self::Source,
+            FileRole::Target | FileRole::Rules => Self::Source,
         }
     }
 }

@@ -6,40 +6,52 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+use notify_debouncer_mini::notify::{self, RecommendedWatcher, RecursiveMode};
+use notify_debouncer_mini::{
+    Config, DebounceEventResult, DebouncedEventBatch, DebouncedEventKind, Debouncer,
+    new_debouncer_opt,
+};
 
 /// How long a text file must be left alone before it is read.
-pub const TEXT_QUIET: Duration = Duration::from_millis(30);
-/// A linker pauses while it writes a program.
-pub const PROGRAM_QUIET: Duration = Duration::from_secs(1);
-/// A file that has gone is probably being replaced.
-const MISSING_QUIET: Duration = Duration::from_millis(600);
+const SHORT_QUIET: Duration = Duration::from_millis(30);
+/// A linker pauses while it writes a program, and a file that has gone is probably being replaced.
+const LONG_QUIET: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum FileKind {
+    Text,
+    Program,
+}
 
 #[derive(Default)]
 struct Shared {
-    files: Vec<(PathBuf, Duration)>,
-    due: Option<Instant>,
+    files: Vec<(PathBuf, FileKind)>,
+    has_changed: bool,
 }
 
 impl Shared {
-    /// How long to wait after `event`, if it concerns a watched file or a folder above one.
-    fn quiet_after(&self, event: &Event) -> Option<Duration> {
-        if matches!(event.kind, EventKind::Access(_)) {
-            return None;
-        }
-        let concerns = |file: &Path| event.paths.iter().any(|path| file.starts_with(path));
-        let touched = self.files.iter().filter(|(file, _)| event.need_rescan() || concerns(file));
-        touched
-            .map(|(file, quiet)| if file.exists() { *quiet } else { MISSING_QUIET.max(*quiet) })
-            .max()
+    /// Whether a batch from the debouncer with this quiet time calls for a reload.
+    fn is_due(&self, batch: &DebouncedEventBatch, quiet: Duration) -> bool {
+        // Any other batch says that events were lost.
+        let DebouncedEventBatch::Events(events) = batch else { return true };
+        let mut settled = events.iter().filter(|event| event.kind == DebouncedEventKind::Any);
+        settled.any(|event| self.quiet_time(&event.path) == Some(quiet))
+    }
+
+    /// How long to wait after a change to `path`, if it is a watched file or a folder above one.
+    fn quiet_time(&self, path: &Path) -> Option<Duration> {
+        let (file, kind) = self.files.iter().find(|(file, _)| file.starts_with(path))?;
+        let is_saved_text = *kind == FileKind::Text && file == path && file.exists();
+        Some(if is_saved_text { SHORT_QUIET } else { LONG_QUIET })
     }
 }
 
 /// Watches a set of files.
 pub struct Watch {
-    watcher: RecommendedWatcher,
+    /// A debouncer has one quiet time, so there is one for each.
+    debouncers: Vec<Debouncer<RecommendedWatcher>>,
     folders: BTreeSet<PathBuf>,
     shared: Arc<Mutex<Shared>>,
 }
@@ -47,23 +59,26 @@ pub struct Watch {
 impl Watch {
     pub fn new(ctx: &egui::Context) -> notify::Result<Self> {
         let shared = Arc::new(Mutex::new(Shared::default()));
-        let (ctx, noticed) = (ctx.clone(), Arc::clone(&shared));
-        let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
-            let mut shared = lock(&noticed);
-            if let Some(quiet) = event.ok().and_then(|event| shared.quiet_after(&event)) {
-                shared.due = Some(Instant::now() + quiet);
-                drop(shared);
-                ctx.request_repaint_after(quiet);
-            }
-        })?;
-        Ok(Self { watcher, folders: BTreeSet::new(), shared })
+        let mut debouncers = Vec::new();
+        for quiet in [SHORT_QUIET, LONG_QUIET] {
+            let (ctx, shared) = (ctx.clone(), Arc::clone(&shared));
+            let on_batch = move |batch: DebounceEventResult| {
+                if batch.is_ok_and(|batch| lock(&shared).is_due(&batch, quiet)) {
+                    lock(&shared).has_changed = true;
+                    ctx.request_repaint();
+                }
+            };
+            let config = Config::default().with_timeout(quiet).with_batch_mode(false);
+            debouncers.push(new_debouncer_opt(config, on_batch)?);
+        }
+        Ok(Self { debouncers, folders: BTreeSet::new(), shared })
     }
 
-    /// Watches these files and no others, each with the time it must be quiet.
-    pub fn set(&mut self, files: &[(PathBuf, Duration)]) -> notify::Result<()> {
-        let files: Vec<(PathBuf, Duration)> = files
+    /// Watches these files and no others.
+    pub fn set(&mut self, files: &[(PathBuf, FileKind)]) -> notify::Result<()> {
+        let files: Vec<(PathBuf, FileKind)> = files
             .iter()
-            .flat_map(|(file, quiet)| spellings(file).map(|path| (path, *quiet)))
+            .flat_map(|(file, kind)| spellings(file).map(|path| (path, *kind)))
             .collect();
         let folders: BTreeSet<PathBuf> = files
             .iter()
@@ -71,25 +86,22 @@ impl Watch {
             .map(Path::to_owned)
             .collect();
         lock(&self.shared).files = files;
-        for folder in self.folders.difference(&folders) {
-            // A folder that was deleted is no longer watched anyway.
-            let _ = self.watcher.unwatch(folder);
+        let old_folders = std::mem::replace(&mut self.folders, folders);
+        for watcher in self.debouncers.iter_mut().map(Debouncer::watcher) {
+            for folder in old_folders.difference(&self.folders) {
+                // A folder that was deleted is no longer watched anyway.
+                let _ = watcher.unwatch(folder);
+            }
+            for folder in &self.folders {
+                watcher.watch(folder, RecursiveMode::NonRecursive)?;
+            }
         }
-        self.folders = folders;
-        let mut folders = self.folders.iter();
-        folders.try_for_each(|folder| self.watcher.watch(folder, RecursiveMode::NonRecursive))
+        Ok(())
     }
 
     /// Whether a file has changed and settled since the last call.
-    pub fn take_change(&self, ctx: &egui::Context) -> bool {
-        let Some(due) = lock(&self.shared).due else { return false };
-        let left = due.saturating_duration_since(Instant::now());
-        if left.is_zero() {
-            lock(&self.shared).due = None;
-        } else {
-            ctx.request_repaint_after(left);
-        }
-        left.is_zero()
+    pub fn take_change(&self) -> bool {
+        std::mem::take(&mut lock(&self.shared).has_changed)
     }
 }
 
@@ -102,4 +114,26 @@ fn spellings(file: &Path) -> impl Iterator<Item = PathBuf> {
 
 fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Instant;
+
+    use super::*;
+
+    #[test]
+    fn a_program_is_reported_only_after_the_long_quiet_time() {
+        let folder = tempfile::tempdir().unwrap();
+        let llc = folder.path().join("llc");
+        let mut watch = Watch::new(&egui::Context::default()).unwrap();
+        watch.set(&[(llc.clone(), FileKind::Program)]).unwrap();
+        let start = Instant::now();
+        std::fs::write(&llc, "linked").unwrap();
+        while !watch.take_change() {
+            assert!(start.elapsed() < 60 * LONG_QUIET, "the change was not noticed");
+            std::thread::sleep(SHORT_QUIET);
+        }
+        assert!(start.elapsed() >= LONG_QUIET);
+    }
 }

@@ -46,9 +46,9 @@ impl<T> Worker<T> {
         self.result.try_recv().ok()
     }
 
-    /// The result, if it comes within `patience`.
-    pub fn wait(&self, patience: Duration) -> Option<Result<T, Error>> {
-        self.result.recv_timeout(patience).ok()
+    /// The result, if it comes within `timeout`.
+    pub fn wait(&self, timeout: Duration) -> Option<Result<T, Error>> {
+        self.result.recv_timeout(timeout).ok()
     }
 }
 
@@ -56,13 +56,6 @@ impl<T> Drop for Worker<T> {
     fn drop(&mut self) {
         self.monitor.cancel();
     }
-}
-
-/// The result of the worker in `slot` if it is ready, which empties the slot.
-pub fn finished<T>(slot: &mut Option<Worker<T>>) -> Option<Result<T, Error>> {
-    let result = slot.as_ref()?.poll()?;
-    *slot = None;
-    Some(result)
 }
 
 fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {

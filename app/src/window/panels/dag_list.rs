@@ -5,7 +5,6 @@ use egui::{Frame, Margin, Ui, vec2};
 
 use crate::window::action::{Action, Actions};
 use crate::window::model::cursor::Cursor;
-use crate::window::ui::icons::Icon;
 use crate::window::ui::list::{self, List};
 use crate::window::ui::theme::{self, Colors, ROW_HEIGHT};
 use crate::window::ui::widgets::{self, INSET};
@@ -15,14 +14,14 @@ use crate::wording;
 const SEARCHABLE: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum RowKind {
     Function,
     Block,
     OnlyBlock,
 }
 
 struct Row {
-    kind: Kind,
+    kind: RowKind,
     dag: usize,
     severity: Option<Severity>,
 }
@@ -50,14 +49,14 @@ impl DagList {
                     .show(ui, |ui| widgets::caption(ui, "Functions"));
             }
         });
-        let key = Some((cursor.key().trace, self.search.to_lowercase()));
-        if let Some((_, search)) = key.as_ref().filter(|_| key != self.built_for) {
-            self.rows = rows(trace, search);
-            self.built_for = key;
+        let key = (cursor.key().trace, self.search.to_lowercase());
+        if self.built_for.as_ref() != Some(&key) {
+            self.rows = rows(trace, &key.1);
+            self.built_for = Some(key);
         }
 
         let first = self.rows.partition_point(|row| row.dag < cursor.dag_index());
-        let is_current = |row: &Row| row.dag == cursor.dag_index() && row.kind != Kind::Function;
+        let is_current = |row: &Row| row.dag == cursor.dag_index() && row.kind != RowKind::Function;
         self.list.follow(
             (first..self.rows.len().min(first + 2)).find(|index| is_current(&self.rows[*index])),
         );
@@ -90,7 +89,7 @@ fn show_row(
         ("", Some(number)) => format!("%bb.{number}"),
         (name, _) => name.to_owned(),
     };
-    let name = if row.kind == Kind::Function {
+    let name = if row.kind == RowKind::Function {
         function.to_string()
     } else {
         format!("{function} {block}")
@@ -98,36 +97,24 @@ fn show_row(
     let response = list::row(ui, index, place, current, name.trim_end());
     let mut room = place.shrink2(vec2(INSET, 0.0));
     if let Some(severity) = row.severity {
-        Icon::Dot.paint(
-            ui.painter(),
-            room.right_center() - vec2(4.0, 0.0),
-            colors.severity(severity),
-        );
-        room.max.x -= 14.0;
-    } else if row.kind != Kind::Function {
-        room = widgets::paint_right(
-            ui,
-            room,
-            &wording::grouped(recording.step_count()),
-            theme::small(),
-            colors.weak,
-        );
+        room = list::severity_dot(ui, room, severity);
+    } else if row.kind != RowKind::Function {
+        let steps = wording::grouped(recording.step_count());
+        room = widgets::paint_right(ui, room, &steps, theme::small(), colors.weak);
     }
     let ink = if current { colors.strong } else { colors.text };
-    if row.kind == Kind::Block {
+    if row.kind == RowKind::Block {
         widgets::paint_left(ui, room.with_min_x(room.left() + INSET), &block, theme::body(), ink);
     } else {
         room = widgets::paint_left(ui, room, &function, theme::bold(theme::BODY_SIZE), ink);
     }
-    if row.kind == Kind::OnlyBlock {
+    if row.kind == RowKind::OnlyBlock {
         widgets::paint_left(ui, room, &block, theme::body(), colors.weak);
     }
     response.on_hover_ui(|ui| {
         widgets::prose(ui, &name);
-        widgets::note(
-            ui,
-            &format!("DAG {}, {}", row.dag, wording::counted(recording.step_count(), "step")),
-        );
+        let steps = wording::counted(recording.step_count(), "step");
+        widgets::note(ui, &format!("DAG {}, {steps}", row.dag));
     })
 }
 
@@ -154,12 +141,10 @@ fn rows(trace: &Trace, search: &str) -> Vec<Row> {
             .filter(|dag| whole || has(&trace.recordings[*dag].block))
             .collect();
         start += function.len();
-        let kind = if function.len() == 1 { Kind::OnlyBlock } else { Kind::Block };
-        rows.extend(dags.first().filter(|_| kind == Kind::Block).map(|&dag| Row {
-            kind: Kind::Function,
-            dag,
-            severity: None,
-        }));
+        let kind = if function.len() == 1 { RowKind::OnlyBlock } else { RowKind::Block };
+        if let (RowKind::Block, Some(&dag)) = (kind, dags.first()) {
+            rows.push(Row { kind: RowKind::Function, dag, severity: None });
+        }
         rows.extend(dags.iter().map(|&dag| Row { kind, dag, severity: severities[dag] }));
     }
     rows

@@ -3,7 +3,7 @@
 use dagscope_core::{Error, Input};
 use dagscope_trace::{Diagnostic, Location};
 use egui::text::LayoutJob;
-use egui::{Frame, Label, Popup, RichText, ScrollArea, Stroke, TextFormat, Ui};
+use egui::{Color32, Frame, Label, Popup, RichText, ScrollArea, Stroke, TextFormat, Ui};
 
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
@@ -28,7 +28,7 @@ pub fn location_link(ui: &mut Ui, location: &Location, actions: &mut Actions) {
 
 pub fn list(ui: &mut Ui, diagnostics: &[Diagnostic], max_height: f32, actions: &mut Actions) {
     ScrollArea::vertical().max_height(max_height).auto_shrink([false, true]).show(ui, |ui| {
-        widgets::few_of(ui, "diagnostics", diagnostics.len(), 20, |ui, index| {
+        widgets::folded_rows(ui, "diagnostics", diagnostics.len(), 20, |ui, index| {
             ui.spacing_mut().item_spacing.y = 5.0;
             if index > 0 {
                 ui.separator();
@@ -47,16 +47,22 @@ pub fn error(ui: &mut Ui, error: &Error, max_height: f32, actions: &mut Actions)
     }
     if error.lacks_target() {
         let button = widgets::primary_button(ui, "Lower it as a built-in target…");
-        Popup::menu(&button).show(|ui| {
-            for target in dagscope_builtin::builtin_targets() {
-                let item = egui::Button::new(target.name()).shortcut_text(target.description());
-                actions.on_click(&ui.add(item), || Action::LowerAs(target.name()));
-            }
-        });
+        Popup::menu(&button).show(|ui| actions.queue.extend(target_menu(ui).map(Action::LowerAs)));
     }
 }
 
-/// The same, as a card over the last good trace.
+/// A menu item for each built-in target. Returns the name of the one that was clicked.
+pub fn target_menu(ui: &mut Ui) -> Option<&'static str> {
+    let mut clicked = None;
+    for target in dagscope_builtin::builtin_targets() {
+        if ui.add(egui::Button::new(target.name()).shortcut_text(target.description())).clicked() {
+            clicked = Some(target.name());
+        }
+    }
+    clicked
+}
+
+/// Why a run gave no trace, as a card over the last good trace.
 pub fn stale_banner(ui: &mut Ui, found: &Error, actions: &mut Actions) {
     let colors = Colors::of(ui);
     let frame = widgets::floating(ui)
@@ -65,7 +71,7 @@ pub fn stale_banner(ui: &mut Ui, found: &Error, actions: &mut Actions) {
         .shadow(ui.visuals().popup_shadow);
     frame.show(ui, |ui| {
         error(ui, found, 170.0, actions);
-        let note = |ui: &mut Ui| drop(ui.weak("The graph is from the last good run."));
+        let note = |ui: &mut Ui| ui.weak("The graph is from the last good run.");
         widgets::sides(ui, note, |ui| actions.button(ui, Command::Engine, "Engine…"));
     });
 }
@@ -77,23 +83,7 @@ pub fn show(ui: &mut Ui, diagnostic: &Diagnostic, actions: &mut Actions) {
         ui.vertical(|ui| {
             widgets::prose(ui, &diagnostic.message);
             if let Some(location) = &diagnostic.location {
-                if let Some(excerpt) = &diagnostic.excerpt {
-                    Frame::new()
-                        .fill(Colors::of(ui).bar)
-                        .corner_radius(RADIUS)
-                        .inner_margin(6)
-                        .show(ui, |ui| {
-                            ui.take_available_width();
-                            ui.add(Label::new(marked(ui, excerpt, location, color)).wrap());
-                        });
-                }
-                let place = RichText::new(location.to_string()).color(Colors::of(ui).accent);
-                let link =
-                    ui.add(Label::new(place).wrap().selectable(false).sense(egui::Sense::click()));
-                let link = link
-                    .on_hover_cursor(egui::CursorIcon::PointingHand)
-                    .on_hover_text("Open in editor");
-                actions.on_click(&link, || Action::Edit((*location.file).into(), location.line));
+                place(ui, location, diagnostic.excerpt.as_deref(), color, actions);
             }
             if let Some(help) = &diagnostic.help {
                 widgets::note(ui, help);
@@ -108,8 +98,22 @@ pub fn show(ui: &mut Ui, diagnostic: &Diagnostic, actions: &mut Actions) {
     });
 }
 
+fn place(ui: &mut Ui, at: &Location, line: Option<&str>, color: Color32, actions: &mut Actions) {
+    let colors = Colors::of(ui);
+    if let Some(line) = line {
+        Frame::new().fill(colors.bar).corner_radius(RADIUS).inner_margin(6).show(ui, |ui| {
+            ui.take_available_width();
+            ui.add(Label::new(underlined(ui, line, at, color)).wrap());
+        });
+    }
+    let label = Label::new(RichText::new(at.to_string()).color(colors.accent));
+    let link = ui.add(label.wrap().selectable(false).sense(egui::Sense::click()));
+    let link = link.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text("Open in editor");
+    actions.on_click(&link, || Action::Edit((*at.file).into(), at.line));
+}
+
 /// The line, with the characters that are meant underlined.
-fn marked(ui: &Ui, line: &str, location: &Location, color: egui::Color32) -> LayoutJob {
+fn underlined(ui: &Ui, line: &str, location: &Location, color: Color32) -> LayoutJob {
     let colors = Colors::of(ui);
     let start = location.column.saturating_sub(1) as usize;
     let length = if location.column == 0 { 0 } else { location.length.max(1) as usize };
@@ -117,23 +121,15 @@ fn marked(ui: &Ui, line: &str, location: &Location, color: egui::Color32) -> Lay
     let plain = TextFormat::simple(theme::code(), colors.text);
     let meant = TextFormat { color, underline: Stroke::new(1.5, color), ..plain.clone() };
 
-    let mut job = LayoutJob::default();
-    job.append(
-        &format!("{}  ", location.line),
-        0.0,
-        TextFormat { color: colors.weak, ..plain.clone() },
-    );
-    job.append(
-        part(start.saturating_sub(CONTEXT_CHARS), start.min(CONTEXT_CHARS)).trim_start(),
-        0.0,
-        plain.clone(),
-    );
+    let number = format!("{}  ", location.line);
+    let before = part(start.saturating_sub(CONTEXT_CHARS), start.min(CONTEXT_CHARS));
     // A missing token is marked in the space after the line.
-    job.append(
-        &format!("{:1$}", part(start, length.min(CONTEXT_CHARS)), length.min(1)),
-        0.0,
-        meant,
-    );
+    let token = format!("{:1$}", part(start, length.min(CONTEXT_CHARS)), length.min(1));
+
+    let mut job = LayoutJob::default();
+    job.append(&number, 0.0, TextFormat { color: colors.weak, ..plain.clone() });
+    job.append(before.trim_start(), 0.0, plain.clone());
+    job.append(&token, 0.0, meant);
     job.append(&part(start + length, CONTEXT_CHARS), 0.0, plain);
     job
 }

@@ -34,49 +34,51 @@ pub fn headline(kind: FindingKind) -> &'static str {
 }
 
 pub fn card(ui: &mut Ui, cursor: &Cursor, finding: &Finding, actions: &mut Actions) {
+    let card = widgets::card(Colors::of(ui).severity(finding.severity));
+    card.show(ui, |ui| details(ui, cursor, finding, actions));
+}
+
+fn details(ui: &mut Ui, cursor: &Cursor, finding: &Finding, actions: &mut Actions) {
     let color = Colors::of(ui).severity(finding.severity);
-    widgets::card(color).show(ui, |ui| {
-        ui.take_available_width();
-        ui.horizontal_wrapped(|ui| {
-            widgets::icon(ui, Icon::Warning, color);
-            ui.label(RichText::new(headline(finding.kind)).font(theme::bold(14.0)).color(color))
-                .on_hover_text(format!("{}[{}]", finding.severity.name(), finding.kind.name()));
+    ui.take_available_width();
+    ui.horizontal_wrapped(|ui| {
+        widgets::icon(ui, Icon::Warning, color);
+        ui.label(RichText::new(headline(finding.kind)).font(theme::bold(14.0)).color(color))
+            .on_hover_text(format!("{}[{}]", finding.severity.name(), finding.kind.name()));
+    });
+    widgets::prose(ui, &finding.message);
+    if !finding.nodes.is_empty() {
+        nodes(ui, finding, actions);
+    }
+    if let (Some(line), []) = (finding.ir_line, &finding.nodes[..]) {
+        let link = widgets::link(ui, &format!("Line {line} of the IR"));
+        actions.on_click(&link, || Action::ShowLine(Pane::Ir, line));
+    }
+    // The step below links to its own code.
+    let own = cursor.step().and_then(|step| step.cause.location.as_ref());
+    if let Some(location) = finding.location.as_ref().filter(|location| Some(*location) != own) {
+        location_link(ui, location, actions);
+    }
+    related_steps(ui, cursor, finding, actions);
+    if !finding.notes.is_empty() {
+        // The notes of a cycle or a loop spell out what the graph and the period show.
+        let few = if finding.cycle.is_empty() && finding.period.is_none() { 4 } else { 0 };
+        widgets::folded_rows(ui, "Show the details", finding.notes.len(), few, |ui, index| {
+            widgets::note(ui, &finding.notes[index]);
+            ui.add_space(2.0);
         });
-        widgets::prose(ui, &finding.message);
-        if !finding.nodes.is_empty() {
-            nodes(ui, finding, actions);
+    }
+    let failure = cursor.recording().failure.as_ref();
+    if let Some(failure) =
+        failure.filter(|failure| failure.node == finding.nodes.first().map(|node| node.id))
+    {
+        attempts(ui, "Nearest misses", &failure.attempts, 4, actions);
+    }
+    ui.horizontal_wrapped(|ui| {
+        actions.button(ui, Command::Report, Command::Report.label());
+        if actions.state(Command::Reduce).enabled && cursor.finding_on_show() == Some(0) {
+            actions.button(ui, Command::Reduce, Command::Reduce.label());
         }
-        if let (Some(line), []) = (finding.ir_line, &finding.nodes[..]) {
-            let link = widgets::link(ui, &format!("Line {line} of the IR"));
-            actions.on_click(&link, || Action::ShowLine(Pane::Ir, line));
-        }
-        // The step below links to its own code.
-        let own = cursor.step().and_then(|step| step.cause.location.as_ref());
-        if let Some(location) = finding.location.as_ref().filter(|location| Some(*location) != own)
-        {
-            location_link(ui, location, actions);
-        }
-        related_steps(ui, cursor, finding, actions);
-        if !finding.notes.is_empty() {
-            // The notes of a cycle or a loop spell out what the graph and the period show.
-            let few = if finding.cycle.is_empty() && finding.period.is_none() { 4 } else { 0 };
-            widgets::few_of(ui, "Show the details", finding.notes.len(), few, |ui, index| {
-                widgets::note(ui, &finding.notes[index]);
-                ui.add_space(2.0);
-            });
-        }
-        let failure = cursor.recording().failure.as_ref();
-        if let Some(failure) =
-            failure.filter(|failure| failure.node == finding.nodes.first().map(|node| node.id))
-        {
-            attempts(ui, "Nearest misses", &failure.attempts, 4, actions);
-        }
-        ui.horizontal_wrapped(|ui| {
-            actions.button(ui, Command::Report, Command::Report.label());
-            if actions.state(Command::Reduce).enabled && cursor.finding_on_show() == Some(0) {
-                actions.button(ui, Command::Reduce, Command::Reduce.label());
-            }
-        });
     });
 }
 
@@ -98,7 +100,7 @@ fn nodes(ui: &mut Ui, finding: &Finding, actions: &mut Actions) {
 
 fn related_steps(ui: &mut Ui, cursor: &Cursor, finding: &Finding, actions: &mut Actions) {
     if !finding.related.is_empty() {
-        widgets::few_of(ui, "related", finding.related.len(), 4, |ui, index| {
+        widgets::folded_rows(ui, "related", finding.related.len(), 4, |ui, index| {
             let related = &finding.related[index];
             let link = widgets::link(ui, &format!("Step {} {}", related.step, related.role));
             actions.on_click(&link, || Action::Seek(related.step));
@@ -107,7 +109,7 @@ fn related_steps(ui: &mut Ui, cursor: &Cursor, finding: &Finding, actions: &mut 
     }
     if let Some(period) = finding.period.as_ref().filter(|period| !period.is_empty()) {
         widgets::caption(ui, "One period of the loop");
-        widgets::few_of(ui, "period", period.len(), 6, |ui, offset| {
+        widgets::folded_rows(ui, "period", period.len(), 6, |ui, offset| {
             let index = period.start + offset;
             let name = cursor.recording().step(index).map_or("", |step| &step.cause.name);
             let entry =
@@ -125,29 +127,25 @@ pub fn others(ui: &mut Ui, cursor: &Cursor, except: Option<usize>, actions: &mut
     if listed.is_empty() {
         return;
     }
-    widgets::few_of(ui, "findings", listed.len(), 3, |ui, row| {
+    widgets::folded_rows(ui, "findings", listed.len(), 3, |ui, row| {
         let finding = &trace.findings[listed[row]];
-        let elsewhere = finding
-            .dag
-            .filter(|dag| *dag != cursor.dag_index())
-            .and_then(|dag| trace.recordings.get(dag));
-        let place = match (elsewhere, finding.step) {
-            (Some(recording), _) => format!(" in {}", recording.title()),
-            (None, Some(step)) => format!(" at step {step}"),
-            (None, None) => {
-                finding.function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default()
-            }
-        };
+        let text = format!("{}{}", headline(finding.kind), whereabouts(cursor, finding));
         let color = Colors::of(ui).severity(finding.severity);
-        let chip = widgets::chip(
-            ui,
-            Some(Icon::Warning),
-            &format!("{}{place}", headline(finding.kind)),
-            color,
-        );
+        let chip = widgets::chip(ui, Some(Icon::Warning), &text, color);
         actions
             .on_click(&chip.on_hover_text(&finding.message), || Action::ShowFinding(listed[row]));
         ui.add_space(2.0);
     });
     ui.add_space(4.0);
+}
+
+fn whereabouts(cursor: &Cursor, finding: &Finding) -> String {
+    let other_dag = finding.dag.filter(|dag| *dag != cursor.dag_index());
+    if let Some(recording) = other_dag.and_then(|dag| cursor.trace().recordings.get(dag)) {
+        format!(" in {}", recording.title())
+    } else if let Some(step) = finding.step {
+        format!(" at step {step}")
+    } else {
+        finding.function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default()
+    }
 }

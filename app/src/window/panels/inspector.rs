@@ -31,33 +31,30 @@ impl Inspector {
                     scrolled(ui, "node", 0, |ui| self.node.show(ui, cursor, actions));
                 });
         }
-        scrolled(ui, "step", 10, |ui| {
-            // Flags are suggested when much of the input was not traced, which must not be missed.
-            let mut messages = cursor.trace().diagnostics.iter().filter(|_| cursor.has_graph());
-            if let Some(message) = messages.find(|message| !message.suggested_arguments.is_empty())
-            {
-                widgets::card(Colors::of(ui).severity(message.severity))
-                    .show(ui, |ui| diagnostics::show(ui, message, actions));
-            }
-            let findings = &cursor.trace().findings;
-            let here = cursor.finding_on_show();
-            if let Some(index) = here {
-                findings::card(ui, cursor, &findings[index], actions);
-                ui.add_space(2.0);
-            }
-            findings::others(ui, cursor, here, actions);
-            step_view::show(ui, cursor, actions);
-            if cursor.has_graph() && !cursor.has_selection() {
-                ui.add_space(10.0);
-                ui.label(
-                    RichText::new(
-                        "Click a node for its history, and for why no rule applies to it.",
-                    )
-                    .small()
-                    .weak(),
-                );
-            }
-        });
+        scrolled(ui, "step", 10, |ui| findings_and_step(ui, cursor, actions));
+    }
+}
+
+fn findings_and_step(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
+    // Flags are suggested when much of the input was not traced, which must not be missed.
+    let mut messages = cursor.trace().diagnostics.iter();
+    if cursor.has_graph()
+        && let Some(message) = messages.find(|message| !message.suggested_arguments.is_empty())
+    {
+        widgets::card(Colors::of(ui).severity(message.severity))
+            .show(ui, |ui| diagnostics::show(ui, message, actions));
+    }
+    let here = cursor.finding_on_show();
+    if let Some(index) = here {
+        findings::card(ui, cursor, &cursor.trace().findings[index], actions);
+        ui.add_space(2.0);
+    }
+    findings::others(ui, cursor, here, actions);
+    step_view::show(ui, cursor, actions);
+    if cursor.has_graph() && !cursor.has_selection() {
+        ui.add_space(10.0);
+        let hint = "Click a node for its history, and for why no rule applies to it.";
+        ui.label(RichText::new(hint).small().weak());
     }
 }
 

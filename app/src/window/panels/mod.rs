@@ -7,6 +7,7 @@ pub mod findings;
 pub mod inspector;
 mod node_view;
 pub mod notices;
+mod progress;
 pub mod step_list;
 mod step_view;
 pub mod timeline;

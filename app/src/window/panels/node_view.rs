@@ -140,15 +140,12 @@ fn connections(ui: &mut Ui, cursor: &Cursor, id: NodeId, actions: &mut Actions) 
     };
     if !node.operands().is_empty() {
         section(ui, "Operands");
-        widgets::few_of(ui, "operands", node.operands().len(), 6, |ui, index| {
+        widgets::folded_rows(ui, "operands", node.operands().len(), 6, |ui, index| {
             let value = node.operands()[index];
             let mut text = dag.operand_text(value);
             if let Some(operand) = dag.node(value.node).filter(|operand| !operand.is_leaf()) {
-                text = format!(
-                    "{text} {} = {}",
-                    dag.type_name(value).unwrap_or("?"),
-                    operand.opcode()
-                );
+                let ty = dag.type_name(value).unwrap_or("?");
+                text = format!("{text} {ty} = {}", operand.opcode());
             }
             entry(ui, &index.to_string(), &text, value.node);
         });
@@ -156,23 +153,20 @@ fn connections(ui: &mut Ui, cursor: &Cursor, id: NodeId, actions: &mut Actions) 
     let uses = cursor.users().of(id);
     if !uses.is_empty() {
         section(ui, "Users");
-        widgets::few_of(ui, "users", uses.len(), 6, |ui, index| {
+        widgets::folded_rows(ui, "users", uses.len(), 6, |ui, index| {
             let used = uses[index];
             let Some(user) = cursor.node(used.user) else { return };
             let ty = dag.type_name(used.value).unwrap_or("?");
-            entry(
-                ui,
-                "",
-                &format!("{} {} ; {ty}, operand {}", user.label(), user.opcode(), used.operand),
-                used.user,
-            );
+            let text =
+                format!("{} {} ; {ty}, operand {}", user.label(), user.opcode(), used.operand);
+            entry(ui, "", &text, used.user);
         });
     }
 }
 
 fn events(ui: &mut Ui, cursor: &Cursor, history: &History, ir: &[String], actions: &mut Actions) {
     let (colors, recording) = (Colors::of(ui), cursor.recording());
-    widgets::few_of(ui, "ir", ir.len(), 2, |ui, index| {
+    widgets::folded_rows(ui, "ir", ir.len(), 2, |ui, index| {
         let entry =
             widgets::code_entry(ui, ("IR", colors.accent), &ir[index], Color32::TRANSPARENT);
         actions.on_click(&entry, || Action::ShowLine(Pane::Ir, history.ir_lines[index]));
@@ -180,35 +174,21 @@ fn events(ui: &mut Ui, cursor: &Cursor, history: &History, ir: &[String], action
     let past = history.events.partition_point(|event| event.step < cursor.step_index());
     let (earlier, events) = history.events.split_at(past.saturating_sub(EVENTS_SHOWN / 2));
     if let Some(first) = earlier.first() {
-        let link = widgets::link(
-            ui,
-            &format!(
-                "{} earlier, from step {}",
-                wording::grouped(earlier.len()),
-                wording::grouped(first.step)
-            ),
-        );
+        let [count, step] = [earlier.len(), first.step].map(wording::grouped);
+        let link = widgets::link(ui, &format!("{count} earlier, from step {step}"));
         actions.on_click(&link, || Action::Visit { step: first.step, node: first.node });
     }
-    widgets::few_of(ui, "events", events.len(), EVENTS_SHOWN, |ui, index| {
+    widgets::folded_rows(ui, "events", events.len(), EVENTS_SHOWN, |ui, index| {
         let event = &events[index];
-        let entry = widgets::text_entry(
-            ui,
-            &event.step.to_string(),
-            &event.text,
-            event.step == cursor.step_index(),
-        );
-        let entry = entry.on_hover_ui(|ui| {
-            ui.label(
-                recording
-                    .step(event.step)
-                    .map(|step| format!("{}: {}", recording.stage_of(event.step), step.cause.name))
-                    .unwrap_or_default(),
-            );
-        });
+        let is_current = event.step == cursor.step_index();
+        let mut entry = widgets::text_entry(ui, &event.step.to_string(), &event.text, is_current);
+        if let Some(step) = recording.step(event.step) {
+            let stage = recording.stage_of(event.step);
+            entry = entry.on_hover_text(format!("{stage}: {}", step.cause.name));
+        }
         actions.on_click(&entry, || Action::Visit { step: event.step, node: event.node });
     });
-    widgets::few_of(ui, "instructions", history.instructions.len(), 4, |ui, index| {
+    widgets::folded_rows(ui, "instructions", history.instructions.len(), 4, |ui, index| {
         let Some(instruction) = recording.instructions.get(history.instructions[index]) else {
             return;
         };

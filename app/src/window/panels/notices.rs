@@ -89,7 +89,9 @@ impl Notices {
             }
             (None, None) => {}
         }
-        self.current.take_if(|_| is_dismissed);
+        if is_dismissed {
+            self.current = None;
+        }
     }
 }
 
@@ -104,11 +106,8 @@ fn line(ctx: &Context, icon: Icon, text: &str, add_buttons: impl FnOnce(&mut Ui)
             .shadow(ui.visuals().popup_shadow);
         frame.show(ui, |ui| {
             ui.horizontal(|ui| {
-                widgets::icon(
-                    ui,
-                    icon,
-                    if icon == Icon::Warning { colors.error } else { colors.added },
-                );
+                let color = if icon == Icon::Warning { colors.error } else { colors.added };
+                widgets::icon(ui, icon, color);
                 ui.scope(|ui| {
                     ui.set_max_width(600.0);
                     widgets::prose(ui, text);

@@ -58,17 +58,14 @@ impl StepList {
             let Some(section) = sections.iter().rfind(|section| section.row <= row) else { return };
             if row > section.row {
                 let item = section.items.start + row - section.row - 1;
-                step_row(
-                    ui,
-                    row,
-                    place,
-                    cursor,
-                    matches.map_or(item, |found| found[item]),
-                    actions,
-                );
+                let step = matches.map_or(item, |found| found[item]);
+                step_row(ui, row, place, cursor, step, actions);
             } else if stage_row(ui, place, section, cursor, actions) {
-                folded.retain(|stage| *stage != section.span.stage);
-                folded.extend(section.is_open.then(|| section.span.stage.clone()));
+                if section.is_open {
+                    folded.push(section.span.stage.clone());
+                } else {
+                    folded.retain(|stage| *stage != section.span.stage);
+                }
             }
         });
     }
@@ -91,21 +88,16 @@ impl StepList {
         } else if let Some(found) = filter.matches() {
             ui.add_space(4.0);
             let buttons = |ui: &mut Ui| {
-                actions
-                    .on_click(&widgets::icon_button(ui, Icon::Close, "Clear the filter"), || {
-                        Action::SetFilter(String::new())
-                    });
+                let clear = widgets::icon_button(ui, Icon::Close, "Clear the filter");
+                actions.on_click(&clear, || Action::SetFilter(String::new()));
                 actions.icon(ui, Command::NextMatch, Icon::Down);
                 actions.icon(ui, Command::PreviousMatch, Icon::Up);
             };
-            widgets::sides(
-                ui,
-                |ui| drop(ui.weak(format!(" {}", wording::counted(found.len(), "step")))),
-                buttons,
-            );
+            let count = format!(" {}", wording::counted(found.len(), "step"));
+            widgets::sides(ui, |ui| ui.weak(count), buttons);
         } else if !filter.text.trim().is_empty() {
             ui.add_space(4.0);
-            widgets::sides(ui, |ui| drop(ui.weak(" Searching…")), |_| {});
+            widgets::sides(ui, |ui| ui.weak(" Searching…"), |_| {});
         }
     }
 
@@ -166,13 +158,8 @@ fn stage_row(
     let room = widgets::paint_right(ui, room, &count, theme::small(), colors.weak);
     let color =
         colors.stage(&span.stage).gamma_multiply(if span.steps.is_empty() { 0.65 } else { 1.0 });
-    widgets::paint_left(
-        ui,
-        room.with_min_x(room.left() + 14.0),
-        span.stage.name(),
-        theme::bold(12.0),
-        color,
-    );
+    let label = room.with_min_x(room.left() + 14.0);
+    widgets::paint_left(ui, label, span.stage.name(), theme::bold(12.0), color);
     if span.steps.is_empty() {
         return false;
     }
@@ -183,11 +170,8 @@ fn stage_row(
         WidgetInfo::labeled(egui::Role::Button, true, format!("{verb} {}", span.stage))
     });
     let icon = if section.is_open { Icon::Down } else { Icon::Right };
-    icon.paint(
-        ui.painter(),
-        room.left_center() + vec2(4.0, 0.0),
-        if fold.hovered() { colors.strong } else { colors.weak },
-    );
+    let ink = if fold.hovered() { colors.strong } else { colors.weak };
+    icon.paint(ui.painter(), room.left_center() + vec2(4.0, 0.0), ink);
     fold.clicked()
 }
 
@@ -203,11 +187,8 @@ fn step_row(
     let Some(step) = recording.step(index) else { return };
     let current = index == cursor.step_index();
     if !current && cursor.marked_steps().contains(&index) {
-        ui.painter().rect_filled(
-            place.shrink2(vec2(4.0, 0.0)),
-            0,
-            colors.selected.gamma_multiply(0.4),
-        );
+        let tint = colors.selected.gamma_multiply(0.4);
+        ui.painter().rect_filled(place.shrink2(vec2(4.0, 0.0)), 0, tint);
     }
     let response =
         list::row(ui, row, place, current, &format!("Step {index}: {}", step.cause.name));
@@ -223,35 +204,20 @@ fn step_row(
     let mut room = place.shrink2(vec2(INSET, 0.0));
     let digits = cursor.last_step().max(10).ilog10() as f32 + 1.0;
     let gutter = room.with_max_x(room.left() + 6.0 + 6.5 * digits);
-    widgets::paint_right(
-        ui,
-        gutter,
-        &index.to_string(),
-        egui::FontId::monospace(10.5),
-        colors.weak,
-    );
+    let font = egui::FontId::monospace(10.5);
+    widgets::paint_right(ui, gutter, &index.to_string(), font, colors.weak);
     room.min.x = gutter.right() + 7.0;
     if let Some(finding) =
         cursor.trace().findings.iter().find(|finding| cursor.step_of(finding) == Some(index))
     {
-        Icon::Dot.paint(
-            ui.painter(),
-            room.right_center() - vec2(4.0, 0.0),
-            colors.severity(finding.severity),
-        );
-        room.max.x -= 14.0;
+        room = list::severity_dot(ui, room, finding.severity);
     }
     if step.evidence >= Evidence::Inferred && *step.cause.name != *step.evidence.name() {
         room = widgets::paint_right(ui, room, step.evidence.name(), theme::small(), colors.changed);
     }
-    let subject = subject(recording, step);
-    room = widgets::paint_left(
-        ui,
-        room,
-        &step.cause.name,
-        theme::body(),
-        if current { colors.strong } else { colors.text },
-    );
+    let subject = subject_name(recording, step);
+    let ink = if current { colors.strong } else { colors.text };
+    room = widgets::paint_left(ui, room, &step.cause.name, theme::body(), ink);
     widgets::paint_left(ui, room, &subject, theme::small(), colors.weak);
     response.on_hover_ui(|ui| {
         ui.strong(format!("{} {subject}", step.cause.name));
@@ -262,7 +228,7 @@ fn step_row(
 }
 
 /// The node that a step is about, such as `t22 store`, as far as it is known without seeking.
-pub fn subject(recording: &Recording, step: &Step) -> String {
+pub fn subject_name(recording: &Recording, step: &Step) -> String {
     let node = step.subject.and_then(|id| {
         let edit = step.edits().iter().find(|edit| edit.node_id() == Some(id));
         edit.and_then(|edit| edit.before().or(edit.after()))

@@ -53,7 +53,7 @@ pub fn show(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
             cursor.recording().instructions.get(detail.emitted.clone()).unwrap_or_default();
         if !emitted.is_empty() {
             section(ui, "Emitted");
-            widgets::few_of(ui, "emitted", emitted.len(), 6, |ui, index| {
+            widgets::folded_rows(ui, "emitted", emitted.len(), 6, |ui, index| {
                 let colors = Colors::of(ui);
                 let entry =
                     widgets::code_entry(ui, ("", colors.weak), &emitted[index].text, colors.bar);
@@ -109,7 +109,7 @@ fn evidence(evidence: Evidence) -> Option<(&'static str, &'static str)> {
         Evidence::Dump => {
             Some(("from the dump", "Only a dump shows this, so its cause and moment are unknown."))
         }
-        _ => None,
+        Evidence::Observed => None,
     }
 }
 
@@ -127,7 +127,7 @@ fn changes(ui: &mut Ui, stage: &Stage, step: &Step, text: &StepText, actions: &m
             continue;
         }
         section(ui, name);
-        widgets::few_of(ui, name, lines.len(), 6, |ui, index| {
+        widgets::folded_rows(ui, name, lines.len(), 6, |ui, index| {
             let (id, line) = &lines[index];
             let edit = step.edits().iter().find(|edit| edit.node_id() == Some(*id));
             let is_change =
@@ -151,13 +151,11 @@ pub fn attempts(ui: &mut Ui, name: &str, attempts: &[Attempt], few: usize, actio
     }
     let is_match_trace = attempts.iter().all(|attempt| attempt.name.is_empty());
     section(ui, if is_match_trace { "Match trace" } else { name });
-    widgets::few_of(ui, name, attempts.len(), few, |ui, index| {
+    widgets::folded_rows(ui, name, attempts.len(), few, |ui, index| {
         let attempt = &attempts[index];
         if attempt.name.is_empty() {
-            ui.add(
-                egui::Label::new(RichText::new(&*attempt.outcome).font(theme::code()).weak())
-                    .wrap(),
-            );
+            let line = RichText::new(&*attempt.outcome).font(theme::code()).weak();
+            ui.add(egui::Label::new(line).wrap());
             return;
         }
         match &attempt.location {
@@ -165,7 +163,9 @@ pub fn attempts(ui: &mut Ui, name: &str, attempts: &[Attempt], few: usize, actio
                 let link = widgets::link(ui, &attempt.name).on_hover_text(location.to_string());
                 actions.on_click(&link, || Action::ShowLocation(location.clone()));
             }
-            None => drop(ui.strong(&*attempt.name)),
+            None => {
+                ui.strong(&*attempt.name);
+            }
         }
         widgets::prose(ui, &attempt.outcome);
         ui.add_space(4.0);
@@ -177,22 +177,21 @@ fn stack(ui: &mut Ui, frames: &[Frame], actions: &mut Actions) {
         return;
     }
     section(ui, "Stack");
-    widgets::few_of(ui, "stack", frames.len(), 6, |ui, index| {
+    widgets::folded_rows(ui, "stack", frames.len(), 6, |ui, index| {
         let frame = &frames[index];
-        let name =
-            frame.function.split('(').find(|part| part.contains("::") && !part.ends_with("::"));
-        let name =
-            name.map_or(&*frame.function, |name| name.trim_start_matches("anonymous namespace)::"));
-        let name = name.trim_start_matches("llvm::");
-        ui.add(
-            egui::Label::new(RichText::new(name).font(theme::code()))
-                .truncate()
-                .show_tooltip_when_elided(false),
-        )
-        .on_hover_text(&*frame.function);
+        let name = RichText::new(short_name(&frame.function)).font(theme::code());
+        let label = egui::Label::new(name).truncate().show_tooltip_when_elided(false);
+        ui.add(label).on_hover_text(&*frame.function);
         if let Some(location) = &frame.location {
             location_link(ui, location, actions);
         }
         ui.add_space(2.0);
     });
+}
+
+/// A C++ function without its parameters and LLVM's namespaces.
+fn short_name(function: &str) -> &str {
+    let name = function.split('(').find(|part| part.contains("::") && !part.ends_with("::"));
+    let name = name.map_or(function, |name| name.trim_start_matches("anonymous namespace)::"));
+    name.trim_start_matches("llvm::")
 }

@@ -3,7 +3,7 @@
 //! Every stage is wide enough for its name, and the steps share the rest, so that a short stage
 //! can be hit beside one of a million steps. The wheel zooms in.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use dagscope_trace::{Stage, StageSpan};
 use egui::{Align2, Painter, Rect, Sense, Shape, Stroke, Ui, WidgetInfo, pos2, vec2};
@@ -66,6 +66,10 @@ impl Scale {
         }) as f32
     }
 
+    fn extent(&self, steps: &Range<usize>) -> RangeInclusive<f32> {
+        self.x(steps.start, 0.0)..=self.x(steps.end - 1, 1.0)
+    }
+
     fn step_at(&self, x: f32) -> usize {
         let band = self.bands.iter().rfind(|band| band.left <= f64::from(x));
         band.map_or(0, |band| {
@@ -101,13 +105,8 @@ impl Timeline {
             let (place, _) = ui
                 .allocate_exact_size(vec2(42.0 + 14.0 * last.len() as f32, HEIGHT), Sense::hover());
             let text = format!("{} / {last}", wording::grouped(cursor.step_index()));
-            ui.painter().text(
-                place.center(),
-                Align2::CENTER_CENTER,
-                text,
-                theme::code(),
-                Colors::of(ui).text,
-            );
+            let ink = Colors::of(ui).text;
+            ui.painter().text(place.center(), Align2::CENTER_CENTER, text, theme::code(), ink);
             self.track(ui, cursor, matches, actions);
         });
     }
@@ -135,43 +134,15 @@ impl Timeline {
             paint_band(ui, &painter, &scale, band, lane, cursor.step_index());
         }
         if cursor.range_from.is_some() {
-            let steps = cursor.marked_steps();
-            let range = Rect::from_x_y_ranges(
-                scale.x(steps.start, 0.0)..=scale.x(steps.end - 1, 1.0),
-                lane.y_range(),
-            );
-            painter.rect(
-                range,
-                3,
-                colors.accent.gamma_multiply(0.2),
-                (1.0, colors.accent),
-                egui::StrokeKind::Inside,
-            );
+            let range = Rect::from_x_y_ranges(scale.extent(&cursor.marked_steps()), lane.y_range());
+            let fill = colors.accent.gamma_multiply(0.2);
+            painter.rect(range, 3, fill, (1.0, colors.accent), egui::StrokeKind::Inside);
         }
         paint_matches(&painter, &scale, matches, lane, colors);
         let x = scale.x(cursor.step_index(), 0.5);
-        painter.rect_filled(
-            Rect::from_x_y_ranges(x - 1.0..=x + 1.0, lane.y_range().expand(3.0)),
-            1,
-            colors.strong,
-        );
-        for finding in cursor.trace().findings.iter().rev() {
-            let Some(step) = cursor.step_of(finding) else { continue };
-            let color = colors.severity(finding.severity);
-            if let Some(period) = finding.period.as_ref().filter(|period| !period.is_empty()) {
-                painter.hline(
-                    scale.x(period.start, 0.0)..=scale.x(period.end - 1, 1.0),
-                    lane.top() - 2.0,
-                    (2.0, color),
-                );
-            }
-            let tip = pos2(scale.x(step, 0.5), lane.top() + 2.0);
-            painter.add(Shape::convex_polygon(
-                vec![tip + vec2(-5.0, -8.0), tip + vec2(5.0, -8.0), tip],
-                color,
-                Stroke::NONE,
-            ));
-        }
+        let needle = Rect::from_x_y_ranges(x - 1.0..=x + 1.0, lane.y_range().expand(3.0));
+        painter.rect_filled(needle, 1, colors.strong);
+        paint_findings(&painter, &scale, cursor, lane, colors);
 
         if let Some(index) = response.hover_pos().map(|pointer| scale.step_at(pointer.x))
             && let Some(step) = cursor.recording().step(index)
@@ -234,11 +205,8 @@ fn paint_band(ui: &Ui, painter: &Painter, scale: &Scale, band: &Band, lane: Rect
 
     let ticks = place.bottom() - 8.0..=place.bottom() - 3.0;
     if band.step_width < MIN_TICK_SPACING {
-        painter.rect_filled(
-            Rect::from_x_y_ranges(place.x_range().shrink(3.0), ticks),
-            1,
-            color.gamma_multiply(0.35),
-        );
+        let blur = Rect::from_x_y_ranges(place.x_range().shrink(3.0), ticks);
+        painter.rect_filled(blur, 1, color.gamma_multiply(0.35));
     } else {
         for step in scale.step_at(place.left() + 0.5)..=scale.step_at(place.right()) {
             painter.vline(scale.x(step, 0.5), ticks.clone(), (1.0, color.gamma_multiply(0.7)));
@@ -253,5 +221,20 @@ fn paint_matches(painter: &Painter, scale: &Scale, matches: &[usize], lane: Rect
     {
         painter.circle_filled(pos2(x, lane.bottom() + 3.0), 2.0, colors.changed);
         rest = &rest[rest.partition_point(|step| scale.x(*step, 0.5) < x + 2.0)..];
+    }
+}
+
+/// A pointer above each finding's step, and a line over a loop's period.
+fn paint_findings(painter: &Painter, scale: &Scale, cursor: &Cursor, lane: Rect, colors: &Colors) {
+    // Errors come first, and are painted last so as to be on top.
+    for finding in cursor.trace().findings.iter().rev() {
+        let Some(step) = cursor.step_of(finding) else { continue };
+        let color = colors.severity(finding.severity);
+        if let Some(period) = finding.period.as_ref().filter(|period| !period.is_empty()) {
+            painter.hline(scale.extent(period), lane.top() - 2.0, (2.0, color));
+        }
+        let tip = pos2(scale.x(step, 0.5), lane.top() + 2.0);
+        let corners = vec![tip + vec2(-5.0, -8.0), tip + vec2(5.0, -8.0), tip];
+        painter.add(Shape::convex_polygon(corners, color, Stroke::NONE));
     }
 }

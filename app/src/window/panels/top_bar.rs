@@ -1,10 +1,10 @@
 //! The menus, and what is open: the file, the source of its trace, its findings and its progress.
 
-use dagscope_core::{Input, Progress};
+use dagscope_core::Input;
 use dagscope_trace::Trace;
-use egui::{Align, Label, Layout, MenuBar, Popup, PopupCloseBehavior, ProgressBar, RichText, Ui};
+use egui::{Align, Label, Layout, MenuBar, Popup, PopupCloseBehavior, RichText, Ui};
 
-use super::{diagnostics, verdict};
+use super::{diagnostics, progress, verdict};
 use crate::samples::Sample;
 use crate::window::action::{Action, Actions};
 use crate::window::command::{Command, Menu};
@@ -40,7 +40,7 @@ pub fn show(
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                     ui.shrink_clip_rect(ui.max_rect().expand2(egui::vec2(0.0, 4.0)));
                     ui.add_space(18.0);
-                    subject(ui, document, trace, actions);
+                    open_input(ui, document, trace, actions);
                 });
             });
         });
@@ -55,28 +55,29 @@ fn menu_items(ui: &mut Ui, menu: Menu, settings: &Settings, actions: &mut Action
         }
         actions.menu_item(ui, command);
         if command == Command::Open {
-            ui.add_enabled_ui(!settings.recent.is_empty(), |ui| {
-                ui.menu_button((widgets::tick(ui, false), "Open recent"), |ui| {
-                    for path in &settings.recent {
-                        actions.on_click(&ui.button(path.display().to_string()), || {
-                            Action::Open(Input::File(path.clone()))
-                        });
-                    }
-                });
-            });
-            ui.menu_button((widgets::tick(ui, false), "Open a sample"), |ui| {
-                for sample in Sample::all() {
-                    actions
-                        .on_click(&ui.button(sample.name).on_hover_text(sample.summary()), || {
-                            Action::OpenSample(sample)
-                        });
-                }
-            });
+            file_submenus(ui, settings, actions);
         }
     }
 }
 
-fn subject(ui: &mut Ui, document: &Document, trace: Option<&Trace>, actions: &mut Actions) {
+fn file_submenus(ui: &mut Ui, settings: &Settings, actions: &mut Actions) {
+    ui.add_enabled_ui(!settings.recent.is_empty(), |ui| {
+        ui.menu_button((widgets::tick(ui, false), "Open recent"), |ui| {
+            for path in &settings.recent {
+                let item = ui.button(path.display().to_string());
+                actions.on_click(&item, || Action::Open(Input::File(path.clone())));
+            }
+        });
+    });
+    ui.menu_button((widgets::tick(ui, false), "Open a sample"), |ui| {
+        for sample in Sample::all() {
+            let item = ui.button(sample.name).on_hover_text(sample.summary());
+            actions.on_click(&item, || Action::OpenSample(sample));
+        }
+    });
+}
+
+fn open_input(ui: &mut Ui, document: &Document, trace: Option<&Trace>, actions: &mut Actions) {
     let colors = Colors::of(ui);
     let name =
         RichText::new(document.name()).font(theme::bold(theme::BODY_SIZE)).color(colors.strong);
@@ -95,7 +96,7 @@ fn subject(ui: &mut Ui, document: &Document, trace: Option<&Trace>, actions: &mu
             if actions.state(Command::Engine).enabled {
                 ui.label("Click to choose the engine and the target.");
             }
-            if !trace.source.command().is_empty() {
+            if trace.source.settings.is_some() {
                 ui.monospace(trace.source.command().join(" "));
             }
         });
@@ -120,10 +121,10 @@ fn subject(ui: &mut Ui, document: &Document, trace: Option<&Trace>, actions: &mu
 fn status(ui: &mut Ui, document: &Document, actions: &mut Actions) {
     let colors = Colors::of(ui);
     if let Some((progress, _)) =
-        document.progress().filter(|(_, elapsed)| *elapsed > super::welcome::BLINK)
+        document.progress().filter(|(_, elapsed)| *elapsed > progress::DELAY)
     {
         actions.button(ui, Command::Cancel, "Stop");
-        progress_bar(ui, &progress, 70.0);
+        progress::bar(ui, &progress, 70.0);
         ui.scope(|ui| {
             ui.set_max_width((ui.available_width() * 0.4).max(180.0));
             ui.add(Label::new(RichText::new(progress.activity).weak()).truncate());
@@ -135,26 +136,10 @@ fn status(ui: &mut Ui, document: &Document, actions: &mut Actions) {
         widgets::badge(ui, "stopped early", colors.changed)
             .on_hover_text("The trace ends where the run was stopped.");
     } else if document.loads > 1 && document.error.is_none() {
-        let text = format!(
-            "run {} · {} ms",
-            document.loads,
-            wording::grouped(document.load_time.as_millis() as usize)
-        );
+        let time = wording::grouped(document.load_time.as_millis() as usize);
+        let text = format!("run {} · {time} ms", document.loads);
         ui.weak(text).on_hover_text(
             "The input is reloaded whenever it, its target, its rules or llc are saved.",
         );
-    }
-}
-
-pub fn progress_bar(ui: &mut Ui, progress: &Progress, width: f32) {
-    if let Some(fraction) = progress.fraction {
-        let bar = ProgressBar::new(fraction)
-            .desired_width(width)
-            .desired_height(5.0)
-            .fill(Colors::of(ui).accent);
-        ui.scope(|ui| {
-            ui.visuals_mut().extreme_bg_color = Colors::of(ui).control;
-            ui.add(bar).accessible_name("Progress");
-        });
     }
 }

@@ -33,7 +33,7 @@ pub fn show(ui: &mut Ui, document: &Document, trace: &Trace, actions: &mut Actio
             widgets::icon(ui, Icon::Check, colors.added);
             let text = match trace.source.engine {
                 Engine::Builtin => "No findings (not LLVM's result)",
-                _ => "No findings",
+                Engine::Llc | Engine::Log => "No findings",
             };
             ui.add(Label::new(text).selectable(false))
                 .on_hover_text("The whole compile was followed, and nothing was found.");
@@ -62,11 +62,8 @@ fn checked_share(ui: &mut Ui, trace: &Trace) {
     }
     let share = RichText::new(format!("{}% checked", 100 * checked / all)).weak();
     ui.add(Label::new(share).selectable(false)).on_hover_ui(|ui| {
-        ui.label(format!(
-            "The meaning of {} of {} was checked.",
-            grouped(checked),
-            counted(all, "rewrite")
-        ));
+        let rewrites = counted(all, "rewrite");
+        ui.label(format!("The meaning of {} of {rewrites} was checked.", grouped(checked)));
         Grid::new("reasons").show(ui, |ui| {
             for (reason, count) in trace.checks.reasons().into_iter().take(REASONS_LISTED) {
                 ui.weak(grouped(count));
@@ -100,13 +97,14 @@ pub fn run_line_chooser(ui: &mut Ui, document: &Document, actions: &mut Actions)
         ScrollArea::vertical().max_height(360.0).show(ui, |ui| {
             for (index, (line, outcome)) in lines.iter().zip(outcomes).enumerate() {
                 let text = format!("{index}  {line}");
-                let is_clicked =
-                    row(ui, &text, mark(outcome.as_ref(), colors), shown == Some(index));
-                actions.queue.extend(is_clicked.then_some(Action::ChooseRunLine(Some(index))));
+                if row(ui, &text, mark(outcome.as_ref(), colors), shown == Some(index)) {
+                    actions.push(Action::ChooseRunLine(Some(index)));
+                }
             }
             let as_it_is = "None: compile the file as it is";
-            let is_clicked = row(ui, as_it_is, (String::new(), colors.weak), shown.is_none());
-            actions.queue.extend(is_clicked.then_some(Action::ChooseRunLine(None)));
+            if row(ui, as_it_is, (String::new(), colors.weak), shown.is_none()) {
+                actions.push(Action::ChooseRunLine(None));
+            }
         });
     });
 }

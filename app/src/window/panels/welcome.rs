@@ -1,12 +1,11 @@
 //! The window with no trace: ways to open something, a run's progress, or why it gave nothing.
 
 use std::path::Path;
-use std::time::Duration;
 
 use dagscope_core::Input;
 use egui::{Rect, Response, RichText, Role, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo, vec2};
 
-use super::{diagnostics, top_bar};
+use super::{diagnostics, progress};
 use crate::samples::Sample;
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
@@ -15,8 +14,6 @@ use crate::window::model::settings::Settings;
 use crate::window::ui::theme::{self, Colors};
 use crate::window::ui::{logo, widgets};
 
-/// A run shorter than this shows no progress, which would only flicker.
-pub const BLINK: Duration = Duration::from_millis(150);
 const RECENT_SHOWN: usize = 4;
 
 pub fn show(ui: &mut Ui, settings: &Settings, actions: &mut Actions) {
@@ -25,16 +22,7 @@ pub fn show(ui: &mut Ui, settings: &Settings, actions: &mut Actions) {
         column(ui, 880.0, top, |ui| {
             heading(ui);
             ui.add_space(14.0);
-            ui.horizontal_wrapped(|ui| {
-                ui.spacing_mut().interact_size.y = 28.0;
-                ui.spacing_mut().button_padding.x = 14.0;
-                actions.on_click(&widgets::primary_button(ui, "Open a file…"), || {
-                    Action::Run(Command::Open)
-                });
-                actions.button(ui, Command::Paste, "Paste a dump");
-                ui.add_space(6.0);
-                ui.weak("or drop IR, bitcode, a debug log or a .dagtrace here");
-            });
+            ui.horizontal_wrapped(|ui| open_buttons(ui, actions));
             let recent: Vec<_> = settings.recent.iter().take(RECENT_SHOWN).collect();
             tiles(ui, "Recent", &recent, |ui, path| {
                 let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -53,16 +41,25 @@ pub fn show(ui: &mut Ui, settings: &Settings, actions: &mut Actions) {
     });
 }
 
+fn open_buttons(ui: &mut Ui, actions: &mut Actions) {
+    ui.spacing_mut().interact_size.y = 28.0;
+    ui.spacing_mut().button_padding.x = 14.0;
+    actions.on_click(&widgets::primary_button(ui, "Open a file…"), || Action::Run(Command::Open));
+    actions.button(ui, Command::Paste, "Paste a dump");
+    ui.add_space(6.0);
+    ui.weak("or drop IR, bitcode, a debug log or a .dagtrace here");
+}
+
 /// A document that has no trace yet.
 pub fn pending(ui: &mut Ui, document: &Document, actions: &mut Actions) {
     let height = ui.available_height();
     column(ui, 620.0, height * 0.22, |ui| match (document.progress(), &document.error) {
-        (Some((progress, elapsed)), _) if elapsed > BLINK => {
+        (Some((progress, elapsed)), _) if elapsed > progress::DELAY => {
             widgets::title(ui, &format!("Opening {}", document.name()));
             let activity =
                 if progress.activity.is_empty() { "Reading" } else { &progress.activity };
             widgets::note(ui, &format!("{activity} · {} s", elapsed.as_secs()));
-            top_bar::progress_bar(ui, &progress, ui.available_width());
+            progress::bar(ui, &progress, ui.available_width());
             actions.button(ui, Command::Cancel, "Stop");
         }
         (_, Some(error)) => {

@@ -1,7 +1,5 @@
 //! The text of each pane, split into lines, with the node that each line is about.
 
-use std::fmt::Write;
-
 use dagscope_trace::{FileRole, NodeId, OutputKind, Recording, Text, Trace};
 
 use crate::window::model::cursor::Cursor;
@@ -132,13 +130,8 @@ fn unit_line(recording: &Recording, index: usize) -> (String, Vec<NodeId>) {
         unit.height
     );
     for (place, edge) in unit.predecessors.iter().enumerate() {
-        let _ = write!(
-            line,
-            "{} SU({}) {}",
-            if place == 0 { "; after" } else { "," },
-            edge.unit,
-            edge.kind.name()
-        );
+        let lead = if place == 0 { "; after" } else { "," };
+        line += &format!("{lead} SU({}) {}", edge.unit, edge.kind.name());
     }
     (line, unit.nodes.clone())
 }

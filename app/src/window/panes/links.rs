@@ -12,7 +12,7 @@ use crate::window::model::settings::Pane;
 
 /// Why a line stands out. Where there are several reasons, the last one listed wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Light {
+pub enum Highlight {
     Ready,
     Changed,
     Added,
@@ -22,8 +22,8 @@ pub enum Light {
 }
 
 /// The lines that stand out, counted from 0.
-pub fn lights(pane: Pane, content: &Content, cursor: &Cursor) -> BTreeMap<usize, Light> {
-    let mut lit: Vec<(usize, Light)> = Vec::new();
+pub fn highlights(pane: Pane, content: &Content, cursor: &Cursor) -> BTreeMap<usize, Highlight> {
+    let mut lit: Vec<(usize, Highlight)> = Vec::new();
     let (step, recording) = (cursor.step(), cursor.recording());
     let detail = step.and_then(|step| step.detail.as_deref());
     let from_one = |line: u32| line.saturating_sub(1) as usize;
@@ -33,48 +33,40 @@ pub fn lights(pane: Pane, content: &Content, cursor: &Cursor) -> BTreeMap<usize,
             let subject = step.and_then(|step| {
                 step.subject.or_else(|| step.edits().iter().rev().find_map(Edit::node_id))
             });
-            for (id, light) in [(subject, Light::Step), (selection, Light::Selected)] {
-                lit.extend(
-                    id.and_then(|id| cursor.node(id)?.ir_line())
-                        .map(|line| (from_one(line), light)),
-                );
+            for (id, highlight) in [(subject, Highlight::Step), (selection, Highlight::Selected)] {
+                if let Some(line) = id.and_then(|id| cursor.node(id)?.ir_line()) {
+                    lit.push((from_one(line), highlight));
+                }
             }
         }
         Pane::Log => {
             let lines = detail.and_then(|detail| detail.log_lines.clone()).unwrap_or_default();
-            lit.extend(
-                lines
-                    .map(from_one)
-                    .take_while(|line| *line < content.line_count())
-                    .map(|line| (line, Light::Step)),
-            );
+            let lines = lines.map(from_one).take_while(|line| *line < content.line_count());
+            lit.extend(lines.map(|line| (line, Highlight::Step)));
         }
-        Pane::DagText => {
-            let edits: BTreeMap<NodeId, &Edit> = step
-                .iter()
-                .flat_map(|step| step.edits())
-                .filter_map(|edit| Some((edit.node_id()?, edit)))
-                .collect();
-            lit.extend(content.nodes.iter().enumerate().filter_map(|(line, nodes)| {
-                Some((
-                    line,
-                    if edits.get(nodes.first()?)?.before().is_some() {
-                        Light::Changed
-                    } else {
-                        Light::Added
-                    },
-                ))
-            }));
+        Pane::DagText if let Some(step) = step => {
+            let edits: BTreeMap<NodeId, &Edit> =
+                step.edits().iter().filter_map(|edit| Some((edit.node_id()?, edit))).collect();
+            for (line, nodes) in content.nodes.iter().enumerate() {
+                match nodes.first().and_then(|id| edits.get(id)) {
+                    Some(edit) if edit.before().is_some() => lit.push((line, Highlight::Changed)),
+                    Some(_) => lit.push((line, Highlight::Added)),
+                    None => {}
+                }
+            }
         }
-        Pane::Schedule => {
-            lit.extend(units_in_order(recording).iter().enumerate().filter_map(|(line, unit)| {
-                let light = if detail?.picked == Some(*unit) { Light::Step } else { Light::Ready };
-                (light == Light::Step || detail?.ready.contains(unit)).then_some((line, light))
-            }))
+        Pane::Schedule if let Some(detail) = detail => {
+            for (line, unit) in units_in_order(recording).into_iter().enumerate() {
+                if detail.picked == Some(unit) {
+                    lit.push((line, Highlight::Step));
+                } else if detail.ready.contains(&unit) {
+                    lit.push((line, Highlight::Ready));
+                }
+            }
         }
-        Pane::MachineCode => lit.extend(
-            detail.iter().flat_map(|detail| detail.emitted.clone()).map(|line| (line, Light::Step)),
-        ),
+        Pane::MachineCode if let Some(detail) = detail => {
+            lit.extend(detail.emitted.clone().map(|line| (line, Highlight::Step)));
+        }
         _ => {}
     }
     if matches!(pane, Pane::Schedule | Pane::MachineCode) {
@@ -86,7 +78,7 @@ pub fn lights(pane: Pane, content: &Content, cursor: &Cursor) -> BTreeMap<usize,
         .iter()
         .enumerate()
         .filter(|(_, nodes)| selection.is_some_and(|id| nodes.contains(&id)));
-    lit.extend(selected.map(|(line, _)| (line, Light::Selected)));
+    lit.extend(selected.map(|(line, _)| (line, Highlight::Selected)));
     lit.sort_unstable();
     lit.into_iter().collect()
 }

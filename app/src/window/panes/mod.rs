@@ -10,7 +10,7 @@ use dagscope_trace::{NodeId, Text};
 use egui::{Button, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 
 use self::content::Content;
-use self::links::Light;
+use self::links::Highlight;
 use super::action::{Action, Actions};
 use super::model::cursor::{Cursor, DagKey};
 use super::model::settings::Pane;
@@ -53,8 +53,8 @@ pub struct Panes {
     asked: Option<u32>,
     content: Content,
     content_for: Option<ContentKey>,
-    lights: BTreeMap<usize, Light>,
-    lights_for: Option<(DagKey, usize, Option<NodeId>)>,
+    highlights: BTreeMap<usize, Highlight>,
+    highlights_for: Option<(DagKey, usize, Option<NodeId>)>,
     list: List,
     /// How far the text is scrolled sideways, and how far it could be.
     left: f32,
@@ -72,7 +72,7 @@ impl Panes {
 
     pub fn go_to_line(&mut self, line: u32) {
         self.asked = Some(line);
-        self.lights_for = None;
+        self.highlights_for = None;
     }
 
     /// The tabs and, under them, the open pane.
@@ -93,48 +93,50 @@ impl Panes {
 
     fn tabs(&self, ui: &mut Ui, open: Option<Pane>, cursor: &Cursor, actions: &mut Actions) {
         let tabs = TABS.iter().filter(|(pane, _)| content::exists(*pane, cursor, &self.file));
-        let mut asked = Vec::new();
+        let mut clicked = None;
         let left = |ui: &mut Ui| {
             for &(pane, name) in tabs {
                 let file = Path::new(&*self.file).file_name().and_then(|name| name.to_str());
                 let name = file.filter(|_| pane == Pane::Source).unwrap_or(name);
                 if ui.add(Button::selectable(open == Some(pane), name)).clicked() {
-                    asked.push(Action::ShowPane((open != Some(pane)).then_some(pane)));
+                    clicked = Some(pane);
                 }
             }
         };
-        let right = |ui: &mut Ui| {
-            let Some(pane) = open else {
-                let nodes = wording::counted(cursor.dag().nodes().len(), "node");
-                return drop(ui.weak(format!("{nodes}   ·   press ? for the keys ")));
-            };
-            if cursor.has_graph() {
-                actions.on_click(&widgets::icon_button(ui, Icon::Down, "Close the pane"), || {
-                    Action::ShowPane(None)
-                });
-            }
-            let copy = widgets::icon_button(ui, Icon::Copy, "Copy this text")
-                .on_hover_text("Copy this text");
-            actions.on_click(&copy, || Action::Copy(self.content.text.to_string()));
-            let file = match pane {
-                Pane::Source => cursor.trace().file(&self.file).map(|file| &file.name),
-                Pane::Ir => cursor.trace().files.first().map(|file| &file.name),
-                _ => None,
-            };
-            if let Some(file) = file {
-                let edit = widgets::icon_button(ui, Icon::Edit, "Edit this file")
-                    .on_hover_text("Open in editor");
-                actions.on_click(&edit, || {
-                    Action::Edit(
-                        (**file).into(),
-                        self.main_line().map_or(1, |line| line as u32 + 1),
-                    )
-                });
-            }
-        };
         ui.spacing_mut().item_spacing.x = 2.0;
-        widgets::sides(ui, left, right);
-        actions.queue.append(&mut asked);
+        widgets::sides(ui, left, |ui| match open {
+            Some(pane) => self.buttons(ui, pane, cursor, actions),
+            None => {
+                let nodes = wording::counted(cursor.dag().nodes().len(), "node");
+                ui.weak(format!("{nodes}   ·   press ? for the keys "));
+            }
+        });
+        if let Some(pane) = clicked {
+            actions.push(Action::ShowPane(if open == Some(pane) { None } else { Some(pane) }));
+        }
+    }
+
+    fn buttons(&self, ui: &mut Ui, pane: Pane, cursor: &Cursor, actions: &mut Actions) {
+        if cursor.has_graph() {
+            let close = widgets::icon_button(ui, Icon::Down, "Close the pane");
+            actions.on_click(&close, || Action::ShowPane(None));
+        }
+        let copy =
+            widgets::icon_button(ui, Icon::Copy, "Copy this text").on_hover_text("Copy this text");
+        actions.on_click(&copy, || Action::Copy(self.content.text.to_string()));
+        let file = match pane {
+            Pane::Source => cursor.trace().file(&self.file),
+            Pane::Ir => cursor.trace().files.first(),
+            _ => None,
+        };
+        if let Some(file) = file
+            && widgets::icon_button(ui, Icon::Edit, "Edit this file")
+                .on_hover_text("Open in editor")
+                .clicked()
+        {
+            let line = self.main_line().map_or(1, |line| line as u32 + 1);
+            actions.push(Action::Edit((*file.name).into(), line));
+        }
     }
 
     fn text(&mut self, ui: &mut Ui, pane: Pane, cursor: &Cursor, actions: &mut Actions) {
@@ -146,7 +148,7 @@ impl Panes {
         self.left = self.left.clamp(0.0, (self.widest - area.width() + 100.0).max(0.0));
         self.list.follow(self.main_line());
 
-        let Self { content, lights, list, left, widest, .. } = self;
+        let Self { content, highlights, list, left, widest, .. } = self;
         let gutter = 22.0 + 7.0 * content.line_count().max(10).ilog10() as f32 + 7.0;
         list.show(ui, "text", content.line_count(), LINE_HEIGHT, |ui, index, place| {
             let response = ui.interact(place, ui.scope_id().with(index), Sense::CLICK);
@@ -156,25 +158,23 @@ impl Panes {
             if response.clicked() {
                 actions.queue.extend(links::follow(pane, content, index, cursor));
             }
-            paint_ground(ui, place, gutter, index, lights.get(&index).copied(), response.hovered());
+            let highlight = highlights.get(&index).copied();
+            paint_ground(ui, place, gutter, index, highlight, response.hovered());
             let galley =
                 ui.painter().layout_job(syntax::highlight(content.line(index), Colors::of(ui)));
             *widest = widest.max(galley.size().x);
             let at = place.left_center() + vec2(gutter - *left, -galley.size().y / 2.0);
-            ui.painter_at(place.with_min_x(place.left() + gutter - 2.0)).galley(
-                at,
-                galley,
-                Colors::of(ui).text,
-            );
+            let painter = ui.painter_at(place.with_min_x(place.left() + gutter - 2.0));
+            painter.galley(at, galley, Colors::of(ui).text);
         });
     }
 
     /// The first of the lines that are lit most strongly.
     fn main_line(&self) -> Option<usize> {
-        self.lights
+        self.highlights
             .iter()
             .rev()
-            .max_by_key(|(_, light)| **light)
+            .max_by_key(|(_, highlight)| **highlight)
             .map(|(line, _)| *line)
             .or(self.content.home)
     }
@@ -191,49 +191,47 @@ impl Panes {
         let old = self.content_for.replace(key.clone());
         if old.as_ref() != Some(&key) {
             self.content = Content::of(pane, cursor, &self.file);
-            self.lights_for = None;
+            self.highlights_for = None;
             if old.is_none_or(|old| old.pane != pane) {
-                (self.list, self.widest) = Default::default();
+                self.list = List::default();
+                self.widest = 0.0;
             }
         }
         let place = Some((cursor.key(), cursor.step_index(), cursor.selection()));
-        if std::mem::replace(&mut self.lights_for, place) != place {
+        if std::mem::replace(&mut self.highlights_for, place) != place {
             let rule = cursor.step().and_then(|step| step.cause.location.as_ref());
             let rule = rule.filter(|rule| pane == Pane::Source && rule.file == self.file);
-            self.lights = match self.asked.take().or(rule.map(|rule| rule.line)) {
-                Some(line) => BTreeMap::from([(line.saturating_sub(1) as usize, Light::Selected)]),
-                None => links::lights(pane, &self.content, cursor),
+            self.highlights = match self.asked.take().or(rule.map(|rule| rule.line)) {
+                Some(line) => {
+                    BTreeMap::from([(line.saturating_sub(1) as usize, Highlight::Selected)])
+                }
+                None => links::highlights(pane, &self.content, cursor),
             };
         }
     }
 }
 
-/// A line's number, and the tint and sign of its light.
+/// A line's number, and the tint and sign of its highlight.
 fn paint_ground(
     ui: &Ui,
     place: Rect,
     gutter: f32,
     index: usize,
-    light: Option<Light>,
+    highlight: Option<Highlight>,
     hovered: bool,
 ) {
     let colors = Colors::of(ui);
-    let (fill, sign, ink) = match light {
-        Some(Light::Selected) => (colors.selected, "", colors.accent),
-        Some(Light::Step) => (colors.accent.gamma_multiply(0.13), "›", colors.accent),
-        Some(Light::Added) => (colors.added.gamma_multiply(0.12), "+", colors.added),
-        Some(Light::Changed) => (colors.changed.gamma_multiply(0.12), "Δ", colors.changed),
-        Some(Light::Ready) => (colors.pink.gamma_multiply(0.1), "·", colors.pink),
+    let (fill, sign, ink) = match highlight {
+        Some(Highlight::Selected) => (colors.selected, "", colors.accent),
+        Some(Highlight::Step) => (colors.accent.gamma_multiply(0.13), "›", colors.accent),
+        Some(Highlight::Added) => (colors.added.gamma_multiply(0.12), "+", colors.added),
+        Some(Highlight::Changed) => (colors.changed.gamma_multiply(0.12), "Δ", colors.changed),
+        Some(Highlight::Ready) => (colors.pink.gamma_multiply(0.1), "·", colors.pink),
         None => (colors.control.gamma_multiply(if hovered { 0.5 } else { 0.0 }), "", colors.weak),
     };
     ui.painter().rect_filled(place, 0, fill);
     let margin = place.with_max_x(place.left() + gutter - 4.0);
     widgets::paint_right(ui, margin, sign, theme::code(), ink);
-    widgets::paint_right(
-        ui,
-        margin.with_max_x(margin.right() - 10.0),
-        &(index + 1).to_string(),
-        egui::FontId::monospace(10.5),
-        ink,
-    );
+    let margin = margin.with_max_x(margin.right() - 10.0);
+    widgets::paint_right(ui, margin, &(index + 1).to_string(), egui::FontId::monospace(10.5), ink);
 }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use dagscope_core::Input;
 use dagscope_picture::{Layout, Reach};
+use dagscope_trace::Trace;
 
 use super::Session;
 use super::moves::{self, path_ends};
 use crate::window::action::Action;
-use crate::window::canvas::{Aim, Canvas};
+use crate::window::canvas::{CameraTarget, Canvas};
 use crate::window::command::Command;
 use crate::window::model::comparison::Comparison;
 use crate::window::model::cursor::Cursor;
@@ -47,28 +48,29 @@ impl Session {
     }
 
     fn move_cursor(&mut self, action: Action) {
-        let Some(cursor) = self.navigation.steer() else { return };
+        let Some(cursor) = self.navigation.cursor_to_move() else { return };
         if let Some((other, _)) = &mut self.comparison {
             other.is_inspected &= matches!(action, Action::Seek(_) | Action::ShowDag(_));
         }
         let step = cursor.step_index();
-        self.canvas.aim = moves::apply(cursor, action).or(self.canvas.aim);
+        self.canvas.camera_target = moves::apply(cursor, action).or(self.canvas.camera_target);
         if cursor.step_index() != step {
             self.next_step_at = None;
         }
     }
 
     fn apply_to_other(&mut self, ctx: &egui::Context, action: Action) {
-        let (Some(first), Some((other, canvas))) = (self.navigation.steer(), &mut self.comparison)
+        let (Some(first), Some((other, canvas))) =
+            (self.navigation.cursor_to_move(), &mut self.comparison)
         else {
             return;
         };
         match (action, &mut other.document, &mut other.cursor) {
             (Action::AddFlags(flags), Some(document), _) => document.add_llc_flags(ctx, flags),
             (action, _, Some(cursor)) => {
-                canvas.aim = moves::apply(cursor, action);
+                canvas.camera_target = moves::apply(cursor, action);
                 other.lead(first);
-                self.canvas.aim = first.selection().map(Aim::Node);
+                self.canvas.camera_target = first.selection().map(CameraTarget::Node);
             }
             _ => {}
         }
@@ -80,29 +82,29 @@ impl Session {
             Command::Cancel => self.document.cancel(),
             Command::FilterSteps => self.steps.wants_focus = true,
             Command::FindNode => self.find.open(),
-            Command::Fit => self.canvases().for_each(|canvas| canvas.aim = Some(Aim::Graph)),
-            Command::ZoomToStep => {
-                self.canvases().for_each(|canvas| canvas.aim = Some(Aim::Interest))
+            Command::Fit => {
+                self.canvases().for_each(|canvas| canvas.camera_target = Some(CameraTarget::Graph))
             }
+            Command::ZoomToStep => self
+                .canvases()
+                .for_each(|canvas| canvas.camera_target = Some(CameraTarget::Interest)),
             Command::ZoomIn => self.canvases().for_each(|canvas| canvas.camera.zoom_by(ZOOM_STEP)),
             Command::ZoomOut => {
                 self.canvases().for_each(|canvas| canvas.camera.zoom_by(ZOOM_STEP.recip()))
             }
             Command::Tidy => self.canvases().for_each(|canvas| *canvas = Canvas::default()),
             Command::InspectOther => {
-                self.comparison.iter_mut().for_each(|(other, _)| other.is_inspected ^= true)
+                if let Some((other, _)) = &mut self.comparison {
+                    other.is_inspected ^= true;
+                }
             }
             Command::StopComparing => self.comparison = None,
-            Command::KeepRun | Command::ComparePrevious => {
-                let Some(cursor) = self.cursor() else { return };
-                let previous = self
-                    .navigation
-                    .previous
-                    .as_ref()
-                    .filter(|_| command == Command::ComparePrevious);
-                let name = if previous.is_some() { "The run before" } else { "The kept run" };
-                let kept = Cursor::new(Arc::clone(previous.unwrap_or(cursor.trace())), 0, 0);
-                self.compare(Comparison::with_kept(name.to_owned(), kept));
+            Command::KeepRun => {
+                let trace = self.cursor().map(|cursor| Arc::clone(cursor.trace()));
+                self.compare_with_kept("The kept run", trace);
+            }
+            Command::ComparePrevious => {
+                self.compare_with_kept("The run before", self.navigation.previous.clone())
             }
             _ => match self.action_for(command) {
                 Some(action) => self.apply(ctx, action),
@@ -129,7 +131,7 @@ impl Session {
             Command::NextMatch => Action::Seek(self.filter.next_after(step)?),
             Command::PreviousMatch => Action::Seek(self.filter.last_before(step)?),
             Command::NextFinding => {
-                let (findings, index) = (&cursor.trace().findings, cursor.finding_in_hand()?);
+                let (findings, index) = (&cursor.trace().findings, cursor.current_finding()?);
                 let is_seen = cursor.is_at(&findings[index]) || findings[index].dag.is_none();
                 Action::ShowFinding((index + usize::from(is_seen)) % findings.len())
             }
@@ -148,18 +150,15 @@ impl Session {
     }
 
     fn change_cursor(&mut self, ctx: &egui::Context, command: Command) {
-        let Some(cursor) = self.navigation.steer() else { return };
+        let Some(cursor) = self.navigation.cursor_to_move() else { return };
         let selected = Vec::from_iter(cursor.selection());
         match command {
-            Command::Play => {
-                let starts = self.next_step_at.is_none();
-                let rewinds = starts && cursor.step_index() == cursor.last_step();
-                if rewinds {
-                    cursor.seek(0);
-                }
-                self.next_step_at =
-                    starts.then(|| ctx.time() + if rewinds { super::PLAY_SECONDS } else { 0.0 });
+            Command::Play if self.next_step_at.is_some() => self.next_step_at = None,
+            Command::Play if cursor.step_index() == cursor.last_step() => {
+                cursor.seek(0);
+                self.next_step_at = Some(ctx.time() + super::PLAY_SECONDS);
             }
+            Command::Play => self.next_step_at = Some(ctx.time()),
             Command::MarkRange => {
                 cursor.range_from = cursor.range_from.xor(Some(cursor.step_index()))
             }
@@ -183,8 +182,8 @@ impl Session {
                 cursor.view.layout = Layout::Stable
             }
             Command::ClassicLayout => cursor.view.layout = Layout::Classic,
-            Command::Divergence => {
-                self.comparison.iter_mut().for_each(|(other, _)| other.go_to_divergence(cursor))
+            Command::Divergence if let Some((other, _)) = &mut self.comparison => {
+                other.go_to_divergence(cursor)
             }
             _ => {}
         }
@@ -192,6 +191,12 @@ impl Session {
 
     fn canvases(&mut self) -> impl Iterator<Item = &mut Canvas> {
         self.comparison.iter_mut().map(|(_, canvas)| canvas).chain([&mut self.canvas])
+    }
+
+    fn compare_with_kept(&mut self, name: &str, trace: Option<Arc<Trace>>) {
+        if let Some(trace) = trace {
+            self.compare(Comparison::with_kept(name.to_owned(), Cursor::new(trace, 0, 0)));
+        }
     }
 
     fn compare(&mut self, comparison: Comparison) {

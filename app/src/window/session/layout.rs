@@ -50,12 +50,9 @@ impl Session {
                 });
             });
         }
-        Panel::bottom("timeline").resizable(false).exact_size(timeline::HEIGHT).frame(bar).show(
-            ui,
-            |ui| {
-                self.timeline.show(ui, cursor, self.filter.matches().unwrap_or_default(), actions);
-            },
-        );
+        let matches = self.filter.matches().unwrap_or_default();
+        let panel = Panel::bottom("timeline").resizable(false).exact_size(timeline::HEIGHT);
+        panel.frame(bar).show(ui, |ui| self.timeline.show(ui, cursor, matches, actions));
 
         let side = |panel: Panel, share: f32, least: f32| {
             let most = (size.x * 0.4).max(least);
@@ -110,25 +107,19 @@ impl Session {
         let mut lit = self.find.hits().to_vec();
         if let Some((comparison, canvas)) = &mut self.comparison {
             lit.extend(&comparison.differing[0]);
-            side_by_side::show(
-                ui,
-                (&self.document.name(), cursor),
-                comparison,
-                canvas,
-                settings,
-                actions,
-            );
+            let name = self.document.name();
+            side_by_side::show(ui, (&name, cursor), comparison, canvas, settings, actions);
         }
         let screen = ui.available_rect_before_wrap();
         self.canvas.show(ui, cursor, &lit, settings, actions);
 
-        let right = &mut overlays::strip(ui, screen, Align::Max);
+        let right = &mut overlays::top_row(ui, screen, Align::Max);
         if self.find.is_open {
             self.find.show(right, cursor, actions);
         } else {
             overlays::zoom_buttons(right, actions);
         }
-        let left = &mut overlays::strip(ui, screen, Align::Min);
+        let left = &mut overlays::top_row(ui, screen, Align::Min);
         overlays::view_chips(left, cursor, actions);
         if let Some(error) = &self.document.error {
             let width = (screen.width() - 32.0).min(640.0);

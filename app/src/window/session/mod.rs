@@ -12,9 +12,9 @@ use super::canvas::Canvas;
 use super::model::comparison::Comparison;
 use super::model::cursor::Cursor;
 use super::model::document::{Document, Loaded};
-use super::model::export::Snapshot;
+use super::model::export::ExportSource;
 use super::model::filter::Filter;
-use super::model::navigation::{Navigation, Opening};
+use super::model::navigation::{InitialView, Navigation};
 use super::model::walk::Walk;
 use super::panels::dag_list::DagList;
 use super::panels::find_bar::FindBar;
@@ -44,10 +44,15 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn open(ctx: &egui::Context, input: Input, options: Options, opening: Opening) -> Self {
+    pub fn open(
+        ctx: &egui::Context,
+        input: Input,
+        options: Options,
+        initial_view: InitialView,
+    ) -> Self {
         Self {
             document: Document::open(ctx, input, options),
-            navigation: Navigation::new(opening),
+            navigation: Navigation::new(initial_view),
             filter: Filter::default(),
             walk: Walk::default(),
             next_step_at: None,
@@ -76,9 +81,10 @@ impl Session {
     pub fn update(&mut self, ctx: &egui::Context) -> Result<(), Error> {
         let mut loaded = self.document.poll(ctx);
         if let Some(Loaded::Whole(trace)) = &loaded
-            && let Some(error) = self.navigation.obstacle(trace)
+            && let Some(error) = self.navigation.error_that_drops_function(trace)
         {
-            (self.document.error, loaded) = (Some(error), None);
+            self.document.error = Some(error);
+            loaded = None;
         }
         let adopted = loaded.map_or(Ok(()), |loaded| self.navigation.adopt(loaded));
         self.play(ctx);
@@ -87,21 +93,22 @@ impl Session {
             if let Some((comparison, _)) = &mut self.comparison
                 && comparison.update(ctx, cursor, self.document.progress().is_none())
             {
-                self.navigation.steer();
+                self.navigation.cursor_to_move();
             }
         }
         adopted
     }
 
-    pub fn snapshot(&self, ctx: &egui::Context) -> Option<Snapshot> {
+    pub fn export_source(&self, ctx: &egui::Context) -> Option<ExportSource> {
         let (cursor, canvas) = self.inspected()?;
-        Some(Snapshot {
+        Some(ExportSource {
             trace: cursor.trace().clone(),
             request: cursor.request(),
             scene: canvas.scene_of(cursor).cloned(),
-            finding: cursor.finding_in_hand(),
+            finding: cursor.current_finding(),
             theme: super::canvas::paint::scene_theme(ctx),
-            origin: (self.document.input().clone(), self.document.options().clone()),
+            input: self.document.input().clone(),
+            options: self.document.options().clone(),
         })
     }
 
@@ -109,7 +116,7 @@ impl Session {
     fn play(&mut self, ctx: &egui::Context) {
         let (Some(due), now) = (self.next_step_at, ctx.time()) else { return };
         if now >= due
-            && let Some(cursor) = self.navigation.steer()
+            && let Some(cursor) = self.navigation.cursor_to_move()
         {
             let breakpoint = self.filter.next_after(cursor.step_index());
             cursor.seek(cursor.step_index() + 1);
@@ -117,7 +124,7 @@ impl Session {
             let at_finding =
                 cursor.trace().findings.iter().any(|finding| cursor.step_of(finding) == step);
             let stops = step == breakpoint || step == Some(cursor.last_step()) || at_finding;
-            self.next_step_at = (!stops).then_some(now + PLAY_SECONDS);
+            self.next_step_at = if stops { None } else { Some(now + PLAY_SECONDS) };
         }
         if let Some(due) = self.next_step_at {
             ctx.request_repaint_after_secs((due - now) as f32);

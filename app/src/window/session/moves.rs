@@ -3,12 +3,12 @@
 use dagscope_trace::NodeId;
 
 use crate::window::action::Action;
-use crate::window::canvas::Aim;
+use crate::window::canvas::CameraTarget;
 use crate::window::model::cursor::Cursor;
 use crate::window::model::place::opening_step;
 
 /// Returns where the camera is to go, if the action has a say in that.
-pub fn apply(cursor: &mut Cursor, action: Action) -> Option<Aim> {
+pub fn apply(cursor: &mut Cursor, action: Action) -> Option<CameraTarget> {
     match action {
         Action::Seek(step) => cursor.seek(step),
         Action::GoTo { dag, step } => cursor.go_to(dag, step),
@@ -16,7 +16,7 @@ pub fn apply(cursor: &mut Cursor, action: Action) -> Option<Aim> {
         Action::ShowFinding(index) => {
             cursor.select(None);
             cursor.show_finding(index);
-            return Some(Aim::Frame);
+            return Some(CameraTarget::Initial);
         }
         Action::MarkRange { from, to } => {
             cursor.range_from = Some(from);
@@ -28,9 +28,7 @@ pub fn apply(cursor: &mut Cursor, action: Action) -> Option<Aim> {
             cursor.seek(step);
             return Some(reveal(cursor, node));
         }
-        Action::Expand(id) => {
-            cursor.view.focus.iter_mut().for_each(|focus| focus.expanded.push(id))
-        }
+        Action::Expand(id) if let Some(focus) = &mut cursor.view.focus => focus.expanded.push(id),
         Action::ClearFocus => cursor.clear_focus(),
         _ => {}
     }
@@ -38,13 +36,13 @@ pub fn apply(cursor: &mut Cursor, action: Action) -> Option<Aim> {
 }
 
 /// Selects a node, first going to the step that made it if it does not exist at this one.
-fn reveal(cursor: &mut Cursor, id: NodeId) -> Aim {
+fn reveal(cursor: &mut Cursor, id: NodeId) -> CameraTarget {
     if cursor.node(id).is_none() {
         let made = cursor.recording().edits_of(id).next().map(|(step, _)| step);
         cursor.seek(made.unwrap_or(cursor.step_index()));
     }
     cursor.select(Some(id));
-    Aim::Node(id)
+    CameraTarget::Node(id)
 }
 
 /// The selection and the last pin on another node.

@@ -1,4 +1,4 @@
-//! What a comparison adds to the window: the verdict, run B's graph, and the choice of run to inspect.
+//! What a comparison adds to the window: how the runs differ, run B's graph, and the choice of run to inspect.
 
 use egui::{Frame, Label, Margin, Panel, RichText, Ui};
 
@@ -23,10 +23,10 @@ pub fn show(
     actions: &mut Actions,
 ) {
     let ground = Frame::new().fill(Colors::of(ui).panel).inner_margin(Margin::symmetric(10, 8));
-    Panel::top("verdict").resizable(false).frame(ground).show(ui, |ui| {
+    Panel::top("difference").resizable(false).frame(ground).show(ui, |ui| {
         widgets::sides(
             ui,
-            |ui| drop(ui.vertical(|ui| verdict(ui, comparison))),
+            |ui| ui.vertical(|ui| difference(ui, comparison)),
             |ui| {
                 actions.icon(ui, Command::StopComparing, Icon::Close);
                 actions.button(ui, Command::Divergence, "First divergence");
@@ -65,8 +65,8 @@ pub fn run_tabs(ui: &mut Ui, actions: &mut Actions) {
     });
 }
 
-fn verdict(ui: &mut Ui, comparison: &Comparison) {
-    match (&comparison.verdict, comparison.document.as_ref().and_then(Document::progress)) {
+fn difference(ui: &mut Ui, comparison: &Comparison) {
+    match (&comparison.difference, comparison.document.as_ref().and_then(Document::progress)) {
         (None, Some((progress, _))) if !progress.activity.is_empty() => {
             widgets::note(ui, &format!("Run B: {}", progress.activity));
         }
@@ -83,18 +83,16 @@ fn verdict(ui: &mut Ui, comparison: &Comparison) {
 fn heading(ui: &mut Ui, letter: &str, name: &str, cursor: &Cursor, is_inspected: bool) {
     let colors = Colors::of(ui);
     let frame = Frame::new().fill(colors.bar).inner_margin(Margin::symmetric(10, 5));
-    Panel::top(egui::Id::unique("heading").with(letter)).resizable(false).frame(frame).show(
-        ui,
-        |ui| {
-            ui.horizontal(|ui| {
-                widgets::badge(ui, letter, if is_inspected { colors.accent } else { colors.weak });
-                ui.add(Label::new(format!("{} · {name}", cursor.trace().source)).truncate());
-            });
-            let step = cursor.step().map(|step| {
-                let lead = if cursor.marks_step { "Step" } else { "As left by step" };
-                format!("{lead} {}, {}: {}", cursor.step_index(), cursor.stage(), step.cause.name)
-            });
-            ui.add(Label::new(RichText::new(step.unwrap_or_default()).weak()).truncate());
-        },
-    );
+    let panel = Panel::top(egui::Id::unique("heading").with(letter));
+    panel.resizable(false).frame(frame).show(ui, |ui| {
+        ui.horizontal(|ui| {
+            widgets::badge(ui, letter, if is_inspected { colors.accent } else { colors.weak });
+            ui.add(Label::new(format!("{} · {name}", cursor.trace().source)).truncate());
+        });
+        let step = cursor.step().map(|step| {
+            let lead = if cursor.marks_step { "Step" } else { "As left by step" };
+            format!("{lead} {}, {}: {}", cursor.step_index(), cursor.stage(), step.cause.name)
+        });
+        ui.add(Label::new(RichText::new(step.unwrap_or_default()).weak()).truncate());
+    });
 }

@@ -79,9 +79,7 @@ impl Session {
                     && inspected_other(&self.comparison).is_none(),
             ),
             Command::StopComparing => enabled(self.comparison.is_some()),
-            Command::Export | Command::Report | Command::SaveTrace | Command::TextPane => {
-                enabled(true)
-            }
+            Command::Export | Command::Report | Command::SaveTrace => enabled(true),
             _ => enabled(has_dag),
         }
     }

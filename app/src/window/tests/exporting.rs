@@ -55,6 +55,23 @@ fn an_export_that_fails_says_why() {
 }
 
 #[test]
+fn a_file_is_replaced_only_after_asking() {
+    let mut window = Window::on(TWO_FUNCTIONS);
+    std::fs::create_dir(window.path("out")).unwrap();
+    std::fs::write(window.path("out/a.svg"), "precious").unwrap();
+    window.name_export("a.svg");
+    window.click("Browse…");
+    window.click("out/");
+    window.press(Key::Enter);
+    assert!(window.shows("Replace it?"));
+    assert_eq!(std::fs::read_to_string(window.path("out/a.svg")).unwrap(), "precious");
+
+    window.press(Key::Enter);
+    window.wait_for("Wrote");
+    assert!(std::fs::read_to_string(window.path("out/a.svg")).unwrap().contains("<svg"));
+}
+
+#[test]
 fn the_dag_is_copied_as_text_and_as_an_image() {
     let mut window = Window::on(TWO_FUNCTIONS);
     let ctx = window.harness.ctx.clone();

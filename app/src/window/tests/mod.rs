@@ -23,7 +23,7 @@ use super::action::Action;
 use super::command::Command;
 use super::model::cursor::Cursor;
 use super::model::settings::Settings;
-use crate::launch::Launch;
+use crate::window::Launch;
 
 /// Only a hang takes this long, however busy the machine.
 const PATIENCE: Duration = Duration::from_secs(60);

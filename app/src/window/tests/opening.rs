@@ -29,8 +29,8 @@ fn it_opens_on_the_highlighted_pseudo_cycle() {
 #[test]
 fn it_opens_where_the_command_line_says() {
     let mut launch = Launch::default();
-    launch.position.dag = Some(1);
-    launch.position.at = Some(At::Stage(DagStage::LegalizeTypes));
+    launch.initial_view.position.dag = Some(1);
+    launch.initial_view.position.at = Some(At::Stage(DagStage::LegalizeTypes));
     let window = Window::on_with(TWO_FUNCTIONS, launch);
     assert_eq!((window.cursor().dag_index(), window.stage()), (1, DagStage::LegalizeTypes));
 }
@@ -38,7 +38,7 @@ fn it_opens_where_the_command_line_says() {
 #[test]
 fn a_function_that_is_not_there_is_a_message() {
     let mut launch = Launch::default();
-    launch.position.function = Some("third".to_owned());
+    launch.initial_view.position.function = Some("third".to_owned());
     let mut window = Window::on_with(TWO_FUNCTIONS, launch);
     window.wait_for("there is no function");
     assert_eq!(window.cursor().dag_index(), 0);
@@ -76,6 +76,23 @@ fn ir_inside_a_pasted_mail_is_offered() {
 }
 
 #[test]
+fn a_file_is_found_by_typing_and_by_clicking() {
+    let mut window = Window::on(TWO_FUNCTIONS);
+    std::fs::create_dir(window.path("bugs")).unwrap();
+    for name in ["bugs/cycle.ll", "bugs/other.ll", "bugs/.cycle.ll.swp"] {
+        std::fs::write(window.path(name), GLUE_CYCLE).unwrap();
+    }
+    window.run(Command::Open);
+    window.type_text("bugs");
+    window.press(Key::Enter);
+    assert!(window.shows("other.ll") && !window.shows(".swp"));
+    window.type_text("cy");
+    assert!(!window.shows("other.ll"));
+    window.click("cycle.ll");
+    window.wait_for("Pseudo-cycle");
+}
+
+#[test]
 fn every_dialog_opens_and_closes_and_none_keeps_repainting() {
     let mut window = Window::on(GLUE_CYCLE);
     window.harness.run();
@@ -83,6 +100,7 @@ fn every_dialog_opens_and_closes_and_none_keeps_repainting() {
         (Command::Palette, "Open the clipboard's text"),
         (Command::Shortcuts, "Next stage: Shift+→"),
         (Command::Preferences, "Glide between steps"),
+        (Command::Open, "../"),
         (Command::Export, "Graphviz DOT"),
         (Command::Engine, "through-glue"),
         (Command::SearchSteps, "Count by"),

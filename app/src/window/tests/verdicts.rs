@@ -1,7 +1,7 @@
 //! The badge follows the verdict.
 
 use super::{TWO_FUNCTIONS, Window};
-use crate::launch::Launch;
+use crate::window::Launch;
 
 #[test]
 fn a_clean_run_says_how_much_was_checked_and_by_what() {

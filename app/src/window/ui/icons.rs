@@ -39,11 +39,8 @@ impl Icon {
             painter.add(Shape::closed_line(points.iter().map(at).collect(), (1.2, color)));
         };
         let solid = |points: &[(f32, f32)]| {
-            painter.add(Shape::convex_polygon(
-                points.iter().map(at).collect(),
-                color,
-                Stroke::NONE,
-            ));
+            let points = points.iter().map(at).collect();
+            painter.add(Shape::convex_polygon(points, color, Stroke::NONE));
         };
         let corners = |x0, y0, x1, y1| [(x0, y0), (x1, y0), (x1, y1), (x0, y1)];
         // Icons that come in mirrored pairs.

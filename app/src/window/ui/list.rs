@@ -3,8 +3,10 @@
 //! egui's scroll area counts points in an `f32`, which cannot tell neighbouring pixels apart a
 //! million rows down. This one counts rows in an `f64`.
 
+use dagscope_trace::Severity;
 use egui::{Rect, Response, Role, Sense, Ui, UiBuilder, WidgetInfo, pos2, vec2};
 
+use super::icons::Icon;
 use super::theme::{Colors, RADIUS};
 
 const BAR_WIDTH: f32 = 9.0;
@@ -103,6 +105,13 @@ pub fn row(ui: &Ui, index: usize, place: Rect, selected: bool, name: &str) -> Re
         ui.painter().rect_filled(place.shrink2(vec2(4.0, 0.0)), RADIUS - 1, fill);
     }
     response
+}
+
+/// Marks a row that has a finding, at the right of `room`, and returns what room is left.
+pub fn severity_dot(ui: &Ui, room: Rect, severity: Severity) -> Rect {
+    let color = Colors::of(ui).severity(severity);
+    Icon::Dot.paint(ui.painter(), room.right_center() - vec2(4.0, 0.0), color);
+    room.with_max_x(room.right() - 14.0)
 }
 
 #[cfg(test)]

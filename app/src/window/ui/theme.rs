@@ -97,7 +97,7 @@ impl Colors {
         match severity {
             Severity::Error => self.error,
             Severity::Warning => self.changed,
-            _ => self.accent,
+            Severity::Note => self.accent,
         }
     }
 
@@ -127,7 +127,7 @@ pub fn family(font: Font) -> FontFamily {
         Font::Prose => FontFamily::Proportional,
         Font::ProseBold => FontFamily::Name("prose-bold".into()),
         Font::MonoBold => FontFamily::Name("mono-bold".into()),
-        _ => FontFamily::Monospace,
+        Font::Mono => FontFamily::Monospace,
     }
 }
 
@@ -166,7 +166,9 @@ fn fonts() -> FontDefinitions {
     for &font in Font::ALL {
         definitions.font_data.insert(name(font), Arc::new(FontData::from_static(font.bytes())));
         let mut faces = vec![name(font)];
-        faces.extend((font != Font::Prose).then(|| name(Font::Prose)));
+        if font != Font::Prose {
+            faces.push(name(Font::Prose));
+        }
         faces.extend(fallbacks.iter().cloned());
         definitions.families.insert(family(font), faces);
     }

@@ -145,7 +145,7 @@ pub fn search_field(ui: &mut Ui, text: &mut String, name: &'static str) -> Respo
 }
 
 /// A line whose `left` takes the room that `right`, which is added from the right, leaves.
-pub fn sides(ui: &mut Ui, left: impl FnOnce(&mut Ui), right: impl FnOnce(&mut Ui)) {
+pub fn sides<R>(ui: &mut Ui, left: impl FnOnce(&mut Ui) -> R, right: impl FnOnce(&mut Ui)) {
     let size = vec2(ui.available_width(), ROW_HEIGHT);
     ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
         right(ui);
@@ -199,16 +199,12 @@ pub fn code_entry(ui: &mut Ui, mark: (&str, Color32), code: &str, ground: Color3
 pub fn text_entry(ui: &mut Ui, mark: &str, text: &str, current: bool) -> Response {
     let colors = Colors::of(ui);
     let job = LayoutJob::simple_singleline(text.to_owned(), theme::body(), colors.text);
-    entry(
-        ui,
-        (mark, colors.accent),
-        job,
-        if current { colors.selected } else { Color32::TRANSPARENT },
-    )
+    let ground = if current { colors.selected } else { Color32::TRANSPARENT };
+    entry(ui, (mark, colors.accent), job, ground)
 }
 
 /// Adds the first few of `count` rows, and a link that unfolds more. With none shown, it is `name`.
-pub fn few_of(
+pub fn folded_rows(
     ui: &mut Ui,
     name: &str,
     count: usize,

@@ -8,7 +8,7 @@ use dagscope_trace::{Dag, NodeId, Recording};
 const MAX_ANCHOR_DISTANCE: usize = 4_096;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Followed {
+pub struct TrackedNode {
     /// The node that the user chose.
     pub chosen: NodeId,
     /// What stands for it at the cursor's step.
@@ -17,7 +17,7 @@ pub struct Followed {
     anchor: (NodeId, usize),
 }
 
-impl Followed {
+impl TrackedNode {
     /// `id` exists after `step`.
     pub fn new(id: NodeId, step: usize) -> Self {
         Self { chosen: id, now: Some(id), anchor: (id, step) }

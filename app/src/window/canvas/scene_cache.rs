@@ -9,19 +9,19 @@ use dagscope_core::{Error, Monitor};
 use dagscope_picture::{Composer, Request, Scene};
 
 use crate::window::model::cursor::Cursor;
-use crate::window::model::memo::PATIENCE;
+use crate::window::model::memo::MAX_WAIT;
 use crate::window::model::worker::Worker;
 
 /// What a scene is of.
 #[derive(Clone, PartialEq)]
-pub struct Subject {
+pub struct SceneKey {
     pub trace: u64,
     /// The DAG's name which, unlike its index, outlasts a reload.
     pub title: String,
     pub request: Request,
 }
 
-impl Subject {
+impl SceneKey {
     fn of(cursor: &Cursor) -> Self {
         Self {
             trace: cursor.key().trace,
@@ -37,23 +37,23 @@ impl Subject {
     }
 }
 
-pub struct Shown {
-    pub subject: Subject,
+pub struct BuiltScene {
+    pub key: SceneKey,
     pub scene: Result<Arc<Scene>, Error>,
 }
 
-type Layout = Worker<(Composer, Result<Scene, Error>)>;
+type LayoutWorker = Worker<(Composer, Result<Scene, Error>)>;
 
 #[derive(Default)]
-pub struct Picture {
+pub struct SceneCache {
     /// Lent to the worker while it runs.
     composer: Composer,
-    layout: Option<(Subject, Layout)>,
-    shown: Option<Shown>,
+    layout: Option<(SceneKey, LayoutWorker)>,
+    shown: Option<BuiltScene>,
 }
 
-impl Picture {
-    pub fn shown(&self) -> Option<&Shown> {
+impl SceneCache {
+    pub fn shown(&self) -> Option<&BuiltScene> {
         self.shown.as_ref()
     }
 
@@ -63,7 +63,7 @@ impl Picture {
 
     /// The scene, unless it lags behind the cursor.
     pub fn scene_of(&self, cursor: &Cursor) -> Option<&Arc<Scene>> {
-        self.scene().filter(|_| self.is_of(&Subject::of(cursor)))
+        self.scene().filter(|_| self.is_of(&SceneKey::of(cursor)))
     }
 
     pub fn is_busy(&self) -> bool {
@@ -71,10 +71,10 @@ impl Picture {
     }
 
     /// Works towards the cursor's scene. When a new scene arrives, returns what it replaces.
-    pub fn update(&mut self, ctx: &egui::Context, cursor: &Cursor) -> Option<Option<Shown>> {
-        let wanted = Subject::of(cursor);
+    pub fn update(&mut self, ctx: &egui::Context, cursor: &Cursor) -> Option<Option<BuiltScene>> {
+        let wanted = SceneKey::of(cursor);
         // A long layout of a DAG that the user has left is not waited for.
-        self.layout.take_if(|(subject, _)| !subject.is_same_dag(&wanted));
+        self.layout.take_if(|(key, _)| !key.is_same_dag(&wanted));
         let is_new = self.layout.is_none();
         if is_new {
             if self.is_of(&wanted) {
@@ -89,19 +89,19 @@ impl Picture {
             self.layout = Some((wanted.clone(), Worker::spawn(ctx, Monitor::default(), lay_out)));
         }
         let (_, worker) = self.layout.as_ref()?;
-        let result = if is_new { worker.wait(PATIENCE) } else { worker.poll() }?;
-        let (subject, _) = self.layout.take()?;
-        if subject != wanted {
+        let result = if is_new { worker.wait(MAX_WAIT) } else { worker.poll() }?;
+        let (key, _) = self.layout.take()?;
+        if key != wanted {
             ctx.request_repaint();
         }
         let scene = result.and_then(|(composer, scene)| {
             self.composer = composer;
             scene.map(Arc::new)
         });
-        Some(self.shown.replace(Shown { subject, scene }))
+        Some(self.shown.replace(BuiltScene { key, scene }))
     }
 
-    fn is_of(&self, subject: &Subject) -> bool {
-        self.shown.as_ref().is_some_and(|shown| shown.subject == *subject)
+    fn is_of(&self, key: &SceneKey) -> bool {
+        self.shown.as_ref().is_some_and(|shown| shown.key == *key)
     }
 }
