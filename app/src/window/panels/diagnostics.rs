@@ -53,6 +53,8 @@ pub fn error(ui: &mut Ui, error: &Error, max_height: f32, actions: &mut Actions)
 
 /// A menu item for each built-in target. Returns the name of the one that was clicked.
 pub fn target_menu(ui: &mut Ui) -> Option<&'static str> {
+    // A long description would otherwise squeeze its name to one letter a line.
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
     let mut clicked = None;
     for target in dagscope_builtin::builtin_targets() {
         if ui.add(egui::Button::new(target.name()).shortcut_text(target.description())).clicked() {
