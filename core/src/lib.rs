@@ -66,7 +66,9 @@ pub mod trace {
 /// What the dagscope program needs besides. It changes freely.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::open::{Checked, LineOutcome, check, compile};
+    pub use crate::open::{
+        Checked, LineOutcome, asked_engine, check, compile, engine_that_ran, tests_another_tool,
+    };
     pub use crate::parallel::{cores, in_order};
     pub use crate::reduce::{Reduction, keeps_finding};
     pub use crate::report::write_report;

@@ -27,7 +27,11 @@ fn view(trace: &Trace) {
     let mut request = dagscope_picture::Request::new(dag, step..step + 1);
     request.finding = finding.map(|_| 0);
     if let Ok(scene) = dagscope_picture::scene(trace, &request) {
-        drop(dagscope_picture::export(&scene, dagscope_picture::Format::Svg, dagscope_picture::Theme::Light));
+        drop(dagscope_picture::export(
+            &scene,
+            dagscope_picture::Format::Svg,
+            dagscope_picture::Theme::Light,
+        ));
     }
     let state = recording.dag_after(step);
     drop(state.to_text());

@@ -1,9 +1,10 @@
 //! However a run of llc ends, no process and no scratch file is left.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
+use dagscope_corpus::corpus;
 use tempfile::TempDir;
 
 const SPINS: &str = "reports/ir/loop-wasm-half-compare-legalizer.ll";
@@ -80,22 +81,17 @@ fn send(signal: &str, id: u32) {
     assert!(kill.status().unwrap().success());
 }
 
-fn shared(path: &str) -> PathBuf {
-    let root = std::env::var_os("DAGSCOPE_CORPUS").expect("DAGSCOPE_CORPUS must be set");
-    Path::new(&root).canonicalize().unwrap().join(path)
-}
-
 #[test]
-#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22"]
 fn a_loop_that_is_found_leaves_nothing() {
     let sandbox = Sandbox::new();
-    let output = sandbox.finish(sandbox.start(&["check"], &shared(SPINS)));
+    let output = sandbox.finish(sandbox.start(&["check"], &corpus(SPINS)));
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stdout).contains("legalizer-loop"));
 }
 
 #[test]
-#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22"]
 fn a_signal_to_dagscope_leaves_nothing() {
     for (signal, code) in [("INT", INTERRUPTED), ("TERM", INTERRUPTED), ("KILL", None)] {
         let sandbox = Sandbox::new();
@@ -107,7 +103,7 @@ fn a_signal_to_dagscope_leaves_nothing() {
 }
 
 #[test]
-#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22"]
 fn an_interrupted_recording_is_saved_and_is_incomplete() {
     let sandbox = Sandbox::new();
     let dagscope = sandbox.start_slow(&["record", "-o", "run.dagtrace"]);
@@ -121,7 +117,7 @@ fn an_interrupted_recording_is_saved_and_is_incomplete() {
 }
 
 #[test]
-#[ignore = "needs llc-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22"]
 fn a_killed_llc_is_a_finding() {
     let sandbox = Sandbox::new();
     let dagscope = sandbox.start_slow(&["check"]);
@@ -132,10 +128,10 @@ fn a_killed_llc_is_a_finding() {
 }
 
 #[test]
-#[ignore = "needs llc-22, llvm-reduce-22 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22 and llvm-reduce-22"]
 fn an_interrupted_reduction_leaves_only_ir_that_has_the_finding() {
     let sandbox = Sandbox::new();
-    let input = shared("reports/founding/avr-glue-cycle-postinc-store.ll");
+    let input = corpus("reports/founding/avr-glue-cycle-postinc-store.ll");
     let dagscope = sandbox.start(&["reduce", "-o", "small.ll"], &input);
     let is_checker = |(_, line): &(u32, String)| line.contains("\0keeps-finding\0");
     wait_for("a check", || sandbox.processes().into_iter().find(is_checker));

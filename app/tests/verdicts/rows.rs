@@ -2,9 +2,10 @@
 
 use std::process::Command;
 
+use dagscope_corpus::corpus;
 use serde_json::json;
 
-use crate::{assert_has, case, check, check_text, dagscope, from_environment, kinds, text};
+use crate::{assert_has, case, check, check_text, dagscope, kinds, text};
 
 const ADD: &str = "define i32 @add(i32 %a, i32 %b) {\n  %sum = add i32 %a, %b\n  ret i32 %sum\n}\n";
 const NEEDS_AES: &str = "define <2 x i64> @mix(<2 x i64> %a) {\n  \
@@ -102,11 +103,11 @@ fn a_log_is_faulty_or_incomplete_if_its_compile_was() {
 }
 
 #[test]
-#[ignore = "needs llc-22, llvmlite and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-22 and llvmlite"]
 fn a_missing_libcall_is_the_legalizers_failure_in_llc_and_in_its_log() {
     let folder = tempfile::tempdir().unwrap();
     let (input, log) = (case("verdicts/no-libcall.ll"), folder.path().join("run.log"));
-    let mut llc = Command::new(from_environment("DAGSCOPE_CORPUS").join("tools/assert-llc"));
+    let mut llc = Command::new(corpus("assert-llc"));
     llc.args(["-mtriple=amdgcn", "-mcpu=gfx900", "-debug", "-o", "-"]).arg(&input);
     std::fs::write(&log, llc.output().unwrap().stderr).unwrap();
     for report in [check(&input, &[]), check(&log, &[])] {
@@ -185,7 +186,7 @@ fn code_that_takes_another_way_is_incomplete() {
 }
 
 #[test]
-#[ignore = "needs llc-19 and DAGSCOPE_CORPUS"]
+#[ignore = "needs llc-19"]
 fn a_miscompile_is_found_after_ten_large_functions() {
     let large = |number: usize| {
         let step = |at: usize| {
@@ -198,9 +199,7 @@ fn a_miscompile_is_found_after_ten_large_functions() {
         let body: String = (0..40).map(step).collect();
         format!("define i32 @large{number}(ptr %p, i32 %v0) {{\n{body}  ret i32 %v40\n}}\n")
     };
-    let corpus = from_environment("DAGSCOPE_CORPUS");
-    let wrong =
-        std::fs::read_to_string(corpus.join("reports/ir/miscompile-avr-postinc-wrong-base.ll"));
+    let wrong = std::fs::read_to_string(corpus("reports/ir/miscompile-avr-postinc-wrong-base.ll"));
     let wrong = wrong.unwrap();
     let (head, function) = wrong.split_at(wrong.find("define").unwrap());
     let module = format!("{head}{}{function}", (0..10).map(large).collect::<String>());

@@ -67,7 +67,7 @@ pub fn compile(
     let mut trace = Trace::new(source(&file, &target, options));
     trace.files.push(file);
     trace.files.extend(target.files.iter().cloned());
-    trace.diagnostics.extend(module.left_out.iter().map(|function| function.why.clone()));
+    trace.diagnostics.extend(module.left_out.iter().cloned());
 
     let pipeline = Pipeline { target: &target, rules: &rules, switches: &switches, monitor };
     let mut printer = Printer::new(target.vocabulary());
@@ -86,7 +86,7 @@ pub fn compile(
                 functions.extend(lowered);
             }
             Err(left_out) => {
-                trace.diagnostics.push(left_out.why.clone());
+                trace.diagnostics.push((*left_out).clone());
                 module.left_out.push(*left_out);
             }
         }

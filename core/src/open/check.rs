@@ -1,7 +1,9 @@
 //! Judging an input as a whole: a lit test has a compile for each of its `RUN:` lines.
 
-use dagscope_llvm::RunLine;
-use dagscope_trace::{Diagnostic, Error, Finding, Monitor, Trace, Verdict};
+use std::path::Path;
+
+use dagscope_llvm::{RunLine, run_lines};
+use dagscope_trace::{Diagnostic, Error, Finding, Monitor, Trace, Verdict, files};
 
 use super::content::{self, Content};
 use super::ir::IrInput;
@@ -128,4 +130,12 @@ pub fn check(
 
 fn is_more_telling(trace: &Trace, reported: Option<&(usize, Trace)>) -> bool {
     reported.is_none_or(|(_, known)| known.findings.is_empty() && !trace.findings.is_empty())
+}
+
+/// Whether this is a lit test that never calls llc. The IR of a test of opt need not be fit for it.
+pub fn tests_another_tool(path: &Path) -> bool {
+    let is_run_line = |line: &str| line.trim_start_matches([';', ' ', '\t']).starts_with("RUN:");
+    path.extension().is_some_and(|extension| extension == "ll")
+        && files::read_text(path)
+            .is_ok_and(|text| text.lines().any(is_run_line) && run_lines(&text).is_empty())
 }

@@ -3,6 +3,7 @@
 mod check;
 mod content;
 mod directive;
+mod engine;
 mod ir;
 mod with_llc;
 
@@ -11,13 +12,14 @@ use std::sync::Arc;
 
 use same_file::{Handle, is_same_file};
 
-pub use self::check::{Checked, LineOutcome, check};
+pub use self::check::{Checked, LineOutcome, check, tests_another_tool};
 use dagscope_analysis::findings;
-use dagscope_builtin::{BuiltinOptions, Executable};
+use dagscope_builtin::Executable;
 use dagscope_llvm::Module;
 use dagscope_trace::{Diagnostic, Error, FileRole, Gap, Monitor, Trace, read_trace_file};
 
 use self::content::Content;
+pub use self::engine::{asked_engine, engine_that_ran};
 use self::ir::IrInput;
 use crate::{EngineChoice, Options};
 
@@ -149,27 +151,4 @@ pub fn compile(input: &Input, options: &Options, monitor: &Monitor) -> Result<Ex
     let mut executable = IrInput::new(input, text, options, monitor)?.compile(options, monitor)?;
     findings::analyse(&mut executable.trace, options.skip_miscompile_check, monitor);
     Ok(executable)
-}
-
-/// The engine that the options name or imply.
-fn asked_engine(options: &Options) -> Result<EngineChoice, Error> {
-    let builtin =
-        options.engine == EngineChoice::Builtin || options.builtin != BuiltinOptions::default();
-    let llc = options.llc.path.is_some() || !options.llc.flags.is_empty();
-    match (options.engine, builtin, llc) {
-        (EngineChoice::Auto, true, true) => Err(Diagnostic::error(
-            "--target, --rules and --option are for the built-in pipeline, but --llc and flags \
-             after -- are for llc",
-        )
-        .with_help("drop one kind, or choose with --engine")
-        .into()),
-        (EngineChoice::Builtin, ..) if !options.llc.flags.is_empty() => {
-            Err(Diagnostic::error("flags after -- are for llc, but the engine is the built-in one")
-                .with_help("drop them, or use --engine llc; --target chooses a built-in target")
-                .into())
-        }
-        (EngineChoice::Auto, true, false) => Ok(EngineChoice::Builtin),
-        (EngineChoice::Auto, false, true) => Ok(EngineChoice::Llc),
-        (engine, ..) => Ok(engine),
-    }
 }

@@ -85,6 +85,10 @@ pub struct Diagnostic {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[doc(hidden)]
     pub gap: Option<Gap>,
+    /// The function that it is about, if only one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub function: Option<Text>,
 }
 
 #[doc(hidden)]
@@ -98,6 +102,7 @@ impl Diagnostic {
             help: None,
             suggested_arguments: Vec::new(),
             gap: None,
+            function: None,
         }
     }
 

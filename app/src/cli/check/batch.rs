@@ -84,7 +84,7 @@ impl Batch {
         let threads_per_file = (internal::cores() / count).max(1);
         let check = |path: PathBuf| {
             let may_skip = !self.options.llc.ignore_run_lines && !paths.contains(&path);
-            if may_skip && files::tests_another_tool(&path) {
+            if may_skip && dagscope_core::internal::tests_another_tool(&path) {
                 return None;
             }
             Some(self.check_file(&path, threads_per_file, monitor))

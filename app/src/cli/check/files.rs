@@ -1,7 +1,5 @@
 //! Which files `check` takes from the folders that it is given.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
@@ -45,20 +43,4 @@ fn is_wanted(path: &Path) -> bool {
 /// Whether this is a link to nothing, and not named like an input.
 fn is_stray_link(path: &Path) -> bool {
     path.is_symlink() && !path.exists() && !is_wanted(path)
-}
-
-/// The IR of a test of opt need not be fit for llc.
-pub fn tests_another_tool(path: &Path) -> bool {
-    const HEAD_BYTES: u64 = 1 << 20;
-    let mut head = Vec::new();
-    let is_ir = path.extension().is_some_and(|extension| extension == "ll");
-    if !is_ir
-        || File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).is_err()
-    {
-        return false;
-    }
-    let head = String::from_utf8_lossy(&head);
-    let is_run_line = |line: &str| line.trim_start_matches([';', ' ', '\t']).starts_with("RUN:");
-    head.lines().any(is_run_line)
-        && dagscope_llvm::run_lines(head.trim_start_matches('\u{feff}')).is_empty()
 }

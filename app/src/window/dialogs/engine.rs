@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use dagscope_core::internal::asked_engine;
 use dagscope_core::{BuiltinOptions, EngineChoice, Options};
 use dagscope_llvm::RunLine;
 use dagscope_trace::{Engine, Trace};
@@ -48,7 +49,7 @@ impl EngineDialog {
         let rules: Vec<String> =
             options.builtin.rules.iter().map(|path| path.display().to_string()).collect();
         let ir = trace.and_then(input_ir);
-        let asks_for_llc = options.llc.path.is_some() || !options.llc.flags.is_empty();
+        let asks_for_llc = asked_engine(options) == Ok(EngineChoice::Llc);
         Self {
             purpose,
             options: options.clone(),

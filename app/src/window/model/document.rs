@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use dagscope_core::internal::engine_that_ran;
 use dagscope_core::{Error, Input, Monitor, Options, Progress};
 use dagscope_trace::{Engine, FileRole, Settings, Trace};
 
@@ -143,7 +144,7 @@ impl Document {
             self.loads += 1;
             self.note_files(trace);
             // A saved trace is of one compile, and one that was stopped asks for no more.
-            if !self.has_run_llc(trace) || self.cancelled {
+            if self.engine_that_ran(trace) != Some(Engine::Llc) || self.cancelled {
                 self.run_lines = RunLines::default();
             } else {
                 let is_stale = std::mem::take(&mut self.run_lines_are_stale);
@@ -165,9 +166,9 @@ impl Document {
         self.run = Some((Worker::spawn(ctx, Monitor::streaming(), open), Instant::now()));
     }
 
-    /// Whether llc made this trace from the input just now, which it did not for a saved one.
-    fn has_run_llc(&self, trace: &Trace) -> bool {
-        trace.source.engine == Engine::Llc && trace.file(&self.input.name()).is_some()
+    /// `None` for a trace that was only read.
+    pub fn engine_that_ran(&self, trace: &Trace) -> Option<Engine> {
+        engine_that_ran(&self.input, trace)
     }
 
     fn note_files(&mut self, trace: &Trace) {

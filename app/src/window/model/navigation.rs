@@ -60,10 +60,8 @@ impl Navigation {
         if is_kept || self.initial_view.is_some() || !cursor.has_graph() {
             return None;
         }
-        let is_old =
-            |message: &str| cursor.trace().diagnostics.iter().any(|old| old.message == message);
         let mut errors = trace.diagnostics.iter().filter(|error| error.gap == Some(Gap::LeftOut));
-        errors.find(|error| !is_old(&error.message)).cloned().map(Error::from)
+        errors.find(|error| error.function.as_ref() == Some(function)).cloned().map(Error::from)
     }
 
     /// Moves to a newer trace. The error says what of the initial view could not be found in it.

@@ -1,14 +1,13 @@
 //! Which commands can run on one open input, and which of its switches are on.
 
 use dagscope_picture::Layout;
-use dagscope_trace::{Engine, FileRole};
+use dagscope_trace::FileRole;
 
 use super::moves::path_ends;
 use super::{Session, inspected_other};
 use crate::window::action::CommandState;
 use crate::window::command::Command;
 use crate::window::model::cursor::Cursor;
-use crate::window::model::export::ExportKind;
 
 impl Session {
     pub fn command_state(&self, command: Command) -> CommandState {
@@ -86,7 +85,6 @@ impl Session {
 
     /// Whether the trace was read as it is, so that no engine has a say in it.
     fn is_recorded(&self, cursor: &Cursor) -> bool {
-        cursor.trace().source.engine == Engine::Log
-            || self.document.path().and_then(ExportKind::of) == Some(ExportKind::Trace)
+        self.document.engine_that_ran(cursor.trace()).is_none()
     }
 }

@@ -17,14 +17,14 @@ mod switch;
 mod values;
 
 use dagscope_trace::isd::Op;
-use dagscope_trace::{Cause, Monitor, Value};
+use dagscope_trace::{Cause, Diagnostic, Monitor, Value};
 use rustc_hash::FxHashMap;
 
 use super::calls::Calls;
 use super::dag::{Dag, Operands};
 use super::function::FunctionInfo;
 use super::target::Target;
-use crate::ir::{self, Instruction, LeftOut, LocalId, Module, Opcode};
+use crate::ir::{self, Instruction, LocalId, Module, Opcode};
 use blocks::{Home, PendingBlock};
 use support::Leaves;
 
@@ -51,10 +51,10 @@ impl<'a> FunctionBuilder<'a> {
         module: &'a Module,
         function: &'a ir::Function,
         target: &'a Target,
-    ) -> Result<(Self, FunctionInfo), Box<LeftOut>> {
+    ) -> Result<(Self, FunctionInfo), Box<Diagnostic>> {
         let leaves =
             support::check(module, function, target.pointer).map_err(|(span, construct)| {
-                LeftOut::new(&module.file, &function.name, span, &construct)
+                ir::left_out(&module.file, &function.name, span, &construct)
             })?;
         let (homes, jobs) = (Vec::new(), Vec::new());
         let mut builder =

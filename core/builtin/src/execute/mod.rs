@@ -117,8 +117,10 @@ impl Executable {
     }
 
     fn no_function(&self, name: &str) -> Error {
-        if let Some(left_out) = self.module.left_out.iter().find(|own| own.function == name) {
-            return left_out.why.clone().into();
+        if let Some(left_out) =
+            self.module.left_out.iter().find(|own| own.function.as_deref() == Some(name))
+        {
+            return left_out.clone().into();
         }
         let defined = || self.module.functions.iter().map(|function| function.name.as_str());
         if defined().any(|own| own == name) {

@@ -42,14 +42,7 @@ pub(crate) struct Module {
     /// The definitions that could be read, in the file's order.
     pub functions: Vec<Function>,
     /// The definitions that could not.
-    pub left_out: Vec<LeftOut>,
-}
-
-/// A function that holds something which the built-in pipeline does not support.
-#[derive(Debug)]
-pub(crate) struct LeftOut {
-    pub function: String,
-    pub why: Diagnostic,
+    pub left_out: Vec<Diagnostic>,
 }
 
 impl Module {
@@ -121,15 +114,19 @@ pub(crate) struct Span {
     end: u32,
 }
 
-impl LeftOut {
-    pub fn new(file: &SourceFile, function: &str, span: Span, construct: &str) -> Self {
-        let message =
-            format!("@{function} is left out: the built-in pipeline does not support {construct}");
-        let why = diagnostic(file, span, message)
-            .with_help("the llc engine takes any IR: use --engine llc")
-            .with_gap(Gap::LeftOut);
-        Self { function: function.to_owned(), why }
-    }
+/// Says that a function holds something which the built-in pipeline does not support.
+pub(crate) fn left_out(
+    file: &SourceFile,
+    function: &str,
+    span: Span,
+    construct: &str,
+) -> Diagnostic {
+    let message =
+        format!("@{function} is left out: the built-in pipeline does not support {construct}");
+    let why = diagnostic(file, span, message)
+        .with_help("the llc engine takes any IR: use --engine llc")
+        .with_gap(Gap::LeftOut);
+    Diagnostic { function: Some(function.into()), ..why }
 }
 
 fn diagnostic(file: &SourceFile, span: Span, message: String) -> Diagnostic {

@@ -110,7 +110,7 @@ fn an_unsupported_construct_costs_only_its_function() {
     )
     .unwrap();
     assert_eq!(module.functions.len(), 1);
-    let messages: Vec<String> = module.left_out.iter().map(|own| own.why.to_string()).collect();
+    let messages: Vec<String> = module.left_out.iter().map(|own| own.to_string()).collect();
     assert!(messages[0].starts_with("t.ll:2:7: error: @a is left out"), "{messages:?}");
     assert!(messages[1].ends_with("the type <vscale x 2 x i8>"), "{messages:?}");
 }

@@ -1,11 +1,13 @@
 //! The top level of a file: its target, globals and functions.
 
+use dagscope_trace::Diagnostic;
+
 use super::lexer::{Kind, Token, unquote};
 use super::{Parsed, Parser, mistake};
 use crate::ir::types::MAX_NESTING;
 use crate::ir::{
-    self, CastOp, DataLayout, Function, Global, GlobalId, GlobalKind, LeftOut, Module, Opcode,
-    Operand, Signature, Span, Value, Variable,
+    self, CastOp, DataLayout, Function, Global, GlobalId, GlobalKind, Module, Opcode, Operand,
+    Signature, Span, Value, Variable,
 };
 
 impl<'a> Parser<'a> {
@@ -180,7 +182,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads a function, or skips it and says what it holds that is not supported.
-    fn definition(&mut self) -> Parsed<Result<Function, LeftOut>> {
+    fn definition(&mut self) -> Parsed<Result<Function, Diagnostic>> {
         let start = self.bump().span;
         let result = self.result()?;
         let id = self.defined_global()?;
@@ -193,7 +195,7 @@ impl<'a> Parser<'a> {
                 self.token = token;
                 self.skip_to_body()?;
                 self.skip_group()?;
-                Ok(Err(LeftOut::new(self.file, &name, error.span, &error.text)))
+                Ok(Err(ir::left_out(self.file, &name, error.span, &error.text)))
             }
             other => other.map(Ok),
         }
