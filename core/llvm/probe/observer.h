@@ -4,6 +4,7 @@
 
 #include "mirror.h"
 #include "schedule.h"
+#include "type_legalizer.h"
 
 #include "llvm/CodeGen/FunctionLoweringInfo.h"
 #include "llvm/CodeGen/SelectionDAGISel.h"
@@ -23,6 +24,7 @@ struct Observer final : Mirror, MachineFunction::Delegate {
   std::vector<uintptr_t> LegalizerFrame;
   ScheduleDAG *Scheduler = nullptr;
   std::vector<MachineInstr *> Emitted;
+  TypeLegalizerView TypeLegalizer{*this, ISel};
 
   Observer(SelectionDAGISel &ISel, MachineFunction &MF)
       : Mirror(*ISel.CurDAG), ISel(ISel), MF(MF) {}
@@ -43,6 +45,7 @@ struct Observer final : Mirror, MachineFunction::Delegate {
     catchUp(Except, 4, true);
     Touched.clear();
     Visited = nullptr;
+    TypeLegalizer.Worklist = nullptr;
     if (Next != Build) {
       Now = Next;
       Line("stage") << StageNames[Now];
@@ -51,35 +54,6 @@ struct Observer final : Mirror, MachineFunction::Delegate {
 
   /// The one that the builder is at. Its header is not installed; this is its first member.
   const Instruction *instruction() { return *(const Instruction **)ISel.SDB.get(); }
-
-  /// The node that the type legalizer is working on: the first pointer below its loop's frame to
-  /// a node that is ready, as its id of 0 says, and has an illegal type.
-  std::pair<SDNode *, EVT> typeLegalizerSubject(const Stack &From) {
-    if (From.Driver != Types || From.Depth < 3 || From.Depth == std::size(From.Frames))
-      return {};
-    auto *Word = (SDNode **)From.Frames[From.Depth - 2].Bottom;
-    for (auto *Last = Word - 512; --Word > Last;) {
-      SDNode *N = *Word;
-      if ((intptr_t)N <= 0 || !shadow(N) || N->getNodeId() != 0 || isIgnored(N))
-        continue;
-      for (EVT Type : N->values())
-        if (typeAction(Type))
-          return {N, Type};
-      for (const SDUse &Use : N->ops())
-        if (!isIgnored(Use.getNode()) && typeAction(Use.getValueType()))
-          return {N, Use.getValueType()};
-    }
-    return {};
-  }
-
-  static bool isIgnored(const SDNode *N) {
-    unsigned Opcode = N ? N->getOpcode() : unsigned(ISD::DELETED_NODE);
-    return Opcode == ISD::DELETED_NODE || Opcode == ISD::TargetConstant || Opcode == ISD::Register;
-  }
-
-  unsigned typeAction(EVT Type) {
-    return Type == EVT() ? 0 : ISel.TLI->getTypeAction(*DAG.getContext(), Type);
-  }
 
   /// Whether the combiner has taken another node from its worklist. It makes a listener for each,
   /// so one that still has its own vtable is new.
@@ -122,7 +96,7 @@ struct Observer final : Mirror, MachineFunction::Delegate {
       Visited = Subject;
     };
     auto *Instruction = Now == Build ? instruction() : nullptr;
-    auto [Subject, Type] = typeLegalizerSubject(From);
+    auto [Subject, Type] = Now == Types ? TypeLegalizer.subject(From) : IllegalValue();
     if (Now == Build && Instruction != Visited) {
       beginVisit(Instruction);
       Line L("instruction");
@@ -132,7 +106,7 @@ struct Observer final : Mirror, MachineFunction::Delegate {
     } else if (Subject && Subject != Visited) {
       beginVisit(Subject);
       Touched.push_back(Subject);
-      Line("legalize") << id(Subject) << typeAction(Type) << Type.getEVTString();
+      Line("legalize") << id(Subject) << TypeLegalizer.action(Type) << Type.getEVTString();
     } else if ((Now == Combine && isNewCombinerVisit()) ||
                (From.Driver == Ops && isNewLegalizerVisit(From))) {
       beginVisit(nullptr);
