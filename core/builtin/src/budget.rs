@@ -15,7 +15,7 @@ const STEPS_PER_OFFER: usize = 256;
 
 /// The steps that one stage may still take.
 pub(super) struct Budget<'a> {
-    monitor: &'a Monitor,
+    pub monitor: &'a Monitor,
     offer: &'a dyn Fn(&Recording),
     spent: usize,
     limit: usize,
@@ -39,10 +39,6 @@ impl<'a> Budget<'a> {
         };
         self.spent = 0;
         self.limit = BASE_STEPS + by_size;
-    }
-
-    pub fn monitor(&self) -> &'a Monitor {
-        self.monitor
     }
 
     /// Counts the step that was just recorded.

@@ -4,8 +4,8 @@
 //! have any type: they are split into legal parts here, so the legalizers can make calls too.
 //! There are no tail calls, and variable arguments travel like fixed ones.
 
+use dagscope_trace::Value;
 use dagscope_trace::isd::{Op, Vt};
-use dagscope_trace::{NodeId, Value};
 
 use super::call_plan::{CallPlan, Part, Place, Slot, align_at};
 use super::dag::{Dag, Extension, Memory, Operands, Payload, Register};
@@ -61,7 +61,7 @@ impl Calls<'_> {
             Place::Register(physical) => {
                 let vreg = self.info.new_vreg(ty);
                 self.info.live_ins.push((physical, vreg));
-                Value::new(copy_from(self.dag, Dag::ENTRY, Register::Virtual(vreg), ty), 0)
+                copy_from(self.dag, Dag::ENTRY, Register::Virtual(vreg), ty)
             }
             Place::Memory(offset) => {
                 let align = align_at(self.target, offset);
@@ -112,7 +112,7 @@ impl Calls<'_> {
         let mut chain = self.glued(Sequence { chain, glue: None }, Op::CallseqStart, &sizes).chain;
         if plan.stack_size > 0 {
             let stack_pointer = Register::Physical(target.convention.stack_pointer);
-            let base = Value::new(copy_from(self.dag, chain, stack_pointer, target.pointer), 0);
+            let base = copy_from(self.dag, chain, stack_pointer, target.pointer);
             chain = self.store_parts(chain, &parts, base, "stack");
         }
         let (sequence, mut operands) = self.copy_to_registers(chain, &parts);
@@ -210,8 +210,8 @@ impl Calls<'_> {
     }
 }
 
-/// A `CopyFromReg` without glue. Its results are the value and a chain.
-pub(crate) fn copy_from(dag: &mut Dag, chain: Value, register: Register, ty: Vt) -> NodeId {
+/// The value of a `CopyFromReg` without glue. The node's second result is a chain.
+pub(crate) fn copy_from(dag: &mut Dag, chain: Value, register: Register, ty: Vt) -> Value {
     let register = dag.register(register, ty);
-    dag.node(Op::CopyFromReg, &[ty, Vt::Chain], &[chain, register])
+    Value::new(dag.node(Op::CopyFromReg, &[ty, Vt::Chain], &[chain, register]), 0)
 }

@@ -91,7 +91,7 @@ pub fn compile(
             }
         }
     }
-    Ok(Executable::new(trace, module, target, functions))
+    Ok(Executable { trace, module, target, functions })
 }
 
 /// Adds the function's recordings to `trace`, and gives its code unless a stage failed.

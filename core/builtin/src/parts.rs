@@ -37,8 +37,7 @@ pub(crate) fn split(
     }
     if ty.is_vector() {
         let lanes = (0..ty.lanes()).flat_map(|lane| {
-            let index = dag.constant(lane.into(), target.pointer);
-            let element = dag.get(Op::ExtractVectorElt, ty.element(), &[value, index]);
+            let element = dag.extract_lane(value, lane);
             split(dag, target, element, Extension::Any)
         });
         return lanes.collect();
@@ -49,10 +48,7 @@ pub(crate) fn split(
     while bits > part.bits() {
         bits /= 2;
         let halves = parts.iter().flat_map(|whole| {
-            let [high, low] = [1, 0].map(|half| {
-                let index = dag.constant(half, target.pointer);
-                dag.get(Op::ExtractElement, Vt::Int(bits), &[*whole, index])
-            });
+            let [high, low] = [1, 0].map(|half| dag.extract_half(*whole, half));
             [low, high]
         });
         parts = halves.collect();

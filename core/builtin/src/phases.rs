@@ -95,12 +95,12 @@ impl Pipeline<'_> {
 }
 
 fn select(cx: &mut Context<'_>) -> Result<(), Box<Failure>> {
-    select::run(cx.dag, cx.target, cx.rules, cx.budget.monitor())
+    select::run(cx.dag, cx.target, cx.rules, cx.budget.monitor)
 }
 
 fn schedule(cx: &mut Context<'_>) -> Result<(), Box<Failure>> {
     let splits_glue = cx.switches.glue_groups == GlueGroups::Split;
-    schedule::run(cx.dag, cx.target, splits_glue, cx.budget.monitor())
+    schedule::run(cx.dag, cx.target, splits_glue, cx.budget.monitor)
 }
 
 fn emit(cx: &mut Context<'_>) -> Result<(), Box<Failure>> {

@@ -88,6 +88,11 @@ fn of_libm(name: &str) -> Option<(Vt, Model)> {
     Some((ty, Model::Node(op, ty)))
 }
 
+/// GCC's name for a type, such as `si` for `i32`.
+pub fn mode(ty: Vt) -> Option<&'static str> {
+    MODES.iter().find(|row| row.1 == ty).map(|row| row.0)
+}
+
 fn without_mode(name: &str) -> Option<(&str, Vt)> {
     MODES.iter().find_map(|(mode, ty)| Some((name.strip_suffix(mode)?, *ty)))
 }

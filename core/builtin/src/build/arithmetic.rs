@@ -1,7 +1,7 @@
 //! Instructions that only compute: arithmetic, compares, casts, vectors and aggregates.
 
 use dagscope_trace::Value;
-use dagscope_trace::isd::{CondCode, Flags, Op, Vt};
+use dagscope_trace::isd::{CondCode, Flags, Op};
 use smallvec::smallvec;
 
 use super::{Builder, Built};
@@ -69,17 +69,10 @@ impl Builder<'_> {
     pub(super) fn cast(&mut self, instruction: &Instruction, op: CastOp) -> Built {
         let narrows = self.vt(instruction.ty).bits() < self.vt(instruction.operands[0].ty).bits();
         let op = match op {
-            CastOp::Trunc => Op::Truncate,
+            CastOp::Node(op) => op,
             CastOp::PtrToInt | CastOp::IntToPtr if narrows => Op::Truncate,
-            CastOp::ZExt | CastOp::PtrToInt | CastOp::IntToPtr => Op::ZeroExtend,
-            CastOp::SExt => Op::SignExtend,
-            CastOp::FpTrunc => Op::FpRound,
-            CastOp::FpExt => Op::FpExtend,
-            CastOp::FpToUi => Op::FpToUint,
-            CastOp::FpToSi => Op::FpToSint,
-            CastOp::UiToFp => Op::UintToFp,
-            CastOp::SiToFp => Op::SintToFp,
-            CastOp::Bitcast | CastOp::AddrSpaceCast => Op::Bitcast,
+            CastOp::PtrToInt | CastOp::IntToPtr => Op::ZeroExtend,
+            CastOp::AddrSpaceCast => Op::Bitcast,
         };
         self.direct("build-cast", op, instruction)
     }
@@ -134,7 +127,8 @@ impl Builder<'_> {
         }
         let lanes = mask.iter().map(|pick| match pick {
             Some(pick) => {
-                self.lane(operands[(pick / source.lanes()) as usize], pick % source.lanes())
+                let vector = operands[(pick / source.lanes()) as usize];
+                self.dag.extract_lane(vector, pick % source.lanes())
             }
             None => self.dag.undef(ty.element()),
         });
@@ -142,12 +136,6 @@ impl Builder<'_> {
         let reason =
             "changes the length, which vector_shuffle cannot, so it is built lane by lane.";
         (smallvec![self.dag.get(Op::BuildVector, ty, &lanes)], cause("build-shuffle", reason))
-    }
-
-    pub(super) fn lane(&mut self, vector: Value, lane: u32) -> Value {
-        let index = self.dag.constant(lane.into(), self.shared.target.pointer);
-        let element: Vt = self.dag.ty(vector).element();
-        self.dag.get(Op::ExtractVectorElt, element, &[vector, index])
     }
 
     /// An `extractvalue` or an `insertvalue`.

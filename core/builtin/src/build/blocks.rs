@@ -85,14 +85,10 @@ impl<'a> FunctionBuilder<'a> {
 
     fn find_homes(&mut self, info: &mut FunctionInfo) {
         let function = self.function;
-        let instructions = || {
-            let blocks = function.blocks.iter().enumerate();
-            blocks.flat_map(|(at, block)| block.instructions.iter().map(move |each| (at, each)))
-        };
         self.homes = vec![Home::None; function.locals.len()];
         let mut defined_in = vec![0; function.locals.len()];
         let mut is_shared = vec![false; function.locals.len()];
-        for (block, instruction) in instructions() {
+        for (block, _, instruction) in function.positions() {
             let Some(result) = instruction.result else { continue };
             defined_in[result.index()] = block;
             is_shared[result.index()] = matches!(instruction.opcode, Opcode::Phi);
@@ -104,7 +100,7 @@ impl<'a> FunctionBuilder<'a> {
                 self.homes[result.index()] = Home::Frame(index);
             }
         }
-        for (block, instruction) in instructions() {
+        for (block, _, instruction) in function.positions() {
             let is_read_later = match instruction.opcode {
                 Opcode::Phi => true,
                 Opcode::Switch => self.tests(instruction, 0, 0).len() > 1,

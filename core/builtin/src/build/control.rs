@@ -24,9 +24,10 @@ impl Builder<'_> {
         let values =
             instruction.operands.first().map(|value| self.values(value)).unwrap_or_default();
         let pointer = self.shared.target.pointer;
-        let room = self.shared.result_pointer.map(|vreg| {
-            Value::new(copy_from(self.dag, Dag::ENTRY, Register::Virtual(vreg), pointer), 0)
-        });
+        let room = self
+            .shared
+            .result_pointer
+            .map(|vreg| copy_from(self.dag, Dag::ENTRY, Register::Virtual(vreg), pointer));
         // Results in memory are stores, so loads have to come first.
         if room.is_some() {
             self.memory_chain();

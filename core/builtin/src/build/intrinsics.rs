@@ -121,7 +121,7 @@ impl Builder<'_> {
 
     fn multiply_add(&mut self, operands: &[Value], flags: Flags) -> Expanded {
         let ty = self.dag.ty(operands[0]);
-        if self.shared.target.fuses_fma(ty.element()) {
+        if self.shared.target.is_legal_or_custom(Op::Fma, ty.element()) {
             let fused = self.dag.get_flagged(Op::Fma, ty, operands, flags);
             return (fused, "may be fused, and the target has a fast fma.");
         }
@@ -150,7 +150,7 @@ impl Builder<'_> {
     fn call_per_lane(&mut self, routine: &str, operands: &[Value], ty: Vt) -> Value {
         let lanes = (0..ty.lanes()).map(|lane| {
             let arguments = operands.iter().map(|&operand| match self.dag.ty(operand) {
-                Vt::Vector { .. } => (self.lane(operand, lane), Extension::Any),
+                Vt::Vector { .. } => (self.dag.extract_lane(operand, lane), Extension::Any),
                 _ => (operand, Extension::Any),
             });
             let arguments: Vec<_> = arguments.collect();

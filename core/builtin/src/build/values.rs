@@ -37,7 +37,7 @@ impl Builder<'_> {
             ir::Value::Global(id) => smallvec![self.global(Op::GlobalAddress, *id)],
             ir::Value::Bits(bits) => smallvec![self.dag.constant(*bits, leaves[0].ty)],
             ir::Value::Zero => leaves.iter().map(|leaf| self.dag.constant(0, leaf.ty)).collect(),
-            ir::Value::Undef | ir::Value::Poison | ir::Value::Unknown => {
+            ir::Value::Undef | ir::Value::Unknown => {
                 leaves.iter().map(|leaf| self.dag.undef(leaf.ty)).collect()
             }
             ir::Value::Bytes(bytes) => {
@@ -133,8 +133,8 @@ impl Builder<'_> {
             let (part, count) = breakdown(self.shared.target, leaf.ty);
             let parts = vregs.by_ref().take(count as usize).map(|vreg| {
                 let copy = copy_from(self.dag, chain, Register::Virtual(vreg), part);
-                chain = Value::new(copy, 1);
-                Value::new(copy, 0)
+                chain = Value::new(copy.node, 1);
+                copy
             });
             let parts: Operands = parts.collect();
             join(self.dag, &parts, leaf.ty, Extension::Any)

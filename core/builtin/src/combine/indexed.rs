@@ -118,8 +118,7 @@ fn allowed<'a>(
 ) -> Folded<&'a ActionRule> {
     let is_slot = cx.dag[base].op == Op::FrameIndex;
     require!(cx, !is_slot, "a stack slot's address is in no register that could be stepped");
-    let Memory { is_store, extension, ty, .. } = access.memory;
-    let line = |by| cx.target.indexed(indexing, is_store, extension, access.ty, ty, by);
+    let line = |by| cx.target.indexed(indexing, access, by);
     let Some(rule) = i64::try_from(offset).ok().and_then(line) else {
         let when = if indexing == Indexing::Pre { "pre" } else { "post" };
         refuse!(cx, "the target has no {when}-indexed {} with step {offset}", kind(access))

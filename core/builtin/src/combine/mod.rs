@@ -63,7 +63,7 @@ pub(super) fn combine(cx: &mut Context<'_>) -> Result<(), Box<Failure>> {
     let mut worklist = Worklist::default();
     cx.dag.topological_order().into_iter().for_each(|id| worklist.push(id));
     while let Some(id) = worklist.pop() {
-        check_cancel(cx.budget.monitor())?;
+        check_cancel(cx.budget.monitor)?;
         if !cx.dag.contains(id) {
             continue;
         }

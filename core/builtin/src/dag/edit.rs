@@ -120,15 +120,6 @@ impl Dag {
         twin
     }
 
-    fn set_flags(&mut self, id: NodeId, flags: Flags) {
-        let node = &mut self.nodes[id.index()];
-        if node.flags != flags {
-            node.flags = flags;
-            node.shape = None;
-            self.touch(id);
-        }
-    }
-
     /// Removes every node that nothing uses, and tells whether there was any but a leaf.
     pub fn remove_dead_nodes(&mut self) -> bool {
         let mut any = false;
@@ -199,7 +190,13 @@ impl Dag {
 
     /// A shared node promises only what all who asked for it promised.
     fn keep_flags(&mut self, id: NodeId, flags: Flags) {
-        self.set_flags(id, self[id].flags & flags);
+        let node = &mut self.nodes[id.index()];
+        let kept = node.flags & flags;
+        if node.flags != kept {
+            node.flags = kept;
+            node.shape = None;
+            self.touch(id);
+        }
     }
 
     fn link(&mut self, user: NodeId, operand: usize) {

@@ -86,6 +86,17 @@ impl Dag {
         self.get(op, self.ty(yes), &[condition, yes, no])
     }
 
+    pub fn extract_lane(&mut self, vector: Value, lane: u32) -> Value {
+        let index = self.constant(lane.into(), self.vocabulary().pointer);
+        self.get(Op::ExtractVectorElt, self.ty(vector).element(), &[vector, index])
+    }
+
+    /// Half 0, the low one, or half 1 of an integer.
+    pub fn extract_half(&mut self, whole: Value, half: u128) -> Value {
+        let index = self.constant(half, self.vocabulary().pointer);
+        self.get(Op::ExtractElement, Vt::Int(self.ty(whole).bits() / 2), &[whole, index])
+    }
+
     /// Each change to a node records all its operands, so very many chains are joined in a tree.
     pub const MAX_JOINED_CHAINS: usize = 64;
 

@@ -13,7 +13,7 @@ use super::{Extension, Indexing, Memory, Node, Payload, Register, Types, Vocabul
 /// Gives nodes their text. One serves a whole run, so that its DAGs share what reads alike.
 #[derive(Debug)]
 pub(crate) struct Printer {
-    vocabulary: Vocabulary,
+    pub(super) vocabulary: Vocabulary,
     interner: Interner,
     /// Spares most nodes the formatting.
     known: FxHashMap<(Op, Types, Flags, Payload), Arc<Shape>>,
@@ -22,10 +22,6 @@ pub(crate) struct Printer {
 impl Printer {
     pub fn new(vocabulary: Vocabulary) -> Self {
         Self { vocabulary, interner: Interner::default(), known: FxHashMap::default() }
-    }
-
-    pub(super) fn vocabulary(&self) -> &Vocabulary {
-        &self.vocabulary
     }
 
     pub(super) fn op_name(&self, op: Op) -> &str {

@@ -12,7 +12,7 @@ impl Dag {
     }
 
     pub fn vocabulary(&self) -> &Vocabulary {
-        self.printer.vocabulary()
+        &self.printer.vocabulary
     }
 
     /// The name of any opcode, the target's included.
@@ -71,14 +71,6 @@ impl Dag {
     /// An integer constant, read as signed.
     pub fn as_signed(&self, value: Value) -> Option<i128> {
         Some(sign_extend(self.as_constant(value)?, self.ty(value).bits()))
-    }
-
-    /// The encoding of a float constant.
-    pub fn as_float_bits(&self, value: Value) -> Option<u128> {
-        match (self[value].op, &self[value].payload) {
-            (Op::ConstantFp | Op::TargetConstantFp, Payload::Bits(bits)) => Some(*bits),
-            _ => None,
-        }
     }
 
     pub fn as_condition(&self, value: Value) -> Option<CondCode> {

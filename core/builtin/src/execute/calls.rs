@@ -35,14 +35,14 @@ impl Processor<'_> {
 
     /// Carries out a call instruction, whose callee operand has this value.
     pub fn call(&mut self, callee: &Payload, address: u128) -> Outcome<()> {
-        let (module, target) = (self.code.module, self.code.target);
+        let (module, target) = (&self.code.module, &self.code.target);
         let name = match callee {
             Payload::Symbol(name) => name,
             _ => {
                 let id = self.memory.function_at(address as u64);
                 let id =
                     id.ok_or_else(|| format!("there is no function at address {address:#x}"))?;
-                if let Some(function) = self.code.function_of[id.index()] {
+                if let Some(function) = self.function_of[id.index()] {
                     return self.enter(function);
                 }
                 module.global(id).name.as_str()

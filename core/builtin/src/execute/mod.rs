@@ -37,30 +37,12 @@ type Outcome<T> = Result<T, String>;
 #[derive(Debug)]
 pub struct Executable {
     pub trace: Trace,
-    module: Module,
-    target: Arc<Target>,
-    functions: Vec<(FunctionInfo, MachineFunction)>,
-}
-
-/// What a processor runs.
-struct Code<'a> {
-    module: &'a Module,
-    target: &'a Target,
-    functions: &'a [(FunctionInfo, MachineFunction)],
-    /// The index in `functions` of each global that has one.
-    function_of: Vec<Option<usize>>,
+    pub(super) module: Module,
+    pub(super) target: Arc<Target>,
+    pub(super) functions: Vec<(FunctionInfo, MachineFunction)>,
 }
 
 impl Executable {
-    pub(super) fn new(
-        trace: Trace,
-        module: Module,
-        target: Arc<Target>,
-        functions: Vec<(FunctionInfo, MachineFunction)>,
-    ) -> Self {
-        Self { trace, module, target, functions }
-    }
-
     /// How it was lowered.
     pub fn trace(&self) -> &Trace {
         &self.trace
@@ -102,7 +84,7 @@ impl Executable {
         };
         let values = arguments.iter().map(AsRef::as_ref).zip(parameters).map(argument);
         let values = values.collect::<Result<Vec<u128>, Error>>()?;
-        let mut processor = Processor::new(self.code(), memory);
+        let mut processor = Processor::new(self, memory);
         let results = processor.call_from_outside(index, &values, monitor).map_err(Error::new)?;
         let printed =
             results.into_iter().zip(types(&plan.results)).map(|(bits, ty)| text::print(bits, ty));
@@ -136,17 +118,15 @@ impl Executable {
         error.into()
     }
 
-    fn code(&self) -> Code<'_> {
+    /// The index in `functions` of each global that has one.
+    fn functions_by_global(&self) -> Vec<Option<usize>> {
         let by_name: FxHashMap<&str, usize> =
             self.functions.iter().map(|(info, _)| &*info.name).zip(0..).collect();
-        let function_of =
-            self.module.globals.iter().map(|global| by_name.get(global.name.as_str()).copied());
-        Code {
-            module: &self.module,
-            target: &self.target,
-            functions: &self.functions,
-            function_of: function_of.collect(),
-        }
+        self.module
+            .globals
+            .iter()
+            .map(|global| by_name.get(global.name.as_str()).copied())
+            .collect()
     }
 
     /// The constants that the code loads from the pool.

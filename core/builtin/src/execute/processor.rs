@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::memory::Memory;
 use super::operands::Operands;
-use super::{Code, GARBAGE, Outcome};
+use super::{Executable, GARBAGE, Outcome};
 use crate::dag::{Payload, Register};
 use crate::emit::MachineInstruction;
 use crate::ir::GlobalId;
@@ -23,7 +23,9 @@ const MAX_CELLS: usize = 16 << 20;
 const STEPS_BETWEEN_POLLS: u64 = 1 << 14;
 
 pub(super) struct Processor<'a> {
-    pub code: Code<'a>,
+    pub code: &'a Executable,
+    /// See [`Executable::functions_by_global`].
+    pub function_of: Vec<Option<usize>>,
     pub memory: Memory,
     pub physical: Vec<u64>,
     pub steps: u64,
@@ -47,12 +49,23 @@ struct CallFrame {
 }
 
 impl<'a> Processor<'a> {
-    pub fn new(code: Code<'a>, memory: Memory) -> Self {
+    pub fn new(code: &'a Executable, memory: Memory) -> Self {
         let mut physical = vec![GARBAGE as u64; code.target.registers.names.len()];
         code.target.registers.zeros.iter().for_each(|zero| physical[usize::from(*zero)] = 0);
         physical[usize::from(code.target.convention.stack_pointer)] = memory.stack().end;
         let (cells, callers, frame) = Default::default();
-        Self { code, memory, physical, steps: 0, flags: GARBAGE, cells, callers, frame }
+        let function_of = code.functions_by_global();
+        Self {
+            code,
+            function_of,
+            memory,
+            physical,
+            steps: 0,
+            flags: GARBAGE,
+            cells,
+            callers,
+            frame,
+        }
     }
 
     pub fn stack_pointer(&self) -> u64 {
@@ -182,7 +195,7 @@ impl<'a> Processor<'a> {
     }
 
     fn execute(&mut self, instruction: &MachineInstruction) -> Outcome<()> {
-        let target = self.code.target;
+        let target = &self.code.target;
         let definition = target.definition(instruction.op).ok_or("it is no instruction")?;
         self.apply(definition.meaning.as_ref().ok_or("it has no meaning")?, instruction)?;
         let first = || self.read(&instruction.operands[0]);

@@ -39,7 +39,7 @@ impl Function {
     }
 
     /// Each instruction with its block and its position there, from 1.
-    fn positions(&self) -> impl Iterator<Item = (usize, usize, &super::Instruction)> {
+    pub fn positions(&self) -> impl Iterator<Item = (usize, usize, &super::Instruction)> {
         self.blocks.iter().enumerate().flat_map(|(index, block)| {
             (1..).zip(&block.instructions).map(move |(at, instruction)| (index, at, instruction))
         })

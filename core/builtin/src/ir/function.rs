@@ -157,18 +157,10 @@ pub(crate) struct Call {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum CastOp {
-    Trunc,
-    ZExt,
-    SExt,
-    FpTrunc,
-    FpExt,
-    FpToUi,
-    FpToSi,
-    UiToFp,
-    SiToFp,
+    /// One that always becomes this node.
+    Node(Op),
     PtrToInt,
     IntToPtr,
-    Bitcast,
     AddrSpaceCast,
 }
 
@@ -205,8 +197,8 @@ pub(crate) enum Value {
     Bits(u128),
     /// A vector or aggregate of zeros.
     Zero,
+    /// `undef` or `poison`, which lower alike.
     Undef,
-    Poison,
     /// The members of a vector, array or struct.
     Members(Box<[Operand]>),
     /// An array of `i8` written as a string.

@@ -1,6 +1,6 @@
 //! The bytes that a global variable starts with.
 
-use dagscope_trace::isd::Op;
+use dagscope_trace::isd::{Op, mask, sign_extend};
 
 use super::{CastOp, GlobalId, Instruction, Module, Opcode, Operand, Value, Variable};
 
@@ -30,7 +30,7 @@ impl Image<'_> {
     fn write(&self, constant: &Operand, out: &mut [u8]) -> Option<()> {
         let types = &self.module.types;
         match &constant.value {
-            Value::Zero | Value::Undef | Value::Poison => {}
+            Value::Zero | Value::Undef => {}
             Value::Bytes(bytes) => out.get_mut(..bytes.len())?.copy_from_slice(bytes),
             Value::Members(members) if types.lanes(constant.ty).is_some() => {
                 self.write_packed(members.iter(), out)?;
@@ -76,21 +76,17 @@ impl Image<'_> {
     fn scalar(&self, constant: &Operand) -> Option<u128> {
         let bits = match &constant.value {
             Value::Bits(bits) => *bits,
-            Value::Undef | Value::Poison => 0,
+            Value::Undef => 0,
             Value::Global(id) => (self.address_of)(self.module.resolve(*id)).into(),
             Value::Expression(expression) => self.evaluate(expression)?,
             _ => return None,
         };
-        Some(bits & u128::MAX >> self.unused_bits(constant)?)
+        Some(bits & mask(self.width(constant)?))
     }
 
-    fn signed(&self, constant: &Operand) -> Option<u128> {
-        let unused = self.unused_bits(constant)?;
-        Some(((self.scalar(constant)? << unused).cast_signed() >> unused).cast_unsigned())
-    }
-
-    fn unused_bits(&self, constant: &Operand) -> Option<u64> {
-        128u64.checked_sub(self.module.types.bits(constant.ty)).filter(|unused| *unused < 128)
+    fn width(&self, constant: &Operand) -> Option<u32> {
+        let bits = self.module.types.bits(constant.ty);
+        (1..=128).contains(&bits).then_some(bits as u32)
     }
 
     /// Evaluates the expressions that a linker could: addresses, their offsets and differences.
@@ -102,16 +98,15 @@ impl Image<'_> {
             Opcode::Binary(Op::Add) => Some(value.wrapping_add(self.scalar(&rest[0])?)),
             Opcode::Binary(Op::Sub) => Some(value.wrapping_sub(self.scalar(&rest[0])?)),
             Opcode::Cast(
-                CastOp::Trunc
-                | CastOp::ZExt
+                CastOp::Node(Op::Truncate | Op::ZeroExtend | Op::Bitcast)
                 | CastOp::PtrToInt
                 | CastOp::IntToPtr
-                | CastOp::Bitcast
                 | CastOp::AddrSpaceCast,
             ) => Some(value),
             Opcode::GetElementPtr { source } => {
                 types.address_terms(*source, rest).try_fold(value, |address, term| {
-                    let scaled = self.signed(term.index)?.wrapping_mul(term.scale.into());
+                    let index = sign_extend(self.scalar(term.index)?, self.width(term.index)?);
+                    let scaled = index.cast_unsigned().wrapping_mul(term.scale.into());
                     Some(address.wrapping_add(scaled).wrapping_add(term.offset.into()))
                 })
             }

@@ -67,7 +67,7 @@ struct Extent {
 }
 
 /// The types of one module.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Types {
     types: Vec<Type>,
     ids: FxHashMap<Type, TypeId>,
@@ -80,14 +80,7 @@ pub(crate) struct Types {
 
 impl Types {
     pub(super) fn new() -> Self {
-        let mut types = Self {
-            types: Vec::new(),
-            ids: FxHashMap::default(),
-            names: FxHashMap::default(),
-            inside_out: Vec::new(),
-            extents: Vec::new(),
-            layout: DataLayout::default(),
-        };
+        let mut types = Self::default();
         for ty in [Type::Void, Type::Int(1), Type::Pointer] {
             types.intern(ty);
         }

@@ -1,5 +1,6 @@
 //! Replaces an operation by a call to libgcc or libm.
 
+use dagscope_semantics::routine::mode;
 use dagscope_trace::isd::{Op, Vt};
 use dagscope_trace::{NodeId, Value};
 
@@ -77,20 +78,6 @@ pub(super) fn compare_remark(cx: &Context<'_>) -> &'static str {
             " That result is taken to be legal already, so nothing will lower the generic call."
         }
     }
-}
-
-/// GCC's name for a type.
-fn mode(ty: Vt) -> Option<&'static str> {
-    Some(match ty {
-        Vt::I8 => "qi",
-        Vt::I16 => "hi",
-        Vt::I32 => "si",
-        Vt::I64 => "di",
-        Vt::I128 => "ti",
-        Vt::F32 => "sf",
-        Vt::F64 => "df",
-        _ => return None,
-    })
 }
 
 fn routine(op: Op, from: Vt, to: Vt) -> Option<String> {

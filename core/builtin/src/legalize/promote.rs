@@ -4,7 +4,7 @@ use dagscope_trace::isd::{Op, Vt};
 use dagscope_trace::{NodeId, Value};
 
 use crate::context::{Context, Rewrite, make};
-use crate::dag::{Extension, Operands, cause};
+use crate::dag::{Extension, Operands};
 
 /// `value` in the wider type `wide`. A value that was just truncated from there is not extended
 /// again, but has its upper bits set in place.
@@ -100,5 +100,5 @@ pub(super) fn promote(cx: &mut Context<'_>, id: NodeId, wide: Vt, why: &str) -> 
     values.insert(0, value);
     let name = op.name();
     let reason = format!("{why} Do the {name} in {wide}; {how}.");
-    Some(Rewrite { values, others: Vec::new(), cause: cause(&format!("promote-{name}"), reason) })
+    Some(Rewrite::new(&format!("promote-{name}"), reason, &values))
 }

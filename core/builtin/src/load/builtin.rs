@@ -18,9 +18,6 @@ macro_rules! builtin {
     }};
 }
 
-/// The target for a module whose triple names no other.
-pub(super) const FALLBACK: &BuiltinTarget = &TARGETS[0];
-
 const TARGETS: &[BuiltinTarget] = &[
     builtin!("riscv32"),
     builtin!("avr"),
@@ -62,8 +59,9 @@ impl BuiltinTarget {
         TARGETS.iter().find(|target| target.name == name)
     }
 
+    /// The target for a module whose triple names no other.
     pub fn fallback() -> &'static Self {
-        FALLBACK
+        &TARGETS[0]
     }
 
     /// The one for a triple such as `riscv32-unknown-elf`.

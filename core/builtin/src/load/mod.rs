@@ -70,7 +70,7 @@ type Open<'a> = &'a dyn Fn(&Path) -> Result<SourceFile, Error>;
 /// The target that the options name, or else the one for the module's triple.
 pub(crate) fn load(options: &BuiltinOptions, triple: Option<&str>) -> Result<LoadedTarget, Error> {
     let chosen = match options.target.as_deref() {
-        None => Ok(triple.and_then(BuiltinTarget::for_triple).unwrap_or(builtin::FALLBACK)),
+        None => Ok(triple.and_then(BuiltinTarget::for_triple).unwrap_or(BuiltinTarget::fallback())),
         Some(name) => BuiltinTarget::named(name).ok_or(name),
     };
     let file = match chosen {

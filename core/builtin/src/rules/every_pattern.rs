@@ -110,7 +110,7 @@ impl Builder<'_> {
 
     fn input(&mut self, ty: Vt) -> Value {
         let register = self.register();
-        Value::new(calls::copy_from(&mut self.dag, Dag::ENTRY, register, ty), 0)
+        calls::copy_from(&mut self.dag, Dag::ENTRY, register, ty)
     }
 
     /// A number at or next to a power of two, or a multiple of a word, of either sign.

@@ -12,7 +12,7 @@ use super::functions::Body;
 use super::item::Item;
 use super::pattern::{Check, Leaf};
 use super::rule::{Guard, Phrase, Rule};
-use crate::dag::Dag;
+use crate::dag::{Dag, Payload};
 use crate::target::{Operation, Target};
 
 /// The value in each slot. `None` is the offset 0 of an address that had none.
@@ -100,7 +100,8 @@ impl<'a> Match<'a> {
                 op == Op::Constant && Item::of(self.dag, value).equals(Item::plain(number))
             }
             Expression::Float(number) => {
-                op == Op::ConstantFp && self.dag.as_float_bits(value) == Some(from_f64(number, ty))
+                op == Op::ConstantFp
+                    && self.dag[value].payload == Payload::Bits(from_f64(number, ty))
             }
             Expression::Keyword(keyword) => Item::of(self.dag, value).keyword == Some(keyword),
             _ => op == Op::Undef,

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::settings::{number, scalar_type};
 use super::{Operation, Target};
-use crate::dag::{Extension, Indexing};
+use crate::dag::{Access, Extension, Indexing, Memory};
 use crate::syntax::{Parsed, Statement, Token};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -112,20 +112,13 @@ impl Target {
     }
 
     /// The line that allows a load or store to move its pointer by `offset`, if there is one.
-    pub fn indexed(
-        &self,
-        indexing: Indexing,
-        is_store: bool,
-        extension: Extension,
-        value: Vt,
-        memory: Vt,
-        offset: i64,
-    ) -> Option<&ActionRule> {
-        let (op, extension) =
-            if is_store { (Op::Store, Extension::Any) } else { (Op::Load, extension) };
-        let access = Operation::of_access(op, extension, value, memory);
-        let line =
-            self.actions.operation_line(Operation { indexing: Some(indexing), ..access }, value)?;
+    pub fn indexed(&self, indexing: Indexing, access: &Access, offset: i64) -> Option<&ActionRule> {
+        let Memory { is_store, extension, ty, .. } = access.memory;
+        let op = if is_store { Op::Store } else { Op::Load };
+        let plain = Operation::of_access(op, extension, access.ty, ty);
+        let line = self
+            .actions
+            .operation_line(Operation { indexing: Some(indexing), ..plain }, access.ty)?;
         (line.rule.action == Action::Legal && line.offsets.contains(&offset)).then_some(&line.rule)
     }
 
@@ -159,15 +152,6 @@ impl Target {
                 && wider.bits() > ty.bits()
                 && self.action(op, *wider).action != Action::Promote
         })
-    }
-
-    /// Whether sums of this type can pass a carry in glue.
-    pub fn has_carry(&self, ty: Vt) -> bool {
-        self.is_legal_or_custom(Op::Addc, ty)
-    }
-
-    pub fn fuses_fma(&self, ty: Vt) -> bool {
-        self.is_legal_or_custom(Op::Fma, ty)
     }
 
     /// `action OPERATION, … TYPE, … ACTION [by LOW [HIGH]] "reason"`

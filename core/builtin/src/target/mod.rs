@@ -146,10 +146,6 @@ impl Target {
         }
     }
 
-    pub fn find_definition(&self, name: &str) -> Option<Op> {
-        self.definitions.get(name).copied()
-    }
-
     pub fn opcode_name(&self, op: Op) -> &str {
         self.definition(op).map_or(op.name(), |definition| &definition.name)
     }

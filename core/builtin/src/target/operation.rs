@@ -75,7 +75,7 @@ impl Operation {
     }
 
     pub fn find(name: &str, target: &Target) -> Option<Self> {
-        let plain = || opcode(name).or_else(|| target.find_definition(name));
+        let plain = || opcode(name).or_else(|| target.definitions.get(name).copied());
         Self::access(name).or_else(|| plain().map(Self::from))
     }
 

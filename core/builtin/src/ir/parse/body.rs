@@ -4,6 +4,7 @@ use dagscope_trace::isd::Flags;
 
 use rustc_hash::FxHashSet;
 
+use super::instructions::Operation;
 use super::lexer::{Kind, Name, Token};
 use super::symbols::Symbols;
 use super::{Parsed, Parser, mistake};
@@ -194,10 +195,7 @@ impl<'a> Parser<'a> {
         self.block_name()
     }
 
-    pub(super) fn phi(
-        &mut self,
-        blocks: &mut Vec<BlockId>,
-    ) -> Parsed<(Opcode, TypeId, Vec<Operand>)> {
+    pub(super) fn phi(&mut self, blocks: &mut Vec<BlockId>) -> Parsed<Operation> {
         let ty = self.value_type()?;
         let mut operands = Vec::new();
         let mut more = self.at("[");
@@ -266,10 +264,9 @@ fn reachable_in_order(mut blocks: Vec<Block>, order: &[BlockId]) -> Vec<Block> {
     kept()
         .map(|old| {
             let mut block = std::mem::take(&mut blocks[old.index()]);
-            block
-                .instructions
-                .iter_mut()
-                .for_each(|instruction| renumber(instruction, &renumbered));
+            for instruction in &mut block.instructions {
+                renumber(instruction, &renumbered);
+            }
             block
         })
         .collect()

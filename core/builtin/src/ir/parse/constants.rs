@@ -1,6 +1,6 @@
 //! Operands: local names, literals and constant expressions.
 
-use dagscope_trace::isd::Vt;
+use dagscope_trace::isd::{Vt, mask};
 
 use super::instructions::is_expression_word;
 use super::lexer::{Kind, unquote};
@@ -61,8 +61,7 @@ impl Parser<'_> {
         let first = self.token;
         let is_scalar = matches!(self.types.get(ty), Type::Int(_) | Type::Float(_) | Type::Pointer);
         let value = match (first.text, self.types.get(ty)) {
-            ("undef", _) => Value::Undef,
-            ("poison", _) => Value::Poison,
+            ("undef" | "poison", _) => Value::Undef,
             ("zeroinitializer", _) if !is_scalar => Value::Zero,
             ("zeroinitializer", _) | ("null", Type::Pointer) | ("false", Type::Int(1)) => {
                 Value::Bits(0)
@@ -149,7 +148,7 @@ impl Parser<'_> {
 
 fn literal(text: &str, ty: &Type) -> Option<Value> {
     match ty {
-        Type::Int(bits @ ..=128) => Some(Value::Bits(integer(text)? & u128::MAX >> (128 - bits))),
+        Type::Int(bits @ ..=128) => Some(Value::Bits(integer(text)? & mask(*bits))),
         Type::Int(_) => integer(text).map(|_| Value::Unknown),
         Type::Float(format) => float(text, Vt::Float(*format).bits()),
         _ => None,

@@ -46,18 +46,18 @@ fn form(word: &str) -> Option<Form> {
         "lshr" => Form::Integer(Op::Srl),
         "ashr" => Form::Integer(Op::Sra),
         "fadd" | "fsub" | "fmul" | "fdiv" | "frem" => Form::Float(Op::parse(word)?),
-        "trunc" => Form::Cast(CastOp::Trunc),
-        "zext" => Form::Cast(CastOp::ZExt),
-        "sext" => Form::Cast(CastOp::SExt),
-        "fptrunc" => Form::Cast(CastOp::FpTrunc),
-        "fpext" => Form::Cast(CastOp::FpExt),
-        "fptoui" => Form::Cast(CastOp::FpToUi),
-        "fptosi" => Form::Cast(CastOp::FpToSi),
-        "uitofp" => Form::Cast(CastOp::UiToFp),
-        "sitofp" => Form::Cast(CastOp::SiToFp),
+        "trunc" => Form::Cast(CastOp::Node(Op::Truncate)),
+        "zext" => Form::Cast(CastOp::Node(Op::ZeroExtend)),
+        "sext" => Form::Cast(CastOp::Node(Op::SignExtend)),
+        "fptrunc" => Form::Cast(CastOp::Node(Op::FpRound)),
+        "fpext" => Form::Cast(CastOp::Node(Op::FpExtend)),
+        "fptoui" => Form::Cast(CastOp::Node(Op::FpToUint)),
+        "fptosi" => Form::Cast(CastOp::Node(Op::FpToSint)),
+        "uitofp" => Form::Cast(CastOp::Node(Op::UintToFp)),
+        "sitofp" => Form::Cast(CastOp::Node(Op::SintToFp)),
         "ptrtoint" | "ptrtoaddr" => Form::Cast(CastOp::PtrToInt),
         "inttoptr" => Form::Cast(CastOp::IntToPtr),
-        "bitcast" => Form::Cast(CastOp::Bitcast),
+        "bitcast" => Form::Cast(CastOp::Node(Op::Bitcast)),
         "addrspacecast" => Form::Cast(CastOp::AddrSpaceCast),
         "fneg" | "icmp" | "fcmp" | "select" | "getelementptr" | "extractelement"
         | "insertelement" | "shufflevector" | "extractvalue" | "insertvalue" => Form::Other,
@@ -70,7 +70,7 @@ pub(super) fn is_expression_word(word: &str) -> bool {
 }
 
 /// An opcode, the type of its result and its operands.
-type Operation = (Opcode, TypeId, Vec<Operand>);
+pub(super) type Operation = (Opcode, TypeId, Vec<Operand>);
 
 impl Parser<'_> {
     /// Reads an instruction, from its opcode to just before its metadata.
@@ -347,7 +347,7 @@ impl Parser<'_> {
         while self.eat("catch") || self.eat("filter") {
             self.operand()?;
         }
-        Ok((Opcode::Freeze, ty, vec![Operand { ty, value: Value::Poison }]))
+        Ok((Opcode::Freeze, ty, vec![Operand { ty, value: Value::Undef }]))
     }
 
     /// Skips function attributes and operand bundles.

@@ -1,6 +1,7 @@
 //! The top level of a file: its target, globals and functions.
 
 use dagscope_trace::Diagnostic;
+use dagscope_trace::isd::Op;
 
 use super::lexer::{Kind, Token, unquote};
 use super::{Parsed, Parser, mistake};
@@ -243,11 +244,12 @@ impl<'a> Parser<'a> {
 fn uncast_global(constant: &Operand) -> Option<GlobalId> {
     match &constant.value {
         Value::Global(id) => Some(*id),
-        Value::Expression(cast)
-            if matches!(cast.opcode, Opcode::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast)) =>
-        {
-            uncast_global(&cast.operands[0])
-        }
+        Value::Expression(cast) => match cast.opcode {
+            Opcode::Cast(CastOp::Node(Op::Bitcast) | CastOp::AddrSpaceCast) => {
+                uncast_global(&cast.operands[0])
+            }
+            _ => None,
+        },
         _ => None,
     }
 }

@@ -1,5 +1,7 @@
 //! The type rules of instructions that do not spell out their result.
 
+use dagscope_trace::isd::Op;
+
 use super::{Parsed, Parser, mistake};
 use crate::ir::address::field_number;
 use crate::ir::{CastOp, Operand, Span, Type, TypeId, Value};
@@ -66,21 +68,22 @@ impl Parser<'_> {
     }
 
     pub(super) fn can_cast(&self, op: CastOp, from: TypeId, to: TypeId) -> bool {
+        use CastOp::Node;
         use Class::{Float, Integer, Pointer};
         let Some(classes) = self.class(from).zip(self.class(to)) else { return false };
         let (from_bits, to_bits) = (self.types.bits(from), self.types.bits(to));
         let same_lanes = self.types.lanes(from) == self.types.lanes(to);
         match (op, classes) {
-            (CastOp::Bitcast, (Integer | Float, Integer | Float))
-            | (CastOp::Bitcast, (Pointer, Pointer)) => from_bits == to_bits,
-            (CastOp::Trunc, (Integer, Integer)) | (CastOp::FpTrunc, (Float, Float)) => {
+            (Node(Op::Bitcast), (Integer | Float, Integer | Float) | (Pointer, Pointer)) => {
+                from_bits == to_bits
+            }
+            (Node(Op::Truncate), (Integer, Integer)) | (Node(Op::FpRound), (Float, Float)) => {
                 same_lanes && from_bits > to_bits
             }
-            (CastOp::ZExt | CastOp::SExt, (Integer, Integer)) | (CastOp::FpExt, (Float, Float)) => {
-                same_lanes && from_bits < to_bits
-            }
-            (CastOp::FpToUi | CastOp::FpToSi, (Float, Integer))
-            | (CastOp::UiToFp | CastOp::SiToFp, (Integer, Float))
+            (Node(Op::ZeroExtend | Op::SignExtend), (Integer, Integer))
+            | (Node(Op::FpExtend), (Float, Float)) => same_lanes && from_bits < to_bits,
+            (Node(Op::FpToUint | Op::FpToSint), (Float, Integer))
+            | (Node(Op::UintToFp | Op::SintToFp), (Integer, Float))
             | (CastOp::PtrToInt, (Pointer, Integer))
             | (CastOp::IntToPtr, (Integer, Pointer))
             | (CastOp::AddrSpaceCast, (Pointer, Pointer)) => same_lanes,
@@ -134,7 +137,7 @@ impl Parser<'_> {
 pub(super) fn shuffle_mask(mask: &Operand, lanes: u32, sources: u64) -> Option<Box<[Option<u32>]>> {
     let pick = |lane: &Operand| match lane.value {
         Value::Bits(index) if index < sources.into() => Some(Some(index as u32)),
-        Value::Undef | Value::Poison => Some(None),
+        Value::Undef => Some(None),
         _ => None,
     };
     let everywhere = |pick| vec![pick; lanes as usize].into();
@@ -142,7 +145,7 @@ pub(super) fn shuffle_mask(mask: &Operand, lanes: u32, sources: u64) -> Option<B
         Value::Members(members) => members.iter().map(pick).collect(),
         Value::Splat(lane) => pick(lane).map(everywhere),
         Value::Zero => Some(everywhere(Some(0))),
-        Value::Undef | Value::Poison => Some(everywhere(None)),
+        Value::Undef => Some(everywhere(None)),
         _ => None,
     }
 }

@@ -9,30 +9,25 @@ pub(crate) use arithmetic::multiply_high;
 pub(super) use control::condition;
 pub(super) use float::on_sign_bit;
 
-use dagscope_trace::{Cause, NodeId, Value};
+use dagscope_trace::{NodeId, Value};
 
 use crate::context::{Context, Rewrite};
-use crate::dag::{Operands, cause};
 use crate::rules::RuleKind;
 
-/// The values of an expansion, and a cause that says how it works but has no name yet.
-struct Expansion(Operands, Cause);
+/// A rewrite whose cause says how it works, but has no name yet.
+struct Expansion(Rewrite);
 
 #[track_caller]
 fn expansion(values: &[Value], how: &str) -> Option<Expansion> {
-    Some(Expansion(values.into(), cause("", how)))
+    Some(Expansion(Rewrite::new("", how, values)))
 }
 
 impl Expansion {
     fn named(self, name: &str, why: &str) -> Rewrite {
-        let Self(values, how) = self;
-        let reason = format!("{why} {}", how.reason);
-        let cause = Cause {
-            name: format!("expand-{name}").into(),
-            reason: reason.trim_start().into(),
-            ..how
-        };
-        Rewrite { values, others: Vec::new(), cause }
+        let Self(mut rewrite) = self;
+        rewrite.cause.name = format!("expand-{name}").into();
+        rewrite.cause.reason = format!("{why} {}", rewrite.cause.reason).trim_start().into();
+        rewrite
     }
 }
 

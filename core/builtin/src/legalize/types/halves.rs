@@ -121,7 +121,7 @@ fn uses_carry_flag(cx: &Context<'_>, mut ty: Vt) -> bool {
     while let TypeAction::Expand(half) = type_action(cx.target, ty) {
         ty = half;
     }
-    cx.switches.carry == Carry::Glue && cx.target.has_carry(ty)
+    cx.switches.carry == Carry::Glue && cx.target.is_legal_or_custom(Op::Addc, ty)
 }
 
 fn sum_with_carry(cx: &mut Context<'_>, node: &Node, half: Vt) -> Halves {

@@ -160,9 +160,5 @@ fn promote_result(cx: &mut Context<'_>, id: NodeId, wide: Vt) -> Option<Rewrite>
 
 /// The low and the high half of a value whose type is expanded.
 fn halves_of(cx: &mut Context<'_>, value: Value) -> [Value; 2] {
-    let half = Vt::Int(cx.dag.ty(value).bits() / 2);
-    [0, 1].map(|index| {
-        let index = cx.dag.constant(index, cx.target.pointer);
-        cx.dag.get(Op::ExtractElement, half, &[value, index])
-    })
+    [0, 1].map(|half| cx.dag.extract_half(value, half))
 }

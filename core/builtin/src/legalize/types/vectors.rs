@@ -197,10 +197,7 @@ fn lanes_of(cx: &mut Context<'_>, value: Value) -> Vec<Value> {
             Op::ConcatVectors | Op::BuildVector => {
                 pending.extend(cx.dag[value].operands.iter().rev())
             }
-            _ => lanes.extend((0..ty.lanes()).map(|lane| {
-                let lane = cx.dag.constant(lane.into(), cx.target.pointer);
-                cx.dag.get(Op::ExtractVectorElt, ty.element(), &[value, lane])
-            })),
+            _ => lanes.extend((0..ty.lanes()).map(|lane| cx.dag.extract_lane(value, lane))),
         }
     }
     lanes
