@@ -89,12 +89,16 @@ impl Export {
         let extension =
             self.output.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         match extension.as_str() {
+            "svg" => Ok(ExportKind::Picture(Format::Svg)),
+            "png" => Ok(ExportKind::Picture(Format::Png)),
+            "dot" => Ok(ExportKind::Picture(Format::Dot)),
+            "json" => Ok(ExportKind::Picture(Format::Json)),
             "md" => Ok(ExportKind::Report),
             "html" => Ok(ExportKind::Stepper),
-            other => Format::from_extension(other).map(ExportKind::Picture).ok_or_else(|| {
-                let name = self.output.display();
-                Error::new(format!("cannot tell what to write to {name}: end it in .svg, .png, .dot, .json, .md or .html"))
-            }),
+            _ => Err(Error::new(format!(
+                "cannot tell what to write to {}: end it in .svg, .png, .dot, .json, .md or .html",
+                self.output.display()
+            ))),
         }
     }
 

@@ -283,21 +283,8 @@ fn scene_edge(wire: &Wire, route: Option<Route>, nodes: &[SceneNode], dim: bool)
         path.sway_to(Point::new(target.rect.x + end, target.rect.y));
         Route { points: path.finish(), branch: 0 }
     });
-    let Wire { user, operand, value, kind, source, target, .. } = *wire;
     let bounds = Rect::around(&points);
-    SceneEdge {
-        user,
-        operand,
-        value,
-        kind,
-        style,
-        is_dimmed,
-        source,
-        target,
-        points,
-        branch,
-        bounds,
-    }
+    SceneEdge { wire: *wire, style, is_dimmed, points, branch, bounds }
 }
 
 /// Sorts edges back to front. Of those with one value and style, the longest draws the trunk.
@@ -306,14 +293,14 @@ fn share_trunks(edges: &mut [SceneEdge]) {
     edges.sort_by_cached_key(|edge| (edge.style, Reverse(edge.end().y as i64)));
     let mut trunks: FxHashMap<Value, (EdgeStyle, f32)> = FxHashMap::default();
     for edge in edges.iter_mut().filter(|edge| edge.branch > 0 && edge.style != EdgeStyle::Ghost) {
-        if trunks.get(&edge.value).is_none_or(|(style, _)| *style != edge.style) {
-            trunks.insert(edge.value, (edge.style, edge.end().y));
+        if trunks.get(&edge.wire.value).is_none_or(|(style, _)| *style != edge.style) {
+            trunks.insert(edge.wire.value, (edge.style, edge.end().y));
             edge.branch = 0;
         }
     }
     for ghost in edges.iter_mut().filter(|edge| edge.style == EdgeStyle::Ghost) {
-        if trunks.get(&ghost.value).is_none_or(|(_, reach)| *reach < ghost.end().y) {
-            trunks.insert(ghost.value, (ghost.style, ghost.end().y));
+        if trunks.get(&ghost.wire.value).is_none_or(|(_, reach)| *reach < ghost.end().y) {
+            trunks.insert(ghost.wire.value, (ghost.style, ghost.end().y));
             ghost.branch = 0;
         }
     }

@@ -11,6 +11,8 @@ use crate::layout::Places;
 
 /// The most boxes in one picture.
 const MAX_BOXES: usize = 150_000;
+/// The same for [`Layout::Classic`], which needs about a second for them.
+const MAX_CLASSIC_BOXES: usize = 120;
 /// A layout that is this much more strained than a fresh one is given up for that.
 const TOLERATED_STRAIN: f32 = 1.6;
 /// The same at the end of a stage that builds or rebuilds much of the DAG.
@@ -106,13 +108,13 @@ impl Composer {
             return arranger.arrange_classic();
         }
         let mut chosen = arranger.arrange(last.as_ref().map(|last| &last.places))?;
-        let strain = chosen.1.strain();
+        let strain = chosen.1.strain;
         let is_due = is_rebuilt && last.is_some();
         let tolerance = if is_due { STRAIN_AFTER_REBUILDING } else { TOLERATED_STRAIN };
         let mut fresh_strain = last.map_or(strain, |last| last.fresh_strain);
         if is_due || strain > tolerance * fresh_strain {
             let fresh = arranger.arrange(None)?;
-            fresh_strain = fresh.1.strain();
+            fresh_strain = fresh.1.strain;
             if strain > tolerance * fresh_strain {
                 chosen = fresh;
             }
@@ -125,9 +127,7 @@ impl Composer {
 
 fn check_size(boxes: usize, layout: Layout) -> Result<(), Error> {
     let (limit, what, remedy) = match layout {
-        Layout::Classic => {
-            (Layout::CLASSIC_LIMIT, "the classic layout", "use --layout stable, or ")
-        }
+        Layout::Classic => (MAX_CLASSIC_BOXES, "the classic layout", "use --layout stable, or "),
         Layout::Stable => (MAX_BOXES, "a picture", ""),
     };
     if boxes <= limit {

@@ -44,7 +44,7 @@ impl Unit<'_> {
 }
 
 /// An operand whose user and producer both have a box.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Wire {
     pub user: NodeId,
     pub operand: usize,

@@ -55,11 +55,6 @@ pub enum Layout {
     Classic,
 }
 
-impl Layout {
-    /// The most boxes that [`Self::Classic`] accepts. It needs about a second for them.
-    pub(super) const CLASSIC_LIMIT: usize = 120;
-}
-
 /// The part of a DAG to show. A faded fringe hints at the rest.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Focus {

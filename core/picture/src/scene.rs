@@ -1,10 +1,11 @@
 //! A picture in which everything has its place.
 
-use dagscope_trace::{Dag, EdgeKind, Evidence, Label, NodeId, Value};
+use dagscope_trace::{Dag, Evidence, Label, NodeId, Value};
 use rustc_hash::FxHashMap;
 
 use super::caption::Caption;
 use super::card::{Card, Cell, Content, PORT_HEIGHT};
+use super::diagram::Wire;
 use super::{Mark, Point, Rect, flatten};
 
 /// The boxes and edges of one [`super::Request`]. One unit is a pixel at 100% zoom.
@@ -76,15 +77,10 @@ pub(super) enum EdgeStyle {
 
 #[derive(Clone, Debug)]
 pub(super) struct SceneEdge {
-    pub user: NodeId,
-    pub operand: usize,
-    pub value: Value,
-    pub kind: EdgeKind,
+    /// Its `source` and `target` index the scene's boxes.
+    pub wire: Wire,
     pub style: EdgeStyle,
     pub is_dimmed: bool,
-    /// The boxes at its ends.
-    pub source: usize,
-    pub target: usize,
     /// A chain of curves from the result port to the operand slot.
     pub points: Vec<Point>,
     /// Up to this point, a longer edge of the same style covers it.
@@ -94,7 +90,7 @@ pub(super) struct SceneEdge {
 
 impl SceneEdge {
     pub fn key(&self) -> EdgeKey {
-        (self.user, self.operand, self.value)
+        (self.wire.user, self.wire.operand, self.wire.value)
     }
 
     pub fn end(&self) -> Point {
@@ -176,12 +172,13 @@ impl Scene {
             (distances.fold(f32::INFINITY, f32::min), edge)
         });
         let (_, edge) = near.filter(|it| it.0 <= tolerance).min_by(|a, b| a.0.total_cmp(&b.0))?;
-        Some(Hit::Edge { user: edge.user, operand: edge.operand, value: edge.value })
+        let Wire { user, operand, value, .. } = edge.wire;
+        Some(Hit::Edge { user, operand, value })
     }
 }
 
 impl SceneNode {
-    pub(super) fn slot_rect(&self, slot: &Cell) -> Rect {
+    fn slot_rect(&self, slot: &Cell) -> Rect {
         Rect::new(self.rect.x + slot.left, self.rect.y, slot.width, PORT_HEIGHT)
     }
 

@@ -8,6 +8,7 @@ use dagscope_trace::{EdgeKind, Evidence, Label, NodeId};
 use rustc_hash::FxHashSet;
 
 use crate::card::{Cell, Content, position};
+use crate::diagram::Wire;
 use crate::scene::{EdgeStyle, SceneEdge};
 use crate::{Mark, Palette, Scene, SceneNode, Theme};
 
@@ -33,10 +34,11 @@ pub(super) fn document(scene: &Scene, theme: Theme) -> String {
         }
     }
     for edge in scene.live_edges() {
-        let (user, source) = (&scene.nodes[edge.target].card, &scene.nodes[edge.source].card);
-        let slot = port('s', &user.slots, edge.user, edge.operand);
-        let result = port('d', &source.results, edge.value.node, edge.value.result as usize);
-        let (from, to, look) = (&names[edge.target], &names[edge.source], edge_look(edge, palette));
+        let Wire { user, operand, value, source, target, .. } = edge.wire;
+        let slot = port('s', &scene.nodes[target].card.slots, user, operand);
+        let result =
+            port('d', &scene.nodes[source].card.results, value.node, value.result as usize);
+        let (from, to, look) = (&names[target], &names[source], edge_look(edge, palette));
         let _ = writeln!(dot, "  {from}{slot} -> {to}{result} [{look}];");
     }
     dot + "}\n"
@@ -122,19 +124,19 @@ fn node_look(node: &SceneNode, palette: &Palette) -> String {
 }
 
 fn edge_look(edge: &SceneEdge, palette: &Palette) -> String {
-    let style = match edge.kind {
+    let style = match edge.wire.kind {
         EdgeKind::Data => "",
         EdgeKind::Chain => ", style=dashed",
         EdgeKind::Glue => ", style=bold",
     };
     match edge.style {
         EdgeStyle::Cycle { .. } => {
-            let (color, kind) = (palette.finding, edge.kind.name());
+            let (color, kind) = (palette.finding, edge.wire.kind.name());
             format!(
                 "color=\"{color}\"{style}, penwidth=3, fontcolor=\"{color}\", label=\" {kind}\""
             )
         }
-        _ => format!("color=\"{}\"{style}", palette.edge(edge.kind)),
+        _ => format!("color=\"{}\"{style}", palette.edge(edge.wire.kind)),
     }
 }
 

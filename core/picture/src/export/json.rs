@@ -53,12 +53,12 @@ fn edge(scene: &Scene, edge: &SceneEdge) -> Value {
     let points: Vec<[Value; 2]> =
         line.iter().rev().map(|it| [number(it.x), number(it.y)]).collect();
     let mut object = json!({
-        "from": scene.nodes[edge.target].label.to_string(),
-        "to": scene.nodes[edge.source].label.to_string(),
-        "kind": edge.kind.name(),
+        "from": scene.nodes[edge.wire.target].label.to_string(),
+        "to": scene.nodes[edge.wire.source].label.to_string(),
+        "kind": edge.wire.kind.name(),
         "points": points,
-        "operand": edge.operand,
-        "result": edge.value.result,
+        "operand": edge.wire.operand,
+        "result": edge.wire.value.result,
     });
     if edge.style == EdgeStyle::Cut {
         object["cut"] = json!(true);

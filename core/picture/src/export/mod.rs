@@ -26,15 +26,6 @@ pub enum Format {
     Json,
 }
 
-impl Format {
-    /// The format of files that end in `svg`, `png`, `dot` or `json`, in either case.
-    pub fn from_extension(extension: &str) -> Option<Self> {
-        let all =
-            [("svg", Self::Svg), ("png", Self::Png), ("dot", Self::Dot), ("json", Self::Json)];
-        all.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(extension)).map(|it| it.1)
-    }
-}
-
 /// The contents of a file that shows a scene, with no home folder in it.
 /// Only a PNG can fail, by being too large.
 pub fn export(scene: &Scene, format: Format, theme: Theme) -> Result<Vec<u8>, Error> {

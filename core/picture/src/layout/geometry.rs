@@ -128,11 +128,6 @@ impl Path {
         Self { points }
     }
 
-    /// Continues a chain that has at least its start.
-    pub fn after(chain: &[Point]) -> Self {
-        Self { points: chain.to_vec() }
-    }
-
     pub fn points(&self) -> &[Point] {
         &self.points
     }
@@ -145,7 +140,7 @@ impl Path {
         self.points[self.points.len() - 1]
     }
 
-    pub fn curve_to(&mut self, first: Point, second: Point, end: Point) {
+    fn curve_to(&mut self, first: Point, second: Point, end: Point) {
         self.points.extend([first, second, end]);
     }
 

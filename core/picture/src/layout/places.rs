@@ -28,7 +28,8 @@ pub(crate) struct Places {
     waypoints: FxHashMap<(u32, u32, i32), f32>,
     first_layer: i32,
     tops: Vec<f32>,
-    strain: f32,
+    /// The length of the links for each box: a measure of how untidy the layout is.
+    pub strain: f32,
 }
 
 impl Places {
@@ -67,11 +68,6 @@ impl Places {
         let count = blocks.iter().filter(|block| !block.identity.ghost).count();
         let strain = length / count.max(1) as f32;
         Self { seats, waypoints, first_layer: grid.first_layer, tops, strain }
-    }
-
-    /// The length of the links for each box: a measure of how untidy the layout is.
-    pub fn strain(&self) -> f32 {
-        self.strain
     }
 
     /// Whether enough of these boxes were here to build on.

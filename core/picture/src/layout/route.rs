@@ -99,7 +99,7 @@ impl Router<'_> {
                     shared.sway_to(Point::new(waypoint.x, bottom));
                 }
             }
-            let mut path = Path::after(shared.points());
+            let mut path = shared.clone();
             let (top, bottom) = self.bend_above(row, room);
             path.vertical_to(top);
             let branch = path.points().len() - 1;

@@ -30,7 +30,7 @@ pub(super) fn stroke(palette: &Palette, kind: EdgeKind, style: EdgeStyle) -> Str
 /// As in LLVM's pictures, the arrow points from the user to its operand.
 pub(super) fn paint(pen: &mut Pen, shown: &ShownEdge) {
     let (edge, points) = (shown.edge, &*shown.points);
-    let mut stroke = stroke(pen.palette, edge.kind, edge.style);
+    let mut stroke = stroke(pen.palette, edge.wire.kind, edge.style);
     pen.set_strength(shown.opacity, edge.is_dimmed);
     match edge.style {
         EdgeStyle::Cut => {}
@@ -58,7 +58,7 @@ pub(super) fn paint_lit(pen: &mut Pen, shown: &ShownEdge) {
     let edge = shown.edge;
     let Some(color) = shown.ring else { return };
     if !matches!(edge.style, EdgeStyle::Cycle { .. } | EdgeStyle::Ghost) {
-        let plain = stroke(pen.palette, edge.kind, EdgeStyle::Plain);
+        let plain = stroke(pen.palette, edge.wire.kind, EdgeStyle::Plain);
         let strength = if edge.style == EdgeStyle::Cut { 0.55 } else { 1.0 };
         pen.set_strength(shown.opacity * strength, false);
         let halo = color.mixed(pen.palette.background, 0.6);
@@ -72,7 +72,7 @@ pub(super) fn paint_verb(pen: &mut Pen, shown: &ShownEdge) {
     if !matches!(shown.edge.style, EdgeStyle::Cycle { .. }) || pen.detail() < Detail::Full {
         return;
     }
-    let (verb, color) = match shown.edge.kind {
+    let (verb, color) = match shown.edge.wire.kind {
         EdgeKind::Data => ("uses", pen.palette.finding),
         EdgeKind::Chain => ("chained after", pen.palette.chain),
         EdgeKind::Glue => ("glued to", pen.palette.glue),

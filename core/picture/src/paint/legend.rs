@@ -13,10 +13,7 @@ const SAMPLE_RADIUS: f32 = 4.0;
 
 /// One line of a legend: a sample and what it means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct LegendEntry(Sample);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Sample {
+pub enum LegendEntry {
     Edge(EdgeKind),
     Stub,
     Glued,
@@ -33,28 +30,28 @@ enum Sample {
 impl Scene {
     /// The three kinds of edge, and whatever else this scene uses.
     pub fn legend(&self) -> Vec<LegendEntry> {
-        let edges = [EdgeKind::Data, EdgeKind::Chain, EdgeKind::Glue].map(Sample::Edge);
+        let edges = [EdgeKind::Data, EdgeKind::Chain, EdgeKind::Glue].map(LegendEntry::Edge);
         let others = [
-            Sample::Glued,
-            Sample::Stub,
-            Sample::Mark(Mark::Added),
-            Sample::Mark(Mark::Changed),
-            Sample::Mark(Mark::Removed),
-            Sample::Uncertain(Evidence::Inferred),
-            Sample::Uncertain(Evidence::Dump),
-            Sample::Subject,
-            Sample::Placeholder,
-            Sample::Focus,
-            Sample::Fringe,
-            Sample::Finding,
-            Sample::Cycle,
+            LegendEntry::Glued,
+            LegendEntry::Stub,
+            LegendEntry::Mark(Mark::Added),
+            LegendEntry::Mark(Mark::Changed),
+            LegendEntry::Mark(Mark::Removed),
+            LegendEntry::Uncertain(Evidence::Inferred),
+            LegendEntry::Uncertain(Evidence::Dump),
+            LegendEntry::Subject,
+            LegendEntry::Placeholder,
+            LegendEntry::Focus,
+            LegendEntry::Fringe,
+            LegendEntry::Finding,
+            LegendEntry::Cycle,
         ];
         let used = others.into_iter().filter(|it| self.nodes.iter().any(|node| it.is_on(node)));
-        edges.into_iter().chain(used).map(LegendEntry).collect()
+        edges.into_iter().chain(used).collect()
     }
 }
 
-impl Sample {
+impl LegendEntry {
     fn is_on(self, node: &SceneNode) -> bool {
         let is_on_cycle = matches!(node.blame, Some(Blame::OnCycle(_)));
         match self {
@@ -76,59 +73,57 @@ impl Sample {
             Self::Cycle => is_on_cycle,
         }
     }
-}
 
-impl LegendEntry {
     /// What the sample means, in a word or a few.
-    pub fn label(&self) -> &str {
-        match self.0 {
-            Sample::Edge(kind) => kind.name(),
-            Sample::Stub => "edge not drawn",
-            Sample::Glued => "glued together",
-            Sample::Mark(mark) => mark.name(),
-            Sample::Uncertain(Evidence::Dump) => "known only from a dump",
-            Sample::Uncertain(_) => "inferred",
-            Sample::Subject => "what the step is about",
-            Sample::Placeholder => "not in the dump",
-            Sample::Focus => "the focus",
-            Sample::Fringe => "fringe",
-            Sample::Finding => "in the finding",
-            Sample::Cycle => "the cycle",
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Edge(kind) => kind.name(),
+            Self::Stub => "edge not drawn",
+            Self::Glued => "glued together",
+            Self::Mark(mark) => mark.name(),
+            Self::Uncertain(Evidence::Dump) => "known only from a dump",
+            Self::Uncertain(_) => "inferred",
+            Self::Subject => "what the step is about",
+            Self::Placeholder => "not in the dump",
+            Self::Focus => "the focus",
+            Self::Fringe => "fringe",
+            Self::Finding => "in the finding",
+            Self::Cycle => "the cycle",
         }
     }
 
     /// Paints the sample into an area of about 26 by 14.
-    pub fn paint(&self, area: Rect, theme: Theme, sink: &mut dyn FnMut(Shape<'_>)) {
+    pub fn paint(self, area: Rect, theme: Theme, sink: &mut dyn FnMut(Shape<'_>)) {
         let pen = &mut Pen::new(theme, 1.0, sink);
         let palette = pen.palette;
         let center = area.center();
         let plain = BoxStyle::new(palette, None, false);
         let mut line = Path::new(Point::new(area.x, center.y));
         line.line_to(Point::new(area.right(), center.y));
-        let (style, sign) = match self.0 {
-            Sample::Edge(kind) => {
+        let (style, sign) = match self {
+            Self::Edge(kind) => {
                 return pen.curve(line.points(), edge::stroke(palette, kind, EdgeStyle::Plain));
             }
-            Sample::Cycle => {
+            Self::Cycle => {
                 pen.line(line.points(), 12.0, outline::ribbon_color(palette));
                 return pen.line(line.points(), 4.0, palette.finding);
             }
-            Sample::Stub => {
+            Self::Stub => {
                 return node::paint_stub(pen, center.moved(0.0, 6.0), -1.0, palette.data);
             }
-            Sample::Glued => {
+            Self::Glued => {
                 let [rim, inside] = outline::glue_colors(palette);
                 return pen.rect(area, area.h / 2.0, inside, Some(Stroke::solid(1.0, rim)));
             }
-            Sample::Mark(mark) => (BoxStyle::new(palette, Some(mark), false), node::sign(mark)),
-            Sample::Uncertain(_) => (BoxStyle::new(palette, None, true), "?"),
-            Sample::Placeholder => (BoxStyle::new(palette, None, true), ""),
-            Sample::Focus => (plain.accented(palette.selection, 2.0), ""),
-            Sample::Fringe => (plain, ""),
-            Sample::Subject => (plain.accented(palette.text, 2.0), ""),
-            Sample::Finding => (plain.accented(palette.finding, 2.0), "!"),
+            Self::Mark(mark) => (BoxStyle::new(palette, Some(mark), false), node::sign(mark)),
+            Self::Uncertain(_) => (BoxStyle::new(palette, None, true), "?"),
+            Self::Placeholder => (BoxStyle::new(palette, None, true), ""),
+            Self::Focus => (plain.accented(palette.selection, 2.0), ""),
+            Self::Fringe => (plain, ""),
+            Self::Subject => (plain.accented(palette.text, 2.0), ""),
+            Self::Finding => (plain.accented(palette.finding, 2.0), "!"),
         };
-        pen.set_strength(1.0, self.0 == Sample::Fringe);
+        pen.set_strength(1.0, self == Self::Fringe);
         let border = Stroke { width: style.border.width.min(1.5), ..style.border };
         pen.rect(area, SAMPLE_RADIUS, style.body, Some(border));
         if !sign.is_empty() {

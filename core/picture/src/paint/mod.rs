@@ -139,7 +139,7 @@ impl Scene {
             }
         }
         for edge in &self.edges {
-            let ring = rings[edge.target].or(rings[edge.source]);
+            let ring = rings[edge.wire.target].or(rings[edge.wire.source]);
             if (ring.is_some() || is_wanted(edge)) && options.shows(edge.bounds) {
                 shown.push(ShownEdge { ring, ..self.glide_edge(edge, options) });
             }
@@ -150,7 +150,8 @@ impl Scene {
     /// An edge that only bends differently is morphed. Any other follows the boxes at its ends.
     fn glide_edge<'a>(&self, edge: &'a SceneEdge, options: &PaintOptions<'_>) -> ShownEdge<'a> {
         let mut points = Cow::Borrowed(edge.points.as_slice());
-        let boxes = [edge.source, edge.target].map(|index| glide_node(&self.nodes[index], options));
+        let boxes = [edge.wire.source, edge.wire.target]
+            .map(|index| glide_node(&self.nodes[index], options));
         let ends = Some(boxes.each_ref().map(|shown| shown.rect));
         let Some((before, share)) = options.glide else {
             return ShownEdge { edge, points, opacity: 1.0, ring: None, ends };

@@ -15,7 +15,7 @@ const STUB_LENGTH: f32 = 9.0;
 /// The colours of a box.
 pub(super) struct BoxStyle {
     pub body: Color,
-    pub ports: Color,
+    ports: Color,
     pub border: Stroke,
     /// The colour that says most about it, for when only one can be seen.
     accent: Option<Color>,

@@ -30,7 +30,7 @@ pub(super) fn paint_glue(pen: &mut Pen, nodes: &[ShownNode], edges: &[ShownEdge]
         return;
     }
     let is_glue =
-        |it: &&ShownEdge| it.edge.kind == EdgeKind::Glue && it.edge.style != EdgeStyle::Ghost;
+        |it: &&ShownEdge| it.edge.wire.kind == EdgeKind::Glue && it.edge.style != EdgeStyle::Ghost;
     for (color, rim) in glue_colors(pen.palette).into_iter().zip([1.0, 0.0]) {
         let margin =
             |has_ribbon: bool| GLUE_MARGIN + rim + if has_ribbon { RIBBON_MARGIN } else { 0.0 };
