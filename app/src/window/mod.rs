@@ -10,7 +10,6 @@ mod canvas;
 mod command;
 mod dialogs;
 mod keys;
-mod launch;
 mod model;
 mod panels;
 mod panes;
@@ -19,17 +18,26 @@ mod session;
 mod tests;
 mod ui;
 
-use dagscope_core::Error;
+use dagscope_core::{Error, Input, Options};
 use egui::ViewportBuilder;
 
 pub use self::app::App;
-pub use self::launch::Launch;
 pub use self::model::navigation::InitialView;
 use self::model::settings::{self, Settings};
 use crate::wording::COMMANDS_WITHOUT_A_WINDOW;
 
 /// Names the settings' folder and ties the window to its desktop entry.
 const APP_ID: &str = "dagscope";
+
+/// What the command line hands to the window.
+#[derive(Default)]
+pub struct Launch {
+    pub input: Option<Input>,
+    pub options: Options,
+    pub initial_view: InitialView,
+    /// `None` leaves the theme to the settings.
+    pub dark: Option<bool>,
+}
 
 /// Shows the window until it is closed.
 pub fn run(launch: Launch) -> Result<(), Error> {

@@ -10,8 +10,6 @@ use egui::{CentralPanel, Context, Frame, Margin, Panel, Ui, ViewportCommand};
 
 use super::action::Actions;
 use super::dialogs::Dialog;
-use super::keys;
-use super::launch::Launch;
 use super::model::cursor::Cursor;
 use super::model::settings::{self, Settings};
 use super::model::worker::Worker;
@@ -19,6 +17,7 @@ use super::panels::notices::{Notices, Success};
 use super::panels::{top_bar, welcome};
 use super::session::Session;
 use super::ui::theme::{self, Colors};
+use super::{Launch, keys};
 
 pub struct App {
     pub session: Option<Session>,

@@ -80,7 +80,7 @@ impl Canvas {
         painter.rect_filled(screen, 0, paint::color(theme.palette().background));
 
         self.catch_up(ui, screen, cursor, settings);
-        let scene = match self.scenes.shown().map(|shown| &shown.scene) {
+        let scene = match self.scenes.shown.as_ref().map(|shown| &shown.scene) {
             Some(Ok(scene)) => Arc::clone(scene),
             Some(Err(error)) => return overlays::layout_error(ui, screen, error, actions),
             None => return overlays::first_layout(ui, screen),
@@ -176,7 +176,7 @@ impl Canvas {
     }
 
     fn change_scene(&mut self, old: Option<BuiltScene>, cursor: &Cursor) {
-        let Some(BuiltScene { key, scene: Ok(scene) }) = self.scenes.shown() else { return };
+        let Some(BuiltScene { key, scene: Ok(scene) }) = &self.scenes.shown else { return };
         let (graph, interest) = (paint::rect(scene.bounds()), interest(scene, cursor));
         let old = old.filter(|old| old.key.is_same_dag(key));
         let Some(BuiltScene { key: old_key, scene: Ok(old_scene) }) = old else {

@@ -109,11 +109,10 @@ fn scheduler_tabs(ui: &mut Ui, is_merged: bool, actions: &mut Actions) {
 /// The entries in rows along the bottom left. Returns the place they take.
 pub fn legend(ui: &Ui, screen: Rect, scene: &Scene) -> Rect {
     let (colors, theme) = (Colors::of(ui), paint::scene_theme(ui.ctx()));
-    let entries = scene.legend();
     let mut at = vec2(0.0, 0.0);
     let mut extent = Rect::NOTHING;
     let mut placed = Vec::new();
-    for entry in &entries {
+    for entry in scene.legend() {
         let label =
             ui.painter().layout_no_wrap(entry.label().to_owned(), theme::small(), colors.weak);
         let size = vec2(SWATCH.x + 5.0 + label.size().x, SWATCH.y);
@@ -123,9 +122,6 @@ pub fn legend(ui: &Ui, screen: Rect, scene: &Scene) -> Rect {
         extent |= Rect::from_min_size(at.to_pos2(), size);
         placed.push((entry, at, label));
         at.x += size.x + 12.0;
-    }
-    if placed.is_empty() {
-        return Rect::NOTHING;
     }
     let origin =
         pos2(screen.left() + 2.0 * GAP + 1.0, screen.bottom() - 2.0 * GAP + 2.0 - extent.height());

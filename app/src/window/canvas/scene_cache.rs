@@ -49,21 +49,14 @@ pub struct SceneCache {
     /// Lent to the worker while it runs.
     composer: Composer,
     layout: Option<(SceneKey, LayoutWorker)>,
-    shown: Option<BuiltScene>,
+    pub shown: Option<BuiltScene>,
 }
 
 impl SceneCache {
-    pub fn shown(&self) -> Option<&BuiltScene> {
-        self.shown.as_ref()
-    }
-
-    pub fn scene(&self) -> Option<&Arc<Scene>> {
-        self.shown.as_ref()?.scene.as_ref().ok()
-    }
-
     /// The scene, unless it lags behind the cursor.
     pub fn scene_of(&self, cursor: &Cursor) -> Option<&Arc<Scene>> {
-        self.scene().filter(|_| self.is_of(&SceneKey::of(cursor)))
+        let shown = self.shown.as_ref().filter(|shown| shown.key == SceneKey::of(cursor))?;
+        shown.scene.as_ref().ok()
     }
 
     pub fn is_busy(&self) -> bool {
@@ -77,7 +70,7 @@ impl SceneCache {
         self.layout.take_if(|(key, _)| !key.is_same_dag(&wanted));
         let is_new = self.layout.is_none();
         if is_new {
-            if self.is_of(&wanted) {
+            if self.shown.as_ref().is_some_and(|shown| shown.key == wanted) {
                 return None;
             }
             let (trace, request) = (Arc::clone(cursor.trace()), wanted.request.clone());
@@ -99,9 +92,5 @@ impl SceneCache {
             scene.map(Arc::new)
         });
         Some(self.shown.replace(BuiltScene { key, scene }))
-    }
-
-    fn is_of(&self, key: &SceneKey) -> bool {
-        self.shown.as_ref().is_some_and(|shown| shown.key == *key)
     }
 }

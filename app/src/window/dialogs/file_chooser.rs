@@ -16,7 +16,7 @@ use crate::window::ui::widgets::{self, INSET};
 pub struct FileChooser {
     text: String,
     /// Whether the text field is to take the keyboard, with its cursor at the end.
-    pub wants_focus: bool,
+    wants_focus: bool,
     /// The folder part of `text`, and its entries; a folder's name ends with a separator.
     listing: Option<(String, Vec<String>)>,
     list: List,

@@ -110,12 +110,8 @@ impl Cursor {
     }
 
     /// The DAG as the step left it.
-    pub fn dag(&self) -> &Dag {
+    pub fn dag(&self) -> &Arc<Dag> {
         &self.after
-    }
-
-    pub fn shared_dag(&self) -> Arc<Dag> {
-        Arc::clone(&self.after)
     }
 
     /// The DAG as LLVM prints it, under LLVM's own header if this is a stage's end.
@@ -225,9 +221,7 @@ impl Cursor {
 
     pub fn set_focus(&mut self, nodes: Vec<NodeId>, reach: Reach) {
         self.focus = nodes.iter().filter_map(|id| self.track(*id)).collect();
-        let mut focus = Focus::new(nodes);
-        focus.reach = reach;
-        self.view.focus = Some(focus);
+        self.view.focus = Some(Focus { reach, ..Focus::new(nodes) });
     }
 
     pub fn clear_focus(&mut self) {
@@ -274,8 +268,8 @@ impl Cursor {
 
     pub fn show_finding(&mut self, index: usize) {
         let Some(finding) = self.trace.findings.get(index) else { return };
-        if let (Some(dag), step) = (finding.dag, finding.step) {
-            self.go_to(dag, step.unwrap_or(usize::MAX));
+        if let Some(dag) = finding.dag {
+            self.go_to(dag, finding.step.unwrap_or(usize::MAX));
         }
         self.chosen_finding = Some(index);
         self.highlight_finding = true;

@@ -144,7 +144,7 @@ impl Document {
             self.loads += 1;
             self.note_files(trace);
             // A saved trace is of one compile, and one that was stopped asks for no more.
-            if self.engine_that_ran(trace) != Some(Engine::Llc) || self.cancelled {
+            if engine_that_ran(&self.input, trace) != Some(Engine::Llc) || self.cancelled {
                 self.run_lines = RunLines::default();
             } else {
                 let is_stale = std::mem::take(&mut self.run_lines_are_stale);
@@ -164,11 +164,6 @@ impl Document {
         let (input, options) = (self.input.clone(), self.options.clone());
         let open = move |monitor: &Monitor| dagscope_core::open(&input, &options, monitor);
         self.run = Some((Worker::spawn(ctx, Monitor::streaming(), open), Instant::now()));
-    }
-
-    /// `None` for a trace that was only read.
-    pub fn engine_that_ran(&self, trace: &Trace) -> Option<Engine> {
-        engine_that_ran(&self.input, trace)
     }
 
     fn note_files(&mut self, trace: &Trace) {

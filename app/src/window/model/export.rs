@@ -99,20 +99,18 @@ impl ExportSource {
     /// The current finding at its own step, wherever the user has wandered since.
     fn report_request(&self) -> Request {
         let finding = self.finding.map(|index| &self.trace.findings[index]);
-        let mut request = match finding.and_then(|finding| finding.dag.zip(finding.step)) {
+        let request = match finding.and_then(|finding| finding.dag.zip(finding.step)) {
             Some((dag, step)) => Request::new(dag, step..step + 1),
             None => self.request.clone(),
         };
-        request.finding = self.finding;
-        request
+        Request { finding: self.finding, ..request }
     }
 
     /// The range that the user marked, or else the whole stage.
     fn stepper_request(&self) -> Request {
         let mut request = self.request.clone();
         let recording = self.trace.recordings.get(request.dag).filter(|_| request.steps.len() == 1);
-        let mut stages = recording.iter().flat_map(|recording| recording.stages());
-        if let Some(span) = stages.find(|span| span.steps.contains(&request.steps.start)) {
+        if let Some(span) = recording.and_then(|recording| recording.span_of(request.steps.start)) {
             request.steps = span.steps.clone();
         }
         request

@@ -20,6 +20,7 @@ pub struct InitialView {
     pub view: View,
 }
 
+#[derive(Default)]
 pub struct Navigation {
     pub cursor: Option<Cursor>,
     /// Holds until a whole trace has been opened on it, or the user moves.
@@ -34,13 +35,7 @@ pub struct Navigation {
 
 impl Navigation {
     pub fn new(initial_view: InitialView) -> Self {
-        Self {
-            cursor: None,
-            initial_view: Some(initial_view),
-            chosen_place: None,
-            whole: None,
-            previous: None,
-        }
+        Self { initial_view: Some(initial_view), ..Self::default() }
     }
 
     /// The cursor, for the user to move. Later traces open where it is left.

@@ -41,7 +41,7 @@ impl FindBar {
     /// Adds itself from the right.
     pub fn show(&mut self, ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
         widgets::floating(ui).show(ui, |ui| self.controls(ui, cursor));
-        let dag = cursor.shared_dag();
+        let dag = Arc::clone(cursor.dag());
         let recording = Arc::clone(cursor.recording());
         let text = self.text.trim().to_owned();
         let question = (cursor.key(), cursor.step_index(), text.clone());

@@ -14,7 +14,7 @@ use crate::window::ui::theme::{self, Colors};
 use crate::window::ui::widgets;
 use crate::wording;
 
-pub fn headline(kind: FindingKind) -> &'static str {
+fn headline(kind: FindingKind) -> &'static str {
     match kind {
         FindingKind::GlueCycle => "Pseudo-cycle",
         FindingKind::Cycle => "Cycle",

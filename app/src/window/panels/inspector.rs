@@ -9,30 +9,20 @@ use crate::window::model::cursor::Cursor;
 use crate::window::ui::theme::Colors;
 use crate::window::ui::widgets::{self, INSET};
 
-#[derive(Default)]
-pub struct Inspector {
-    node: NodeView,
-}
-
-impl Inspector {
-    pub fn show(&mut self, ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
-        if cursor.has_selection() {
-            let height = ui.available_height();
-            let panel =
-                Panel::bottom(widgets::panel_id(ui, "node")).resizable(true).frame(Frame::NONE);
-            panel
-                .default_size((height / 2.0).min(520.0))
-                .size_range(100.0..=(height - 80.0).max(100.0))
-                .show(ui, |ui| {
-                    let margin = Margin { left: INSET as i8, right: 6, top: 8, bottom: 4 };
-                    Frame::new()
-                        .inner_margin(margin)
-                        .show(ui, |ui| self.node.heading(ui, cursor, actions));
-                    scrolled(ui, "node", 0, |ui| self.node.show(ui, cursor, actions));
-                });
-        }
-        scrolled(ui, "step", 10, |ui| findings_and_step(ui, cursor, actions));
+pub fn show(ui: &mut Ui, node: &mut NodeView, cursor: &Cursor, actions: &mut Actions) {
+    if cursor.has_selection() {
+        let height = ui.available_height();
+        let panel = Panel::bottom(widgets::panel_id(ui, "node")).resizable(true).frame(Frame::NONE);
+        panel
+            .default_size((height / 2.0).min(520.0))
+            .size_range(100.0..=(height - 80.0).max(100.0))
+            .show(ui, |ui| {
+                let margin = Margin { left: INSET as i8, right: 6, top: 8, bottom: 4 };
+                Frame::new().inner_margin(margin).show(ui, |ui| node.heading(ui, cursor, actions));
+                scrolled(ui, "node", 0, |ui| node.show(ui, cursor, actions));
+            });
     }
+    scrolled(ui, "step", 10, |ui| findings_and_step(ui, cursor, actions));
 }
 
 fn findings_and_step(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {

@@ -5,7 +5,7 @@ pub mod diagnostics;
 pub mod find_bar;
 pub mod findings;
 pub mod inspector;
-mod node_view;
+pub mod node_view;
 pub mod notices;
 mod progress;
 pub mod step_list;

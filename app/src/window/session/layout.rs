@@ -15,7 +15,7 @@ use super::{Session, inspected_other, side_by_side};
 use crate::window::action::Actions;
 use crate::window::canvas::overlays;
 use crate::window::model::settings::{Pane, Settings};
-use crate::window::panels::{diagnostics, timeline, welcome};
+use crate::window::panels::{diagnostics, inspector, timeline, welcome};
 use crate::window::panes::TABS_HEIGHT;
 use crate::window::ui::theme::Colors;
 use crate::window::ui::widgets;
@@ -71,8 +71,9 @@ impl Session {
         if settings.show_inspector {
             side(Panel::right(widgets::panel_id(ui, "inspector")), 0.18, 308.0).show(ui, |ui| {
                 side_by_side::run_tabs(ui, actions);
-                actions
-                    .in_run(other.is_some(), |actions| self.inspector.show(ui, inspected, actions));
+                actions.in_run(other.is_some(), |actions| {
+                    inspector::show(ui, &mut self.node, inspected, actions)
+                });
             });
         }
         if cursor.has_graph() {

@@ -18,7 +18,7 @@ use super::model::navigation::{InitialView, Navigation};
 use super::model::walk::Walk;
 use super::panels::dag_list::DagList;
 use super::panels::find_bar::FindBar;
-use super::panels::inspector::Inspector;
+use super::panels::node_view::NodeView;
 use super::panels::step_list::StepList;
 use super::panels::timeline::Timeline;
 use super::panes::Panes;
@@ -37,7 +37,7 @@ pub struct Session {
     comparison: Option<(Comparison, Canvas)>,
     dags: DagList,
     steps: StepList,
-    inspector: Inspector,
+    node: NodeView,
     timeline: Timeline,
     find: FindBar,
     pub panes: Panes,
@@ -60,7 +60,7 @@ impl Session {
             comparison: None,
             dags: DagList::default(),
             steps: StepList::default(),
-            inspector: Inspector::default(),
+            node: NodeView::default(),
             timeline: Timeline::default(),
             find: FindBar::default(),
             panes: Panes::default(),

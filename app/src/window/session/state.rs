@@ -1,5 +1,6 @@
 //! Which commands can run on one open input, and which of its switches are on.
 
+use dagscope_core::internal::engine_that_ran;
 use dagscope_picture::Layout;
 use dagscope_trace::FileRole;
 
@@ -85,6 +86,6 @@ impl Session {
 
     /// Whether the trace was read as it is, so that no engine has a say in it.
     fn is_recorded(&self, cursor: &Cursor) -> bool {
-        self.document.engine_that_ran(cursor.trace()).is_none()
+        engine_that_ran(self.document.input(), cursor.trace()).is_none()
     }
 }

@@ -12,7 +12,7 @@ fn keys_move_by_step_stage_and_dag() {
     window.press(Key::End);
     window.press(Key::ArrowRight);
     assert_eq!((window.step(), window.stage()), (window.cursor().last_step(), DagStage::Emit));
-    assert_eq!(window.cursor().dag(), window.cursor().recording().last_dag());
+    assert_eq!(window.cursor().dag().as_ref(), window.cursor().recording().last_dag());
     window.press(Key::Home);
     window.press(Key::ArrowLeft);
     assert_eq!(window.step(), 0);

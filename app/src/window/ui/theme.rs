@@ -13,7 +13,7 @@ use egui::{
 
 pub const BODY_SIZE: f32 = 12.5;
 pub const SMALL_SIZE: f32 = 11.0;
-pub const CODE_SIZE: f32 = 11.5;
+const CODE_SIZE: f32 = 11.5;
 pub const ROW_HEIGHT: f32 = 22.0;
 pub const RADIUS: u8 = 5;
 

@@ -173,7 +173,7 @@ pub fn floating(ui: &Ui) -> Frame {
 }
 
 /// A wrapped line that can be clicked, after a short `mark` such as `+` or an operand's number.
-pub fn entry(ui: &mut Ui, mark: (&str, Color32), mut job: LayoutJob, ground: Color32) -> Response {
+fn entry(ui: &mut Ui, mark: (&str, Color32), mut job: LayoutJob, ground: Color32) -> Response {
     let colors = Colors::of(ui);
     let sign = ui.painter().layout_no_wrap(mark.0.to_owned(), theme::code(), mark.1);
     let indent = sign.size().x + if mark.0.is_empty() { 6.0 } else { 12.0 };
