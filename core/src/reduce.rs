@@ -3,13 +3,14 @@
 //! LLVM's llvm-reduce does the cutting. It tries each candidate on a program of the caller's, which
 //! only has to call [`keeps_finding`].
 
-use dagscope_trace::{Culprit, Settings};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use dagscope_llvm::{Llc, Reducer};
-use dagscope_trace::{Error, FileRole, Finding, FindingKind, Monitor, Trace, files};
+use dagscope_trace::{
+    Culprit, Error, FileRole, Finding, FindingKind, Monitor, Settings, Trace, files,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{EngineChoice, Input, Options, open, shell};

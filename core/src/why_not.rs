@@ -1,7 +1,6 @@
 //! What was tried on a node, as far as the trace's source can tell.
 
-use dagscope_trace::{Attempt, Engine, NodeId, Trace};
-use dagscope_trace::{Error, Monitor};
+use dagscope_trace::{Attempt, Engine, Error, Monitor, NodeId, Trace};
 
 /// What to say when [`attempts`] finds none.
 pub const UNTOLD: &str = "This source does not tell what was tried on the node. The log of an llc \

@@ -112,7 +112,7 @@ pub(super) fn ask(program: &Path, flags: &[&str], monitor: &Monitor) -> Result<A
     let (stamp, shown) = (Stamp::of(program), program.display());
     let mut command = Command::new(program);
     let output = Scratch::new()
-        .and_then(|scratch| scratch.output(command.args(flags), ANSWER_TIMEOUT, monitor))
+        .and_then(|scratch| scratch.output(command.args(flags), ANSWER_TIMEOUT, None, monitor))
         .map_err(|error| Error::new(format!("cannot run {shown}: {error}")))?;
     if !output.succeeded && output.stdout.is_empty() {
         let words = output.stderr.lines().next().unwrap_or("no message");

@@ -83,7 +83,7 @@ const MAX_QUESTIONS: usize = 32;
 
 /// What a flag takes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Takes {
+enum Takes {
     Nothing,
     Number,
     /// One of a list of words, and for some flags nothing.
@@ -101,20 +101,16 @@ pub(super) struct Dropped {
 }
 
 /// Asks a program what its flags take.
-pub(super) struct Questions<'a> {
+struct Questions<'a> {
     program: &'a Path,
     monitor: &'a Monitor,
     listed: OnceCell<FxHashMap<String, Takes>>,
     asked: usize,
 }
 
-impl<'a> Questions<'a> {
-    pub fn new(program: &'a Path, monitor: &'a Monitor) -> Self {
-        Self { program, monitor, listed: OnceCell::new(), asked: 0 }
-    }
-
+impl Questions<'_> {
     /// `None` for a flag that the program does not have.
-    pub fn takes(&mut self, name: &str) -> Option<Takes> {
+    fn takes(&mut self, name: &str) -> Option<Takes> {
         let help = || ask(self.program, &["--help-hidden"], self.monitor).unwrap_or_default();
         if let Some(takes) = self.listed.get_or_init(|| read_help(&help().stdout)).get(name) {
             return Some(takes.clone());
@@ -131,8 +127,17 @@ impl<'a> Questions<'a> {
     }
 }
 
-/// The harmless flags, each as one word, and the rest.
-pub(super) fn vet(
+/// The flags that are harmless to `program`, each as one word, and the rest.
+pub(super) fn vet_for(
+    program: &Path,
+    words: &[String],
+    monitor: &Monitor,
+) -> (Vec<String>, Vec<Dropped>) {
+    let mut questions = Questions { program, monitor, listed: OnceCell::new(), asked: 0 };
+    vet(words, |name| questions.takes(name))
+}
+
+fn vet(
     words: &[String],
     mut ask: impl FnMut(&str) -> Option<Takes>,
 ) -> (Vec<String>, Vec<Dropped>) {

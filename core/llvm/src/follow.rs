@@ -4,8 +4,8 @@ use std::process::Command;
 
 use dagscope_trace::{Diagnostic, FileRole, Gap, Location, Monitor, Severity, SourceFile, files};
 
-use super::flags::{self, Questions, READS_A_MADE_FILE};
-use super::job::{OPAQUE_POINTERS, uses_opaque_pointers};
+use super::flags::{self, READS_A_MADE_FILE};
+use super::job::OPAQUE_POINTERS;
 use super::lit::{Tool, Workshop};
 use super::process::Scratch;
 use super::{Job, Llc, RunLine};
@@ -15,8 +15,7 @@ const WAY_OUT: &str = "--no-run-line compiles the file as it is, with your flags
 impl Llc {
     /// Those of a stranger's flags that a `RUN:` line could give it.
     pub fn harmless_flags(&self, flags: &[String], monitor: &Monitor) -> Vec<String> {
-        let mut questions = Questions::new(&self.path, monitor);
-        flags::vet(flags, |name| questions.takes(name)).0
+        flags::vet_for(&self.path, flags, monitor).0
     }
 }
 
@@ -38,8 +37,7 @@ impl Job {
         let input = (!run.input.is_the_source()).then(|| workshop.make(&run.input));
         let (words, files) = with_made_files(run, &workshop);
 
-        let mut questions = Questions::new(&self.llc.path, monitor);
-        let (kept, mut dropped) = flags::vet(&words, |name| questions.takes(name));
+        let (kept, mut dropped) = flags::vet_for(&self.llc.path, &words, monitor);
         dropped.retain(|flag| {
             !own_flags.contains(&flag.text) && !flags::is_replaced(&flag.text, own_flags)
         });
@@ -89,16 +87,11 @@ impl Job {
         let program = self.llc.sibling(tool.name());
         let program =
             program.ok_or_else(|| format!("there is no {tool} beside {}", self.llc.name))?;
-        let mut questions = Questions::new(&program, monitor);
-        let (mut kept, dropped) = flags::vet(words, |name| questions.takes(name));
+        let (mut kept, dropped) = flags::vet_for(&program, words, monitor);
         if let Some(flag) = dropped.iter().find(|flag| flag.matters) {
             return Err(format!("`{}` is not passed to {tool}: {}", flag.text, flag.reason));
         }
-        let has_opaque_pointers = || uses_opaque_pointers(self.test_text());
-        if self.llc.version.major == 14
-            && has_opaque_pointers()
-            && !words.concat().contains(OPAQUE_POINTERS)
-        {
+        if self.needs_opaque_pointers() && !words.concat().contains(OPAQUE_POINTERS) {
             kept.push(OPAQUE_POINTERS.to_owned());
         }
         monitor.report(format!("Running {tool}"), None);
@@ -111,7 +104,7 @@ impl Job {
                 .args(["input", "-o", "output"])
                 .env("LLVM_DISABLE_SYMBOLIZATION", "1");
             let memory = Some(self.memory_mib);
-            let printed = scratch.output_within(&mut command, self.timeout, memory, monitor)?;
+            let printed = scratch.output(&mut command, self.timeout, memory, monitor)?;
             Ok((printed, std::fs::read(scratch.path().join("output"))))
         };
         match run() {
@@ -122,10 +115,6 @@ impl Job {
             )),
             Err(error) => Err(format!("running {tool}: {error}")),
         }
-    }
-
-    fn test_text(&self) -> &str {
-        self.ir.as_ref().map_or("", |ir| &ir.text)
     }
 }
 

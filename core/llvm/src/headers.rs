@@ -27,7 +27,8 @@ pub(super) fn compiler_flags(llc: &Llc, monitor: &Monitor) -> Option<Vec<String>
 fn flags_of_config(config: &Path, llc: &Llc, monitor: &Monitor) -> Option<Vec<String>> {
     let mut command = Command::new(config);
     command.args(["--assertion-mode", "--cxxflags"]);
-    let answer = Scratch::new().ok()?.output(&mut command, ANSWER_TIMEOUT, monitor).ok()?.stdout;
+    let answer =
+        Scratch::new().ok()?.output(&mut command, ANSWER_TIMEOUT, None, monitor).ok()?.stdout;
     let (assertions, flags) = answer.split_once('\n')?;
     let flags = shlex::split(flags.trim())?;
     ((assertions == "ON") == llc.version.assertions).then_some(flags)

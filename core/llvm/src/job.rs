@@ -1,14 +1,13 @@
 //! One compile, settled before it starts: the llc, its input, its flags and its limits.
 
-use dagscope_trace::Settings;
 use std::io;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 use dagscope_trace::{
-    Diagnostic, Engine, Error, FileRole, Monitor, Output, OutputKind, Source, SourceFile, Trace,
-    files,
+    Diagnostic, Engine, Error, FileRole, Monitor, Output, OutputKind, Settings, Source, SourceFile,
+    Trace, files,
 };
 
 use super::find::ANSWER_TIMEOUT;
@@ -81,12 +80,18 @@ impl Job {
             }
         }
         job.flags = flags::merge(job.flags, &options.flags);
-        let needs_switch = job.llc.version.major == 14
-            && job.ir.as_ref().is_some_and(|ir| uses_opaque_pointers(&ir.text));
-        if needs_switch && !job.flags.iter().any(|flag| flag.contains("-opaque-pointers")) {
+        if job.needs_opaque_pointers()
+            && !job.flags.iter().any(|flag| flag.contains(OPAQUE_POINTERS))
+        {
             job.flags.push(OPAQUE_POINTERS.to_owned());
         }
         Ok(job)
+    }
+
+    /// LLVM 14 reads the type `ptr` only with a switch.
+    pub(super) fn needs_opaque_pointers(&self) -> bool {
+        self.llc.version.major == 14
+            && self.ir.as_ref().is_some_and(|ir| uses_opaque_pointers(&ir.text))
     }
 
     pub(super) fn take_text(&mut self, file: SourceFile) {
@@ -175,7 +180,7 @@ impl Job {
             let mut command = Command::new(&self.llc.path);
             self.add_arguments(&mut command, self.flags.iter().filter(is_kept), ASSEMBLY_FILE);
             let memory = Some(self.memory_mib);
-            let output = running.scratch.output_within(&mut command, self.timeout, memory, monitor);
+            let output = running.scratch.output(&mut command, self.timeout, memory, monitor);
             output.ok().filter(|output| output.succeeded)?;
         }
         let text = files::read_text(&running.scratch.path().join(ASSEMBLY_FILE)).ok();
@@ -238,12 +243,13 @@ fn disassemble(llc: &Llc, bitcode: &[u8], monitor: &Monitor) -> Option<String> {
     let scratch = Scratch::new().ok()?;
     std::fs::write(scratch.path().join("input.bc"), bitcode).ok()?;
     let mut command = Command::new(llc.sibling("llvm-dis")?);
-    let output = scratch.output(command.args(["input.bc", "-o", "-"]), ANSWER_TIMEOUT, monitor);
+    let output =
+        scratch.output(command.args(["input.bc", "-o", "-"]), ANSWER_TIMEOUT, None, monitor);
     output.ok().filter(|output| output.succeeded).map(|output| output.stdout)
 }
 
-/// Whether the type `ptr` occurs outside comments and strings. LLVM 14 needs a switch for it.
-pub(super) fn uses_opaque_pointers(ir: &str) -> bool {
+/// Whether the type `ptr` occurs outside comments and strings.
+fn uses_opaque_pointers(ir: &str) -> bool {
     ir.lines().any(|line| {
         let code = line.split('"').step_by(2).collect::<String>();
         let code = code.split(';').next().unwrap_or_default();

@@ -1,10 +1,11 @@
 //! How a run ended, judged from llc's exit status and its own words.
 
-use dagscope_trace::Reason;
 use std::process::ExitStatus;
 
 use dagscope_trace::fatal::{self, Complaint, Form};
-use dagscope_trace::{Diagnostic, Error, Failure, FailureKind, Location, Severity, SourceFile};
+use dagscope_trace::{
+    Diagnostic, Error, Failure, FailureKind, Location, Reason, Severity, SourceFile,
+};
 
 use super::Job;
 use super::process::fatal_signal;
@@ -81,10 +82,7 @@ impl End {
                 Ending::at_once(Failure::new(FailureKind::Limit, message, None))
             }
             Self::Exited(status) => after_exit(status, messages),
-            Self::Stopped(stop) => {
-                let (kind, message) = stop.explain(job);
-                Ending::at_once(Failure::new(kind, message, None))
-            }
+            Self::Stopped(stop) => Ending::at_once(stop.failure(job)),
         };
         let failure = &mut ending.failure;
         if let Some(pass) = fatal::running_pass(messages).filter(|_| !ending.went_on) {
@@ -135,12 +133,12 @@ impl Job {
 }
 
 impl StopReason {
-    fn explain(self, job: &Job) -> (FailureKind, String) {
+    fn failure(self, job: &Job) -> Failure {
         let (kind, words) = match self {
             Self::Cancelled => (FailureKind::Cancelled, "llc was cancelled"),
             Self::TimeLimit => {
                 let seconds = job.timeout.as_secs_f32();
-                return (FailureKind::Limit, format!("llc did not finish within {seconds} s"));
+                (FailureKind::Limit, &*format!("llc did not finish within {seconds} s"))
             }
             Self::SizeLimit => {
                 (FailureKind::Limit, "llc was stopped at the limit on a DAG's steps")
@@ -153,7 +151,7 @@ impl StopReason {
             ),
             Self::Cycle => (FailureKind::Limit, "llc was stopped, as it is stuck on the cycle"),
         };
-        (kind, words.to_owned())
+        Failure::new(kind, words, None)
     }
 }
 

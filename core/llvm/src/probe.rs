@@ -144,7 +144,7 @@ impl Compiler {
         command.args(&self.flags).args(FLAGS.split_whitespace());
         let attempt = Scratch::new().and_then(|scratch| {
             SOURCES.extract(scratch.path())?;
-            Ok((scratch.output(&mut command, BUILD_TIMEOUT, monitor)?, scratch))
+            Ok((scratch.output(&mut command, BUILD_TIMEOUT, None, monitor)?, scratch))
         });
         let help = "set CXX to the compiler that built llc; the probe is known to fit LLVM 14 to 22, \
             and --engine builtin needs none";

@@ -28,7 +28,7 @@ pub fn run(
 
     let mut ending = end.ending(job, &messages);
     if !session.has_reached_passes() {
-        if messages.contains("-load request ignored") || end.is_success() && !session.has_probe() {
+        if messages.contains("-load request ignored") || end.is_success() && !session.has_probe {
             return Ok(Err(not_loaded(job, &messages)));
         } else if let Some(error) = end.rejection(job, &messages) {
             ending = Some(job.expected_refusal(error)?);

@@ -71,18 +71,8 @@ impl Scratch {
         Ok(Process { child, chunks })
     }
 
-    /// Runs a helper program to its end, and returns all that it printed.
+    /// Runs a helper program to its end with at most `memory_mib`, and returns all that it printed.
     pub fn output(
-        &self,
-        command: &mut Command,
-        timeout: Duration,
-        monitor: &Monitor,
-    ) -> io::Result<Captured> {
-        self.output_within(command, timeout, None, monitor)
-    }
-
-    /// As [`Self::output`], with at most `memory_mib` of memory.
-    pub fn output_within(
         &self,
         command: &mut Command,
         timeout: Duration,
@@ -282,7 +272,7 @@ mod tests {
     fn a_helper_that_never_answers_is_given_up() {
         let scratch = Scratch::new().unwrap();
         let mut sleep = Command::new("sleep");
-        let result = scratch.output(sleep.arg("100"), Duration::ZERO, &Monitor::default());
+        let result = scratch.output(sleep.arg("100"), Duration::ZERO, None, &Monitor::default());
         assert!(result.is_err_and(|error| error.to_string().contains("no answer")));
     }
 

@@ -3,12 +3,11 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use dagscope_trace::scan::pattern;
 use dagscope_trace::{
     Cause, DagStage, Evidence, Instruction, Recorder, Recording, StepDetail, Text, old_spelling,
 };
 use regex::Regex;
-
-use crate::syntax::pattern;
 
 /// An instruction that defines a virtual register, up to its opcode. This also matches the older
 /// `%vreg3<def> = COPY`.

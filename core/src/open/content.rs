@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, Cursor, Read};
 use std::sync::{Arc, LazyLock};
 
+use dagscope_trace::scan::pattern;
 use dagscope_trace::{Diagnostic, Error, Monitor, files, is_trace_file};
 use flate2::read::MultiGzDecoder;
 use regex::Regex;
@@ -18,8 +19,9 @@ const MAX_HEAD_BYTES: u64 = 4 << 20;
 
 /// How the things start that can stand at the top level of a module.
 static STARTS_A_MODULE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"^(source_filename\s*=|target\s+(triple|datalayout)|(define|declare)\s.*@|define\s*$|module\s+asm|attributes\s+#|[@$!^]("[^"]*"|[-\w.$]+)\s*=|%("[^"]*"|[-\w.$]+)\s*=\s*type\b)"#;
-    Regex::new(pattern).expect("the pattern is valid")
+    pattern(
+        r#"^(source_filename\s*=|target\s+(triple|datalayout)|(define|declare)\s.*@|define\s*$|module\s+asm|attributes\s+#|[@$!^]("[^"]*"|[-\w.$]+)\s*=|%("[^"]*"|[-\w.$]+)\s*=\s*type\b)"#,
+    )
 });
 
 /// After its comments, a .mir file has a YAML document of IR, or of a function.
@@ -95,10 +97,8 @@ fn escaped(ir: &[u8]) -> String {
 
 /// A bug report may start with its IR and go on with a dump, and a dump may be saved as `.ll`.
 fn module_or_report(text: String, first_line: &str) -> Content {
-    static NODE_LINE: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"(?m)^[^;"\n]*\b(t\d+|0x[0-9a-f]+): [\w,]+ = \w"#;
-        Regex::new(pattern).expect("the pattern is valid")
-    });
+    static NODE_LINE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?m)^[^;"\n]*\b(t\d+|0x[0-9a-f]+): [\w,]+ = \w"#));
     if !first_line.is_empty() && NODE_LINE.is_match(&text) {
         Content::Other(Box::new(Cursor::new(text)))
     } else {

@@ -10,14 +10,13 @@ mod with_llc;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use same_file::{Handle, is_same_file};
-
-pub use self::check::{Checked, LineOutcome, check, tests_another_tool};
 use dagscope_analysis::findings;
 use dagscope_builtin::Executable;
 use dagscope_llvm::Module;
 use dagscope_trace::{Diagnostic, Error, FileRole, Gap, Monitor, Trace, read_trace_file};
+use same_file::{Handle, is_same_file};
 
+pub use self::check::{Checked, LineOutcome, check, tests_another_tool};
 use self::content::Content;
 pub use self::engine::{asked_engine, engine_that_ran};
 use self::ir::IrInput;

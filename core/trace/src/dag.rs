@@ -49,7 +49,6 @@ impl Dag {
 
 #[doc(hidden)]
 impl Dag {
-    /// The type of a value.
     pub fn type_of(&self, value: Value) -> Option<Vt> {
         self.node(value.node)?.result_type(value.result)
     }

@@ -47,7 +47,6 @@ impl Edit {
         }
     }
 
-    /// How it is known.
     pub fn evidence(&self) -> Evidence {
         match self.0 {
             Change::Node { evidence, .. } | Change::Root(_, evidence) => evidence,

@@ -7,7 +7,6 @@ use crate::{Attempt, NodeId, Text};
 /// How a run stopped, as its source saw it. Analysis turns this into a finding.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
-    /// What happened.
     pub kind: FailureKind,
     /// The compiler's own words, or a description such as "llc died of SIGSEGV".
     pub message: String,

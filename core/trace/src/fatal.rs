@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::scan::pattern;
 use crate::{Diagnostic, Failure, FailureKind, NodeId, Reason, Severity};
 
 /// What comes before the node that could not be selected.
@@ -117,10 +118,6 @@ const HINTS: &str = "select: |now how to |copy|COPY|ERROR: |rror: |backend: |Kil
 
 /// What may stand before `error: ` or `warning: `: the program's name, or a place.
 const PLACE: &str = r"^(?:\S*llc\S*: |<[^>]*>:[\d:]* |\S+:\d+:\d+: )?";
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
 
 /// How the compiler failed and in what words, if this line says so.
 pub fn complaint(line: &str) -> Option<Complaint<'_>> {

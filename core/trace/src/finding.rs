@@ -175,7 +175,6 @@ pub struct CycleEdge {
 /// A step that a finding refers to, in the same recording.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RelatedStep {
-    /// Its index.
     pub step: usize,
     /// Its part, such as "made the glue".
     pub role: String,

@@ -27,6 +27,7 @@ mod payload;
 pub mod privacy;
 mod recorder;
 mod recording;
+pub mod scan;
 mod schedule;
 mod shape;
 mod source;

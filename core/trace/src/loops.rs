@@ -81,7 +81,7 @@ pub fn rewrites(recording: &Recording, span: &StageSpan) -> Vec<Rewrite> {
     let first = first.unwrap_or(span.steps.end);
     let mut dag = recording.dag_before(first);
     let mut rewrites = Vec::new();
-    for (index, step) in (first..span.steps.end).filter_map(|i| Some((i, recording.step(i)?))) {
+    for (index, step) in recording.steps_in(first..span.steps.end) {
         let opcode =
             |dag: &Dag, id: Option<NodeId>| hash(id.and_then(|id| dag.node(id)).map(Node::opcode));
         let taken = opcode(&dag, step.subject);

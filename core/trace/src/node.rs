@@ -33,7 +33,6 @@ pub struct Value {
 
 #[doc(hidden)]
 impl Value {
-    /// Result number `result` of `node`.
     pub fn new(node: NodeId, result: u32) -> Self {
         Self { node, result }
     }
@@ -238,7 +237,6 @@ impl Node {
         &self.shape().types
     }
 
-    /// The type of one result.
     pub fn result_type(&self, result: u32) -> Option<Vt> {
         self.types().get(result as usize).copied()
     }

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::scan::pattern;
+
 /// `ch,flag` as `ch,glue`.
 pub fn types(list: &str) -> Cow<'_, str> {
     if !list.ends_with("flag") {
@@ -45,10 +47,6 @@ pub fn instruction(line: &str) -> Cow<'_, str> {
     };
     let code = CLASSES.replace_all(line, "");
     REGISTER.replace_all(code.trim_end_matches(';'), respell).into_owned().into()
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
 }
 
 #[cfg(test)]

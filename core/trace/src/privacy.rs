@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::scan::pattern;
 use crate::{Settings, Trace};
 
 /// Anybody's home folder, as a trace may come from another machine, and this user's wherever it is.
@@ -23,12 +24,8 @@ static FOLDER: LazyLock<String> = LazyLock::new(|| {
 
 static ANYWHERE: LazyLock<Regex> = LazyLock::new(|| pattern(&FOLDER));
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
 /// A quick test, for text in any quoting, of whether [`scrubbed`] could have work to do.
-pub fn may_name_a_home(text: &str) -> bool {
+pub(crate) fn may_name_a_home(text: &str) -> bool {
     ANYWHERE.is_match(text)
 }
 

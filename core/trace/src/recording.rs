@@ -95,6 +95,11 @@ impl Recording {
         self.stages.get(later)
     }
 
+    /// Those of these steps that exist, each with its index.
+    pub fn steps_in(&self, range: Range<usize>) -> impl Iterator<Item = (usize, &Step)> {
+        range.filter_map(|index| Some((index, self.step(index)?)))
+    }
+
     /// The latest of SelectionDAG's stages that began.
     pub fn last_dag_stage(&self) -> Option<DagStage> {
         self.stages.iter().rev().find_map(|span| span.stage.in_dag())
@@ -107,9 +112,7 @@ impl Recording {
 
     /// The edits of one node, with the index of each one's step.
     pub fn edits_of(&self, id: NodeId) -> impl DoubleEndedIterator<Item = (usize, &Edit)> {
-        self.steps().enumerate().filter_map(move |(index, step)| {
-            step.edits.iter().find(|edit| edit.node_id() == Some(id)).map(|edit| (index, edit))
-        })
+        self.steps().enumerate().filter_map(move |(index, step)| Some((index, step.edit_of(id)?)))
     }
 
     /// The last form that a node took, even if it is gone by the end.

@@ -33,7 +33,6 @@ pub struct Unit {
 /// A dependency on an earlier unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UnitEdge {
-    /// The earlier unit.
     pub unit: usize,
     /// Data, or chain for any dependency of order alone.
     pub kind: EdgeKind,

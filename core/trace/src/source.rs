@@ -33,7 +33,6 @@ impl Engine {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Source {
-    /// The kind of source.
     #[doc(hidden)]
     pub engine: Engine,
     /// The source and its version in words, such as `llc 22.1.8`.
@@ -43,7 +42,6 @@ pub struct Source {
     /// How the run was made; `None` for a log.
     #[doc(hidden)]
     pub settings: Option<Settings>,
-    /// What the source knows about the target.
     #[doc(hidden)]
     pub facts: TargetFacts,
 }
@@ -137,9 +135,7 @@ pub enum FileRole {
     Test,
     /// A log or pasted text; [`super::StepDetail::log_lines`] counts in it.
     Log,
-    /// A target description.
     Target,
-    /// Rewrite rules.
     Rules,
 }
 
@@ -148,7 +144,6 @@ pub enum FileRole {
 pub struct SourceFile {
     /// The name that locations use: the path as given, or `assets/…` for a built-in file.
     pub name: Text,
-    /// What it is.
     pub role: FileRole,
     /// Its text. Of a very large log, only the beginning.
     pub text: Text,
@@ -175,10 +170,8 @@ pub enum OutputKind {
 /// Text that the compiler printed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Output {
-    /// What it is.
     pub kind: OutputKind,
     /// The function it is about, if only one.
     pub function: Option<Text>,
-    /// The text.
     pub text: Text,
 }

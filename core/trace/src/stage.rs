@@ -20,7 +20,6 @@ pub enum Stage {
 /// A pass that runs before or after SelectionDAG.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Pass {
-    /// What it does.
     pub kind: StageKind,
     /// llc's name for it, such as `machine-cp`.
     pub name: Box<str>,
@@ -62,7 +61,6 @@ impl Stage {
 
 #[doc(hidden)]
 impl Stage {
-    /// What it does.
     pub fn kind(&self) -> StageKind {
         match self {
             Self::Dag(stage) => stage.kind(),
@@ -173,7 +171,6 @@ impl DagStage {
         NAMES[self as usize].2
     }
 
-    /// What it does.
     pub fn kind(self) -> StageKind {
         use DagStage::*;
         match self {

@@ -35,6 +35,10 @@ impl Step {
         &self.edits
     }
 
+    pub fn edit_of(&self, id: NodeId) -> Option<&Edit> {
+        self.edits.iter().find(|edit| edit.node_id() == Some(id))
+    }
+
     /// Which values took the place of which.
     pub fn replacements(&self) -> &[Replacement] {
         &self.replacements
@@ -112,6 +116,5 @@ pub struct Attempt {
     pub name: Text,
     /// What came of it, such as the check that failed.
     pub outcome: Text,
-    /// Where it is written.
     pub location: Option<Location>,
 }

@@ -2,15 +2,15 @@
 //!
 //! Most copies between classes are fine, so nothing is said of a class whose width is unknown.
 
-use dagscope_trace::Culprit;
-use dagscope_trace::RegisterClass;
-use dagscope_trace::{
-    Finding, FindingKind, FindingNode, OutputKind, Recording, Severity, TargetFacts, Trace,
-};
-use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::LazyCell;
 
-use super::{step_phrase, step_that_made};
+use dagscope_trace::{
+    Culprit, Finding, FindingKind, FindingNode, OutputKind, Recording, RegisterClass, Severity,
+    TargetFacts, Trace,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{name_maker, step_that_made};
 
 /// One faulty pattern can make thousands.
 const MAX_COPIES: usize = 50;
@@ -77,8 +77,7 @@ fn place(mut finding: Finding, recording: &Recording, index: usize) -> Finding {
         return finding;
     };
     finding.nodes.extend(recording.dag_after(step).node(id).map(|node| FindingNode::new(id, node)));
-    finding.message += &format!(" It was made by {}.", step_phrase(recording, step));
-    finding.location = recording.step(step).and_then(|step| step.cause.location.clone());
+    name_maker(&mut finding, recording, step);
     finding.step = Some(step);
     finding
 }

@@ -2,6 +2,7 @@
 //!
 //! Only a cycle that is still there at the end counts: one that a later step undoes harms nobody.
 
+use dagscope_trace::cycle_search::{self, Glue};
 use dagscope_trace::isd::Vt;
 use dagscope_trace::{
     CycleEdge, Dag, DagStage, EdgeKind, Evidence, Finding, FindingKind, FindingNode, Label, Node,
@@ -9,7 +10,6 @@ use dagscope_trace::{
 };
 
 use super::{is_first_dump, step_phrase};
-use dagscope_trace::cycle_search::{self, Glue};
 
 /// A longer cycle is shortened in the message; the notes list more of it.
 const EDGES_IN_MESSAGE: usize = 8;

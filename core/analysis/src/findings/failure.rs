@@ -1,13 +1,13 @@
 //! Findings for a run that stopped: `cannot-select`, `legalizer-abort`, `rejected`, and, when nothing better
 //! explains it, `crash` and `limit`.
 
-use dagscope_trace::{Culprit, Reason};
 use dagscope_trace::{
-    Failure, FailureKind, Finding, FindingKind, FindingNode, NodeId, Recording, Severity,
+    Culprit, Failure, FailureKind, Finding, FindingKind, FindingNode, NodeId, Reason, Recording,
+    Severity,
 };
 
 use super::loops::kind_of_loop;
-use super::{is_first_dump, step_phrase, step_that_made};
+use super::{is_first_dump, name_maker, step_that_made};
 
 const LINES_PER_LIST: usize = 6;
 
@@ -121,8 +121,7 @@ fn blame_node(finding: &mut Finding, recording: &Recording, id: NodeId, headline
         finding.step = Some(step);
         if !is_first_dump(recording, step) {
             finding.stage = None;
-            finding.message += &format!(" It was made by {}.", step_phrase(recording, step));
-            finding.location = recording.step(step).and_then(|step| step.cause.location.clone());
+            name_maker(finding, recording, step);
         }
     }
     let mut users: Vec<NodeId> = last.users().of(id).iter().map(|used| used.user).collect();

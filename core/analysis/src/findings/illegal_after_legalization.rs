@@ -1,12 +1,10 @@
 //! `illegal-after-legalization`: an operation or a type outlives the stage that should remove it.
 
-use dagscope_trace::isd::Op;
-use dagscope_trace::isd::Vt;
+use dagscope_trace::isd::{Op, Vt};
 use dagscope_trace::{
-    Dag, DagStage, FailureKind, Finding, FindingKind, Node, NodeClass, NodeId, Recording, Severity,
-    Trace, Value,
+    Dag, DagStage, FailureKind, Finding, FindingKind, Node, NodeClass, NodeId, Payload, Reason,
+    Recording, Severity, Trace, Value,
 };
-use dagscope_trace::{Payload, Reason};
 use rustc_hash::FxHashSet;
 
 use super::legalized::{Legalized, is_past, may_hold};
@@ -30,7 +28,9 @@ pub(super) fn find(trace: &Trace, dag: usize) -> Vec<Finding> {
             let removed = removed_types(recording);
             let severity =
                 if is_called_illegal(recording) { Severity::Error } else { Severity::Warning };
-            illegal_type(&state, severity, |value| evidence_against(&state, &removed, value))
+            illegal_type(&state, severity, |value| {
+                evidence_against(&state, removed.as_ref()?, value)
+            })
         } else {
             illegal_type(&state, Severity::Error, |value| {
                 let is_legal = legal.contains(&state.dag.type_of(value)?);
@@ -146,18 +146,17 @@ fn types_at(recording: &Recording, steps: usize) -> FxHashSet<Vt> {
 }
 
 /// What type legalization did to the types of a DAG.
-#[derive(Default)]
 struct RemovedTypes {
     before: FxHashSet<Vt>,
-    /// `None` when the trace does not show the end of that stage.
-    after: Option<FxHashSet<Vt>>,
+    after: FxHashSet<Vt>,
 }
 
-fn removed_types(recording: &Recording) -> RemovedTypes {
-    let span = recording.stage(DagStage::LegalizeTypes).filter(|span| span.complete);
-    span.map_or_else(RemovedTypes::default, |span| RemovedTypes {
+/// `None` when the trace does not show the end of that stage.
+fn removed_types(recording: &Recording) -> Option<RemovedTypes> {
+    let span = recording.stage(DagStage::LegalizeTypes).filter(|span| span.complete)?;
+    Some(RemovedTypes {
         before: types_at(recording, span.steps.start),
-        after: Some(types_at(recording, span.steps.end)),
+        after: types_at(recording, span.steps.end),
     })
 }
 
@@ -169,7 +168,7 @@ fn evidence_against(state: &Legalized<'_>, types: &RemovedTypes, value: Value) -
     let is_involved =
         value.node == stopped_at || state.dag.node(stopped_at)?.operands().contains(&value);
     let ty = state.dag.type_of(value)?;
-    if !is_involved || types.after.as_ref()?.contains(&ty) {
+    if !is_involved || types.after.contains(&ty) {
         None
     } else if is_called_illegal(state.recording) {
         Some("that stage left none, and the compiler calls a type of this node illegal".to_owned())

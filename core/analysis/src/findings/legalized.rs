@@ -2,7 +2,7 @@
 
 use dagscope_trace::{Dag, DagStage, Finding, FindingNode, Node, NodeId, Recording};
 
-use super::{is_first_dump, step_phrase};
+use super::{is_first_dump, name_maker};
 
 /// The last state of a DAG before selection, or else the first that is known.
 pub(super) struct Legalized<'a> {
@@ -41,9 +41,7 @@ impl<'a> Legalized<'a> {
             nodes.iter().filter_map(|id| Some(FindingNode::new(*id, dag.node(*id)?))).collect();
         finding.step = Some(step);
         if !is_first_dump(self.recording, step) {
-            finding.message += &format!(" It was made by {}.", step_phrase(self.recording, step));
-            finding.location =
-                self.recording.step(step).and_then(|step| step.cause.location.clone());
+            name_maker(&mut finding, self.recording, step);
         }
         finding
     }

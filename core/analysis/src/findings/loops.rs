@@ -6,7 +6,6 @@ use dagscope_trace::loops::{
     CERTAIN_ROUNDS, MAX_PERIOD, Rewrite, exact_period, is_rewrite, open_stage, periodic_tail,
     rewrites, state_after,
 };
-
 use dagscope_trace::{
     FailureKind, Finding, FindingKind, FindingNode, Recording, Severity, Stage, StageKind,
     StageSpan, Trace,
@@ -53,15 +52,15 @@ pub(super) fn kind_of_loop(stage: &Stage) -> Option<FindingKind> {
 
 /// The first round that is like `period`, which may be a million steps before the ones looked at.
 fn earliest(recording: &Recording, span: &StageSpan, period: Range<usize>) -> Range<usize> {
-    let mut later = period.end..span.steps.end;
-    let Some(next) = later.find(|index| recording.step(*index).is_some_and(is_rewrite)) else {
+    let mut later = recording.steps_in(period.end..span.steps.end);
+    let Some((next, _)) = later.find(|(_, step)| is_rewrite(step)) else {
         return period;
     };
     let stride = next - period.start;
     let back = |rounds: usize| period.start - rounds * stride..period.end - rounds * stride;
     let look = |round: Range<usize>| {
         let names: Vec<_> =
-            round.clone().filter_map(|index| Some(&recording.step(index)?.cause.name)).collect();
+            recording.steps_in(round.clone()).map(|(_, step)| &step.cause.name).collect();
         (names, state_after(recording, round.start), state_after(recording, round.end - 1))
     };
     let expected = look(back(0));
@@ -80,12 +79,8 @@ fn endless_period(
     rewrites: &[Rewrite],
 ) -> Option<Range<usize>> {
     let nodes = recording.dag_before(span.steps.start).nodes().len();
-    let count = span
-        .steps
-        .clone()
-        .filter_map(|index| recording.step(index))
-        .filter(|step| is_rewrite(step));
-    if count.count() < REWRITES_PER_NODE * nodes.max(CERTAIN_ROUNDS) {
+    let count = recording.steps_in(span.steps.clone()).filter(|(_, step)| is_rewrite(step)).count();
+    if count < REWRITES_PER_NODE * nodes.max(CERTAIN_ROUNDS) {
         return None;
     }
     let length = (1..=MAX_PERIOD.min(rewrites.len() / CERTAIN_ROUNDS))
@@ -99,7 +94,7 @@ fn explain(recording: &Recording, span: &StageSpan, period: Range<usize>, effect
     let mut finding = Finding::new(kind, Severity::Error, "");
     let mut names: Vec<String> = Vec::new();
     let mut dag = recording.dag_before(period.start);
-    for (index, step) in period.clone().filter_map(|i| Some((i, recording.step(i)?))) {
+    for (index, step) in recording.steps_in(period.clone()) {
         let taken =
             step.subject.and_then(|id| Some((dag.line(id)?, dag.node(id)?.opcode().to_owned())));
         dag.apply(step);

@@ -11,10 +11,11 @@ mod loops;
 mod miscompile;
 mod setcc_type;
 
-use dagscope_trace::{Culprit, FindingKind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use dagscope_trace::{Checks, Edit, Evidence, Finding, Gap, Monitor, NodeId, Recording, Trace};
+use dagscope_trace::{
+    Checks, Culprit, Edit, Evidence, Finding, FindingKind, Gap, Monitor, NodeId, Recording, Trace,
+};
 use rayon::prelude::*;
 
 /// The analyses of one recording, given by its index. Causes come before their effects.
@@ -100,6 +101,12 @@ fn makes_node(edit: &Edit) -> bool {
         (Some(old), Some(new)) => old.opcode() != new.opcode() || old.types() != new.types(),
         (before, _) => before.is_none(),
     }
+}
+
+/// Names the step that made what a finding is about, and points at that step's rule or code.
+fn name_maker(finding: &mut Finding, recording: &Recording, step: usize) {
+    finding.message += &format!(" It was made by {}.", step_phrase(recording, step));
+    finding.location = recording.step(step).and_then(|step| step.cause.location.clone());
 }
 
 /// `step 17 (post-indexed, in combine-2)`, for a message.

@@ -3,8 +3,7 @@
 //! Compares may well differ in type, since an extension can be folded into one. But the compare
 //! under a branch has the target's own type, so no other compare should be narrower.
 
-use dagscope_trace::isd::Op;
-use dagscope_trace::isd::Vt;
+use dagscope_trace::isd::{Op, Vt};
 use dagscope_trace::{DagStage, Finding, FindingKind, Node, NodeId, Severity, Trace};
 
 use super::legalized::{Legalized, is_past, may_hold};

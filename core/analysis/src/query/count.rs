@@ -12,7 +12,6 @@ use super::with_subjects;
 pub enum Grouping {
     /// The name of the step's cause.
     Rule,
-    /// Its stage.
     Stage,
     /// The opcode of the node it was about.
     Opcode,

@@ -1,10 +1,11 @@
 //! Where two runs first part. Nodes are matched by structure, never by id.
 
-use dagscope_trace::StageSpan;
 use std::collections::VecDeque;
 use std::hash::DefaultHasher;
 
-use dagscope_trace::{Dag, DagStage, Edit, Fingerprints, Node, NodeId, Recording, Step, Trace};
+use dagscope_trace::{
+    Dag, DagStage, Edit, Fingerprints, Node, NodeId, Recording, StageSpan, Step, Trace,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::spelling;
@@ -187,7 +188,7 @@ fn blame((dag, recording): (usize, &Recording), stage: DagStage, nodes: &[NodeId
     let steps = recording.stage(stage).map_or(0..0, |span| span.steps.clone());
     let wanted: FxHashSet<NodeId> = nodes.iter().copied().collect();
     let (mut made, mut changed) = (None, None);
-    for (index, step) in steps.filter_map(|index| Some((index, recording.step(index)?))) {
+    for (index, step) in recording.steps_in(steps) {
         for edit in
             step.edits.iter().filter(|edit| edit.node_id().is_some_and(|id| wanted.contains(&id)))
         {

@@ -1,8 +1,8 @@
 //! Where a node came from, and what became of it.
 
-use dagscope_trace::isd::Vt;
 use std::collections::BTreeSet;
 
+use dagscope_trace::isd::Vt;
 use dagscope_trace::{Edit, Node, NodeId, Recording, Step};
 use rustc_hash::FxHashMap;
 
@@ -24,11 +24,8 @@ pub struct History {
 /// One thing that happened to one node of a [`History`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Event {
-    /// The step that did it.
     pub step: usize,
-    /// The node it happened to.
     pub node: NodeId,
-    /// What happened.
     pub kind: EventKind,
     /// In a few words, such as `t22 store replaced by t41 store`.
     pub text: String,
@@ -37,7 +34,6 @@ pub struct Event {
 /// What can happen to a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum EventKind {
-    /// It was made.
     Made,
     /// Its operands, flags, types or opcode changed.
     Changed,
@@ -96,7 +92,7 @@ pub fn follow(recording: &Recording, id: NodeId, from: usize, to: usize) -> Opti
     let mut heir = None;
     for step in (from + 1..=to).map_while(|index| recording.step(index)) {
         heir = successors(step, current).next().or(heir);
-        if edit_of(step, current).is_some_and(|edit| edit.after().is_none()) {
+        if step.edit_of(current).is_some_and(|edit| edit.after().is_none()) {
             current = heir
                 .take()
                 .or_else(|| absorbed_by(step))
@@ -104,7 +100,7 @@ pub fn follow(recording: &Recording, id: NodeId, from: usize, to: usize) -> Opti
         }
     }
     for step in (to + 1..=from).rev().filter_map(|index| recording.step(index)) {
-        if edit_of(step, current).is_some_and(|edit| edit.before().is_none()) {
+        if step.edit_of(current).is_some_and(|edit| edit.before().is_none()) {
             current = predecessors(step, current).next()?;
         }
     }
@@ -115,10 +111,6 @@ fn earlier_heir(recording: &Recording, id: NodeId, until: usize) -> Option<NodeI
     recording.steps().take(until + 1).rev().find_map(|step| successors(step, id).next())
 }
 
-fn edit_of(step: &Step, id: NodeId) -> Option<&Edit> {
-    step.edits.iter().find(|edit| edit.node_id() == Some(id))
-}
-
 fn successors(step: &Step, id: NodeId) -> impl Iterator<Item = NodeId> {
     let replaced = step.replacements.iter().filter(move |replaced| replaced.old.node == id);
     replaced.map(|replaced| replaced.new.node).filter(move |new| *new != id)
@@ -127,7 +119,7 @@ fn successors(step: &Step, id: NodeId) -> impl Iterator<Item = NodeId> {
 /// What took in the nodes that a fold or a pattern covered: the subject's successor, or the subject.
 fn absorbed_by(step: &Step) -> Option<NodeId> {
     let subject = step.subject?;
-    let survives = edit_of(step, subject).is_some_and(|edit| edit.after().is_some());
+    let survives = step.edit_of(subject).is_some_and(|edit| edit.after().is_some());
     successors(step, subject).next().or(survives.then_some(subject))
 }
 
@@ -141,7 +133,7 @@ fn predecessors(step: &Step, id: NodeId) -> impl Iterator<Item = NodeId> {
     }
     older
         .into_iter()
-        .filter(move |old| edit_of(step, *old).is_none_or(|edit| edit.before().is_some()))
+        .filter(move |old| step.edit_of(*old).is_none_or(|edit| edit.before().is_some()))
 }
 
 /// The node and those it stands in for, each with the last step at which it is part of the story.
@@ -170,7 +162,7 @@ fn heirs(recording: &Recording, id: NodeId) -> FxHashMap<NodeId, usize> {
             let old = replacement.old.node;
             // A load whose chain users move to its own input chain does not live on in that input.
             let is_bypass = || {
-                edit_of(step, old).and_then(Edit::before).is_some_and(|node| {
+                step.edit_of(old).and_then(Edit::before).is_some_and(|node| {
                     node.result_type(replacement.old.result) == Some(Vt::Chain)
                         && node.operands().contains(&replacement.new)
                 })

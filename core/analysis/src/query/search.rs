@@ -1,9 +1,8 @@
 //! Searching steps. A breakpoint is a search whose next hit one runs to.
 
-use dagscope_trace::Stage;
 use std::str::FromStr;
 
-use dagscope_trace::{DagStage, Edit, Node, Recording, Step};
+use dagscope_trace::{DagStage, Edit, Node, Recording, Stage, Step};
 
 use super::with_subjects;
 

@@ -12,6 +12,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
+use dagscope_trace::scan::pattern;
 use regex::{Captures, Regex};
 
 pub(super) use material::{Material, Tool, Workshop};
@@ -85,17 +86,14 @@ pub fn run_lines(ir: &str) -> Vec<RunLine> {
     if let Some((first, text)) = continued {
         script.give_up(first, &text, "the line that should continue it is missing");
     }
-    let mut calls = script.into_calls();
-    calls.iter_mut().for_each(|call| call.expects_failure |= is_expected_to_fail);
-    calls
+    script.calls.iter_mut().for_each(|call| call.expects_failure |= is_expected_to_fail);
+    script.calls
 }
 
 /// A keyword of lit's in a comment, and the text after it.
 fn directive(line: &str) -> Option<(&str, &str)> {
-    static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:^|[;#/* \t])(RUN:|XFAIL:|DEFINE:|REDEFINE:|END\.$)")
-            .expect("the pattern is valid")
-    });
+    static KEYWORD: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?:^|[;#/* \t])(RUN:|XFAIL:|DEFINE:|REDEFINE:|END\.$)"));
     let comment = line.trim().strip_prefix(';')?;
     // Most comments are for FileCheck, and a search costs less than a match with groups.
     if !KEYWORD.is_match(comment) {
@@ -137,8 +135,7 @@ impl Definitions {
 
 /// Fills in lit's `%(line)`, `%(line+1)` and `%(line-1)`.
 fn with_line_numbers(text: &str, line: u32) -> Cow<'_, str> {
-    static MARK: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"%\(line([+-][0-9]{1,9})?\)").expect("the pattern is valid"));
+    static MARK: LazyLock<Regex> = LazyLock::new(|| pattern(r"%\(line([+-][0-9]{1,9})?\)"));
     MARK.replace_all(text, |found: &Captures<'_>| {
         let offset: Option<i64> = found.get(1).and_then(|offset| offset.as_str().parse().ok());
         (i64::from(line) + offset.unwrap_or(0)).to_string()

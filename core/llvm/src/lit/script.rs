@@ -35,7 +35,7 @@ pub(super) struct Script {
     split_folders: Vec<(String, Arc<Material>)>,
     /// Where `cd` has led.
     folder: Option<String>,
-    calls: Vec<RunLine>,
+    pub calls: Vec<RunLine>,
 }
 
 /// The words after a program's name, sorted out.
@@ -86,10 +86,6 @@ impl Script {
                 files,
             });
         }
-    }
-
-    pub fn into_calls(self) -> Vec<RunLine> {
-        self.calls
     }
 
     /// What the command prints; `None` if there is no command.

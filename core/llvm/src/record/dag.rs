@@ -1,11 +1,10 @@
 //! Recording one DAG: its stages, the text of its nodes, and how it ended.
 
-use dagscope_trace::isd::Op;
-use dagscope_trace::isd::Vt;
 use std::borrow::Cow;
 use std::mem::take;
 use std::sync::Arc;
 
+use dagscope_trace::isd::{Op, Vt};
 use dagscope_trace::{
     DagStage, Failure, FailureKind, Interner, Label, Node, NodeClass, NodeId, NodeText, Recorder,
     Recording, Shape, StackFrame, Text, Unit,
@@ -34,6 +33,7 @@ const TYPE_ACTIONS: [&str; 10] = [
 ];
 
 /// What all the DAGs of a run share.
+#[derive(Default)]
 pub(super) struct Shared {
     pub stacks: Stacks,
     pub ir_lines: IrLines,
@@ -43,7 +43,7 @@ pub(super) struct Shared {
 }
 
 pub(super) struct DagRecorder {
-    steps: Steps,
+    pub steps: Steps,
     /// The line of the instruction that the builder is at, and of each `IROrder` so far.
     line: Option<u32>,
     lines: FxHashMap<u32, Option<u32>>,
@@ -63,22 +63,7 @@ impl DagRecorder {
     }
 
     pub fn stage(&self) -> DagStage {
-        self.steps.stage()
-    }
-
-    /// How many nodes there have ever been.
-    pub fn node_count(&self) -> usize {
-        self.steps.mirror.len()
-    }
-
-    /// Whether LLVM's DAG has a cycle now, even in the middle of a step.
-    pub fn has_cycle(&self) -> bool {
-        self.steps.mirror.has_cycle()
-    }
-
-    /// How many events the step that is not yet over has had.
-    pub fn open_events(&self) -> usize {
-        self.steps.open_events()
+        self.steps.stage
     }
 
     /// The node that llc is at, and the line of IR.
@@ -237,7 +222,9 @@ impl DagRecorder {
         let NodeReport { notice, id, stack, order, operands, text } = report;
         let shape = text.map(|text| shape_of(&text, shared));
         if notice == Notice::Made {
-            let Some(shape) = shape.filter(|_| id.index() == self.node_count()) else { return };
+            let Some(shape) = shape.filter(|_| id.index() == self.steps.mirror.len()) else {
+                return;
+            };
             // An assertions build numbers its nodes in 16 bits.
             let label = Label::Number(id.0 & 0xffff);
             let building = self.line.filter(|_| self.stage() == DagStage::Build && order > 0);

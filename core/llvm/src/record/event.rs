@@ -3,12 +3,11 @@
 //! Nodes are numbered from 0 in each DAG, and stacks from 0 in each run. A number that is unknown
 //! is written as 2³² − 1. Text escapes tab, line feed and backslash with a backslash.
 
-use dagscope_trace::isd::Vt;
-use dagscope_trace::{BooleanContent, Booleans};
 use std::borrow::Cow;
 use std::str::{FromStr, Split};
 
-use dagscope_trace::{EdgeKind, NodeId, Unit, UnitEdge, Value};
+use dagscope_trace::isd::Vt;
+use dagscope_trace::{BooleanContent, Booleans, EdgeKind, NodeId, Unit, UnitEdge, Value};
 
 pub(super) enum Event<'a> {
     /// The probe has been loaded.

@@ -18,14 +18,14 @@ mod watch;
 use std::path::Path;
 use std::sync::Arc;
 
-use self::dag::{DagRecorder, Shared};
-use self::event::{Event, RawFrame};
-use self::ir_lines::IrLines;
-use self::symbols::{OFFSET_MARK, Stacks};
 use dagscope_trace::{
     Diagnostic, FailureKind, FileRole, Gap, NodeId, Output, OutputKind, Severity, Text, Trace,
 };
 
+use self::dag::{DagRecorder, Shared};
+use self::event::{Event, RawFrame};
+use self::ir_lines::IrLines;
+use self::symbols::{OFFSET_MARK, Stacks};
 use self::watch::Watch;
 use super::outcome::{Ending, StopReason};
 
@@ -43,7 +43,7 @@ pub(super) struct Session {
     trace: Trace,
     shared: Shared,
     watch: Watch,
-    has_probe: bool,
+    pub has_probe: bool,
     /// The start of a line whose end has not come yet.
     partial_line: Vec<u8>,
     /// How many functions the module defines, once its passes have begun.
@@ -67,8 +67,7 @@ impl Session {
         let shared = Shared {
             stacks: Stacks::new(probe),
             ir_lines: IrLines::new(ir.unwrap_or_default()),
-            interner: Default::default(),
-            addresses: Default::default(),
+            ..Shared::default()
         };
         Self {
             trace,
@@ -116,10 +115,6 @@ impl Session {
 
     pub fn has_reached_passes(&self) -> bool {
         self.functions.is_some()
-    }
-
-    pub fn has_probe(&self) -> bool {
-        self.has_probe
     }
 
     /// Where llc is, if it has been there for a while without changing the DAG.
@@ -228,7 +223,7 @@ impl Session {
                 self.trace.outputs.push(Output { kind, function, text: text.into() });
             }
             Event::Stack(frames) => self.shared.stacks.add(frames),
-            Event::Idle => return self.watch.after_idle_tick(self.dag.as_ref()?),
+            Event::Idle => return self.watch.after_idle_tick(&self.dag.as_ref()?.steps),
             Event::Busy(stack) => self.busy_stack = Some(stack),
             Event::Spins => {
                 return self.dag.as_ref()?.stage().kind().rewrites().then_some(StopReason::Spins);
@@ -253,7 +248,7 @@ impl Session {
                     self.watch.begin_stage();
                 }
                 if self.last_stack.is_none() {
-                    return self.watch.after_event(dag);
+                    return self.watch.after_event(&dag.steps);
                 }
             }
         }
@@ -288,7 +283,7 @@ impl Session {
                 &["-global-isel=0", "-fast-isel=0"],
             ),
             [] if has_failed || !self.trace.recordings.is_empty() => return None,
-            [] if self.functions == Some(0) => {
+            [] if self.defines_no_function() => {
                 ("the module defines no function, so there is no DAG".to_owned(), &[])
             }
             [] => ("llc ran no SelectionDAG instruction selection on this module".to_owned(), &[]),

@@ -3,9 +3,9 @@
 //! The probe sees the scheduler's units and their order, and each instruction. The ready lists and
 //! the node behind each instruction are worked out from those, so these steps count as inferred.
 
-use dagscope_trace::isd::Op;
 use std::collections::BTreeSet;
 
+use dagscope_trace::isd::Op;
 use dagscope_trace::{
     Cause, Dag, Evidence, Instruction, Node, NodeClass, NodeId, Recorder, Schedule, StepDetail,
     Text, Unit,

@@ -50,7 +50,7 @@ struct OpenStep {
 
 pub(super) struct Steps {
     pub mirror: Mirror,
-    stage: DagStage,
+    pub stage: DagStage,
     open: OpenStep,
     visit: u32,
     first_visit_of_stage: u32,
@@ -72,10 +72,6 @@ impl Steps {
             strays: Vec::new(),
             replaced_vectors: FxHashSet::default(),
         }
-    }
-
-    pub fn stage(&self) -> DagStage {
-        self.stage
     }
 
     /// The node that LLVM is working on, if the probe has said.
@@ -144,7 +140,7 @@ impl Steps {
             return self.follow_vector_legalizer(id, node, &moves, stacks);
         }
         self.mirror.set(id, node);
-        let ends = moves.iter().flat_map(|(_, old, new)| [old.node, new.node]);
+        let ends = moves.iter().flat_map(|(old, new)| [old.node, new.node]);
         self.open.involved.extend(ends.chain([id]));
         match notice {
             Notice::Made | Notice::Updated | Notice::Edited => {
@@ -173,7 +169,7 @@ impl Steps {
     ) {
         let mut waiting = Vec::new();
         let mut previous = None;
-        for (_, old, new) in moves {
+        for (old, new) in moves {
             if self.replaced_vectors.insert(old.node) {
                 self.open.made_ready = previous.replace((*old, *new));
                 waiting.extend(self.open.made_ready.map(|(_, new)| new.node));
@@ -290,8 +286,7 @@ impl Steps {
         });
         let root = shown.root().zip(self.mirror.root).filter(|_| self.stage != DagStage::Build);
         let mut seen = FxHashSet::default();
-        let pairs = moves.map(|(_, old, new)| (old, new)).chain(root);
-        pairs.filter(|pair| pair.0.node != pair.1.node && seen.insert(*pair)).collect()
+        moves.chain(root).filter(|pair| pair.0.node != pair.1.node && seen.insert(*pair)).collect()
     }
 
     /// The first node to be replaced that is not just a user merged with its twin.
@@ -392,14 +387,14 @@ impl Steps {
     }
 }
 
-/// An operand's position, what it was, and what it is.
-type Move = (usize, Value, Value);
+/// What an operand was, and what it is.
+type Move = (Value, Value);
 
 /// The operands that differ between two forms of a node, unless it has become another operation.
 fn moved_operands(old: &Node, new: &Node) -> Vec<Move> {
     if old.opcode() != new.opcode() || old.operands().len() != new.operands().len() {
         return Vec::new();
     }
-    let pairs = old.operands().iter().zip(new.operands()).enumerate();
-    pairs.filter(|(_, (old, new))| old != new).map(|(at, (old, new))| (at, *old, *new)).collect()
+    let pairs = old.operands().iter().copied().zip(new.operands().iter().copied());
+    pairs.filter(|(old, new)| old != new).collect()
 }

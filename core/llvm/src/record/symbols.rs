@@ -31,6 +31,7 @@ struct Object {
 }
 
 /// The stacks of one run. Each is resolved when a step first needs it, and each address once.
+#[derive(Default)]
 pub(super) struct Stacks {
     probe: PathBuf,
     objects: Vec<Object>,
@@ -40,8 +41,7 @@ pub(super) struct Stacks {
 
 impl Stacks {
     pub fn new(probe: &Path) -> Self {
-        let (objects, stacks, resolved) = Default::default();
-        Self { probe: probe.to_owned(), objects, stacks, resolved }
+        Self { probe: probe.to_owned(), ..Self::default() }
     }
 
     pub fn add_object(&mut self, path: &Path, bias: u64, code: Range<u64>) {

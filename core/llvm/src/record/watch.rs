@@ -4,7 +4,7 @@ use dagscope_trace::DagStage;
 use dagscope_trace::cycle_search::has_cycle;
 use dagscope_trace::loops::{Look, LoopWatch};
 
-use super::dag::DagRecorder;
+use super::steps::Steps;
 use crate::outcome::StopReason;
 
 /// The most steps, and the most nodes ever made, in one DAG.
@@ -32,39 +32,39 @@ impl Watch {
         self.had_cycle = false;
     }
 
-    pub fn after_event(&mut self, dag: &DagRecorder) -> Option<StopReason> {
+    pub fn after_event(&mut self, steps: &Steps) -> Option<StopReason> {
         self.idle_ticks = 0;
-        let recording = dag.recording();
-        let steps = recording.step_count();
-        let events = dag.open_events();
-        if steps > MAX_STEPS || dag.node_count() > MAX_NODES || events > MAX_EVENTS_OF_A_STEP {
+        let recording = steps.mirror.recorder.recording();
+        let (nodes, events) = (steps.mirror.len(), steps.open_events());
+        if recording.step_count() > MAX_STEPS || nodes > MAX_NODES || events > MAX_EVENTS_OF_A_STEP
+        {
             return Some(StopReason::SizeLimit);
         } else if events < EVENTS_BEFORE_DOUBT {
             self.next_look_in_step = EVENTS_BEFORE_DOUBT + recording.last_dag().nodes().len();
         } else if events >= self.next_look_in_step {
             self.next_look_in_step = 2 * events;
-            return self.lasting_cycle(dag);
+            return self.lasting_cycle(steps);
         }
         match self.loops.look(recording) {
             Look::NotDue => None,
-            Look::NoLoop => self.lasting_cycle(dag),
+            Look::NoLoop => self.lasting_cycle(steps),
             Look::Loop => Some(StopReason::Repeats),
         }
     }
 
     /// After a tenth of a second of CPU time with no event.
-    pub fn after_idle_tick(&mut self, dag: &DagRecorder) -> Option<StopReason> {
+    pub fn after_idle_tick(&mut self, steps: &Steps) -> Option<StopReason> {
         self.idle_ticks += 1;
-        let is_stuck = if dag.stage() >= DagStage::Schedule {
-            self.idle_ticks == 1 && has_cycle(dag.recording().last_dag())
+        let is_stuck = if steps.stage >= DagStage::Schedule {
+            self.idle_ticks == 1 && has_cycle(steps.mirror.shown())
         } else {
-            self.idle_ticks == IDLE_TICKS_ON_A_CYCLE && dag.has_cycle()
+            self.idle_ticks == IDLE_TICKS_ON_A_CYCLE && steps.mirror.has_cycle()
         };
         is_stuck.then_some(StopReason::Cycle)
     }
 
-    fn lasting_cycle(&mut self, dag: &DagRecorder) -> Option<StopReason> {
-        let had_cycle = std::mem::replace(&mut self.had_cycle, dag.has_cycle());
+    fn lasting_cycle(&mut self, steps: &Steps) -> Option<StopReason> {
+        let had_cycle = std::mem::replace(&mut self.had_cycle, steps.mirror.has_cycle());
         (had_cycle && self.had_cycle).then_some(StopReason::Cycle)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
+use dagscope_trace::scan::pattern;
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::{Line, markup, prefix};
-use crate::syntax::pattern;
 
 /// A line that can stand at the top of a module. The first group is what it defines.
 static TOP_LEVEL: LazyLock<Regex> = LazyLock::new(|| {

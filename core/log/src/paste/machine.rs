@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
+use dagscope_trace::scan::pattern;
 use regex::Regex;
 
 use super::Line;
 use crate::machine::DEFINITION;
-use crate::syntax::pattern;
 
 /// Where an instruction starts in running text.
 static START: LazyLock<Regex> =

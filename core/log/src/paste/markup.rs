@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
+use dagscope_trace::scan::pattern;
 use quoted_printable::ParseMode;
 use regex::{Captures, Regex};
 
 use super::Line;
-use crate::syntax::pattern;
 
 static HTML: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i-u)<br ?/?>|</(?:div|p|pre|span|code|td|font)>"));

@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
+use dagscope_trace::scan::pattern;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::Line;
 use super::reflow::{self, TIMESTAMP};
 use crate::machine;
-use crate::syntax::pattern;
 
 /// Any number of the prefixes that are well known, each with at most one space after it.
 static KNOWN: LazyLock<Regex> = LazyLock::new(|| {

@@ -9,11 +9,12 @@ use std::sync::LazyLock;
 
 use dagscope_trace::DagStage;
 use dagscope_trace::fatal::{CANNOT_SELECT, complaint};
+use dagscope_trace::scan::pattern;
 use regex::Regex;
 
 use super::Line;
 use crate::syntax::record::{ACTIONS, VERBS, Verb};
-use crate::syntax::{is_elision, node, pattern};
+use crate::syntax::{is_elision, node};
 
 /// A date and time, which is also removed from the middle of a reflowed paragraph.
 pub(super) const TIMESTAMP: &str = r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?(?:Z|[+-][0-9:]{4,5})?";

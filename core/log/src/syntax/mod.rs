@@ -14,11 +14,6 @@ pub(super) fn number(text: &str) -> Option<(u32, &str)> {
     (digits > 0).then(|| (value, &text[digits..]))
 }
 
-/// Compiles one of this crate's own patterns.
-pub(super) fn pattern(source: &str) -> regex::Regex {
-    regex::Regex::new(source).expect("the pattern is valid")
-}
-
 /// Whether a line stands for lines that were left out.
 pub(super) fn is_elision(line: &str) -> bool {
     let words = line.to_ascii_lowercase();

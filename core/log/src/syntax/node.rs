@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use dagscope_trace::Label;
 use dagscope_trace::isd::Flags;
+use dagscope_trace::scan::balanced;
 use smallvec::SmallVec;
 
 use super::number;
@@ -402,25 +403,6 @@ fn block_name(text: &str) -> Option<usize> {
 
 fn has_offset(head: &Head<'_>) -> bool {
     head.details.ends_with('>') && (head.opcode.contains("Address") || head.opcode.contains("Pool"))
-}
-
-/// The length of `text` up to the bracket that closes its first one. Quoted names do not count.
-fn balanced(text: &str, open: u8, close: u8) -> Option<usize> {
-    let mut depth = 0_usize;
-    let mut quoted = false;
-    for (index, byte) in text.bytes().enumerate() {
-        if byte == b'"' {
-            quoted = !quoted;
-        } else if byte == open && !quoted {
-            depth += 1;
-        } else if byte == close && !quoted {
-            depth = depth.checked_sub(1)?;
-            if depth == 0 {
-                return Some(index + 1);
-            }
-        }
-    }
-    None
 }
 
 #[cfg(test)]

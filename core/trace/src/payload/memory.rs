@@ -2,6 +2,7 @@
 //! or of an instruction, `<Mem:(load (s32) from @g) (store (s32) into @g)>`.
 
 use crate::isd::{Op, Vt};
+use crate::scan::balanced;
 
 /// How a node reads or writes memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -71,9 +72,11 @@ impl MemoryAccess {
         let inner = details.strip_prefix('<')?;
         let mut rest = inner.strip_prefix("Mem:").unwrap_or(inner);
         let mut operands = Vec::new();
-        while let Some((operand, after)) = parenthesised(rest) {
-            operands.push(MemoryOperand::read(operand));
-            rest = after.trim_start();
+        while rest.starts_with('(')
+            && let Some(length) = balanced(rest, b'(', b')')
+        {
+            operands.push(MemoryOperand::read(&rest[1..length - 1]));
+            rest = rest[length..].trim_start();
         }
         if operands.is_empty() {
             return None;
@@ -129,22 +132,4 @@ impl MemoryOperand {
     pub fn summary(&self) -> &str {
         self.text.split(", !").next().unwrap_or_default()
     }
-}
-
-/// What stands in the parentheses that `text` starts with, and what follows them.
-fn parenthesised(text: &str) -> Option<(&str, &str)> {
-    let inner = text.strip_prefix('(')?;
-    let mut depth = 1;
-    let mut is_quoted = false;
-    for (at, byte) in inner.bytes().enumerate() {
-        match byte {
-            b'"' => is_quoted = !is_quoted,
-            _ if is_quoted => {}
-            b'(' => depth += 1,
-            b')' if depth == 1 => return Some((&inner[..at], &inner[at + 1..])),
-            b')' => depth -= 1,
-            _ => {}
-        }
-    }
-    None
 }

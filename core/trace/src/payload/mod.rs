@@ -14,6 +14,7 @@ use regex::Regex;
 
 pub use self::memory::{Extension, Indexing, MemoryAccess, MemoryOperand};
 use crate::isd::{CondCode, Op, Vt};
+use crate::scan::pattern;
 
 /// Reading a number costs the square of its digits. This is enough for 65,536 bits.
 const MAX_DIGITS: usize = 20_000;
@@ -98,10 +99,6 @@ pub(crate) fn without_marks(details: &str) -> (Cow<'_, str>, bool) {
 fn without_heap_addresses(details: &str) -> Cow<'_, str> {
     static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern("0x[0-9a-f]{6,}>"));
     ADDRESS.replace_all(details, ">")
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
 }
 
 fn in_brackets(details: &str) -> Option<&str> {

@@ -3,19 +3,17 @@
 use std::cell::Cell;
 
 use dagscope_semantics::eval;
-use dagscope_trace::isd::Op;
-use dagscope_trace::isd::Vt;
+use dagscope_trace::isd::{Op, Vt};
 use dagscope_trace::{
     Dag, Evidence, Finding, FindingKind, FindingNode, Recording, Severity, Value,
 };
 
-use super::State;
 use super::compare::{Difference, differences};
-use super::key;
 use super::run::{Write, run};
 use super::tape::{Kind, Slot, Tape};
 use super::test_case::TestCase;
 use super::value::PartialValue;
+use super::{State, key};
 use crate::findings::step_phrase;
 
 /// How many inputs and loads the counterexample lists.
@@ -38,8 +36,7 @@ pub(super) fn explain(
     let spent = Cell::default();
     let found = differences(states[0], states[1], case, &spent).ok()?;
     let [before, after] = states.map(|state| {
-        let mut values = Vec::new();
-        run(&state.tape, case, &mut values);
+        let (_, values) = run(&state.tape, case);
         Side { dag: recording.dag_before(state.applied), tape: &state.tape, values }
     });
     let change = match *found.first()? {

@@ -39,7 +39,7 @@ pub(super) struct DagChecker<'a> {
 impl<'a> DagChecker<'a> {
     pub fn new(recording: &'a Recording, checker: &'a TraceChecker<'a>) -> Self {
         let building = recording.stage(DagStage::Build).map_or(0..0, |span| span.steps.clone());
-        let built = building.filter_map(|index| recording.step(index)).flat_map(|step| &step.edits);
+        let built = recording.steps_in(building).flat_map(|(_, step)| &step.edits);
         Self {
             last_built: built.filter_map(Edit::node_id).max(),
             recording,

@@ -14,12 +14,11 @@ mod test_case;
 mod translate;
 mod value;
 
-use rustc_hash::FxBuildHasher;
 use std::cell::{Cell, OnceCell};
 use std::hash::{BuildHasher, Hash};
 
 use dagscope_trace::{Finding, JudgedSteps, Meaning, Monitor, Recording, TargetFacts};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::judge::DagChecker;
 use self::run::Outcome;
@@ -35,7 +34,8 @@ pub(super) struct TraceChecker<'a> {
 
 impl<'a> TraceChecker<'a> {
     pub fn new(facts: &'a TargetFacts, is_skipped: bool, monitor: &'a Monitor) -> Self {
-        Self { target: Target::new(facts), is_skipped, monitor }
+        let meanings = facts.meanings.iter().map(|meaning| (&*meaning.opcode, meaning)).collect();
+        Self { target: Target { facts, meanings }, is_skipped, monitor }
     }
 
     /// The first miscompile, and what became of every rewrite.
@@ -48,13 +48,6 @@ impl<'a> TraceChecker<'a> {
 struct Target<'a> {
     facts: &'a TargetFacts,
     meanings: FxHashMap<&'a str, &'a Meaning>,
-}
-
-impl<'a> Target<'a> {
-    fn new(facts: &'a TargetFacts) -> Self {
-        let meanings = facts.meanings.iter().map(|meaning| (&*meaning.opcode, meaning)).collect();
-        Self { facts, meanings }
-    }
 }
 
 /// Names an input or an unknown function by whatever tells it from others.
@@ -75,7 +68,7 @@ impl State {
     fn outcome(&self, case: &TestCase<'_>, spent: &Cell<usize>) -> &Outcome {
         self.outcomes[case.number as usize].get_or_init(|| {
             spent.set(spent.get() + self.tape.work());
-            run::run(&self.tape, case, &mut Vec::with_capacity(self.tape.operations.len()))
+            run::run(&self.tape, case).0
         })
     }
 

@@ -1,7 +1,6 @@
 //! Why a step cannot be judged, told from the nodes that it makes and removes.
 
-use dagscope_trace::isd::Op;
-use dagscope_trace::isd::Vt;
+use dagscope_trace::isd::{Op, Vt};
 use dagscope_trace::{EdgeKind, Node, Step, Unchecked};
 
 use super::State;
@@ -38,8 +37,8 @@ pub(super) fn behind_doubt(step: &Step, states: [&State; 2]) -> Unchecked {
         edits.filter_map(|edit| Some((edit.node_id()?, edit.after().or(edit.before())?)))
     };
     let is_opaque = |id| states.iter().any(|state| state.tape.opaque_nodes.contains(&id));
-    let inner = made_or_removed().filter(|(_, node)| !node.is_leaf());
-    if let Some((_, node)) = inner.into_iter().find(|(id, _)| is_opaque(*id)) {
+    let mut inner = made_or_removed().filter(|(_, node)| !node.is_leaf());
+    if let Some((_, node)) = inner.find(|(id, _)| is_opaque(*id)) {
         return not_understood(node).unwrap_or_else(|| no_meaning(node));
     }
     let mut types = made_or_removed().flat_map(|(_, node)| node.types());

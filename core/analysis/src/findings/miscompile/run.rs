@@ -32,13 +32,12 @@ pub(super) struct Write {
     pub access: usize,
 }
 
-/// Leaves the value of each slot in `values`.
-pub(super) fn run(tape: &Tape, case: &TestCase<'_>, values: &mut Vec<PartialValue>) -> Outcome {
-    values.clear();
+/// What the block does, and the value of each slot.
+pub(super) fn run(tape: &Tape, case: &TestCase<'_>) -> (Outcome, Vec<PartialValue>) {
     let mut machine = Machine {
         tape,
         case,
-        values,
+        values: Vec::with_capacity(tape.operations.len()),
         outcome: Outcome::default(),
         arguments: Vec::new(),
         operands: Vec::new(),
@@ -47,13 +46,13 @@ pub(super) fn run(tape: &Tape, case: &TestCase<'_>, values: &mut Vec<PartialValu
         let value = machine.value_of(operation);
         machine.values.push(value);
     }
-    let mut outcome = machine.outcome;
+    let Machine { mut outcome, values, .. } = machine;
     outcome.outputs = tape.outputs.iter().map(|output| values[output.value]).collect();
-    outcome.branch = destination(tape, values);
+    outcome.branch = destination(tape, &values);
     outcome.writes.reverse();
     outcome.writes.sort_by_key(|write| (write.address, write.epoch));
     outcome.writes.dedup_by_key(|write| (write.address, write.epoch));
-    outcome
+    (outcome, values)
 }
 
 fn destination(tape: &Tape, values: &[PartialValue]) -> PartialValue {
@@ -78,7 +77,7 @@ fn destination(tape: &Tape, values: &[PartialValue]) -> PartialValue {
 struct Machine<'a> {
     tape: &'a Tape,
     case: &'a TestCase<'a>,
-    values: &'a mut Vec<PartialValue>,
+    values: Vec<PartialValue>,
     outcome: Outcome,
     /// Those of the node being computed, kept here to be reused.
     arguments: Vec<PartialValue>,
@@ -95,7 +94,7 @@ impl Machine<'_> {
             Kind::Type(named) => PartialValue::exact(named.bits().into()),
             Kind::Input(key) => PartialValue::exact(self.case.input(*key, ty)),
             Kind::Symbol { key, offset, .. } => {
-                let doubt = if self.case.addresses_are_unknown { all } else { 0 };
+                let doubt = if self.case.assumptions.addresses_are_unknown { all } else { 0 };
                 PartialValue {
                     doubt,
                     ..PartialValue::exact(self.case.address(*key, ty).wrapping_add(*offset) & all)
@@ -218,7 +217,9 @@ impl Machine<'_> {
     /// Wherever a symbol lies, an offset from it reaches the same bytes of it.
     fn address(&self, access: &MemoryAccess) -> PartialValue {
         let address = self.values[access.address];
-        if self.case.addresses_are_unknown && self.tape.is_offset_from_symbol(access.address) {
+        if self.case.assumptions.addresses_are_unknown
+            && self.tape.is_offset_from_symbol(access.address)
+        {
             return PartialValue { doubt: 0, ..address };
         }
         address
@@ -226,7 +227,7 @@ impl Machine<'_> {
 
     fn address_mask(&self, access: &MemoryAccess) -> u128 {
         match self.tape.operations[access.address].ty {
-            Vt::I64 if self.case.addresses_are_unknown => Vt::Int(56).mask(),
+            Vt::I64 if self.case.assumptions.addresses_are_unknown => Vt::Int(56).mask(),
             ty => ty.mask(),
         }
     }
@@ -249,7 +250,7 @@ impl Machine<'_> {
 
     /// Where in the value the byte at this offset belongs.
     fn shift(&self, access: &MemoryAccess, offset: u32) -> u32 {
-        8 * if self.case.big_endian { access.bytes - 1 - offset } else { offset }
+        8 * if self.case.assumptions.big_endian { access.bytes - 1 - offset } else { offset }
     }
 
     /// Puts into `loaded` the bytes that `load` reads from `store`.

@@ -1,8 +1,7 @@
 //! A DAG flattened into simple operations in running order, to be run on many inputs.
 
-use dagscope_trace::BooleanContent;
 use dagscope_trace::isd::{CondCode, Flags, Op, Vt};
-use dagscope_trace::{NodeId, Value};
+use dagscope_trace::{BooleanContent, NodeId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 

@@ -109,9 +109,7 @@ pub(super) struct TestCase<'a> {
     seed: u64,
     style: Style,
     hints: &'a InputHints,
-    pub big_endian: bool,
-    pointer_bits: u32,
-    pub addresses_are_unknown: bool,
+    pub assumptions: Assumptions,
     /// What stands in bits that are left open.
     pub garbage: u128,
 }
@@ -127,23 +125,11 @@ pub(super) fn widen(seed: u64) -> u128 {
 
 impl<'a> TestCase<'a> {
     pub fn new(number: u64, hints: &'a InputHints, assumptions: Assumptions) -> Self {
-        let Assumptions { big_endian, pointer_bits, addresses_are_unknown } = assumptions;
         let seed = mix(number, 0);
         let garbage = if number.is_multiple_of(2) { u128::MAX } else { widen(seed) };
-        Self {
-            number,
-            seed,
-            style: if number < CASES {
-                STYLES[number as usize % STYLES.len()]
-            } else {
-                Style::Rounding
-            },
-            hints,
-            big_endian,
-            pointer_bits,
-            addresses_are_unknown,
-            garbage,
-        }
+        let style =
+            if number < CASES { STYLES[number as usize % STYLES.len()] } else { Style::Rounding };
+        Self { number, seed, style, hints, assumptions, garbage }
     }
 
     pub fn input(&self, key: u64, ty: Vt) -> u128 {
@@ -160,7 +146,7 @@ impl<'a> TestCase<'a> {
 
     /// Never null, far from wrapping, and aligned as well as the compiler can have assumed.
     pub fn address(&self, key: u64, ty: Vt) -> u128 {
-        let ty = Vt::Int(ty.bits().min(self.pointer_bits));
+        let ty = Vt::Int(ty.bits().min(self.assumptions.pointer_bits));
         let alignment = ty.bits().min(32) / 2;
         (widen(mix(self.seed, key)) & ty.mask() >> 2 | ty.sign_bit() >> 1) >> alignment << alignment
     }
@@ -169,14 +155,14 @@ impl<'a> TestCase<'a> {
     pub fn byte(&self, address: u128) -> u8 {
         let draw = |at: u128| mix(self.seed, at as u64);
         match self.style {
-            Style::Small if address % 4 == if self.big_endian { 3 } else { 0 } => {
+            Style::Small if address % 4 == if self.assumptions.big_endian { 3 } else { 0 } => {
                 draw(address) as u8 % 16
             }
             Style::Small => 0,
             Style::Alike => [0, 0xff, 0x80][(self.seed % 3) as usize],
             Style::Edges => [0, 0, 0xff, 0xff, 0x80, 0x7f, 1][(draw(address) % 7) as usize],
             // The byte with the sign and the top of the exponent.
-            Style::Rounding if address % 4 == if self.big_endian { 0 } else { 3 } => {
+            Style::Rounding if address % 4 == if self.assumptions.big_endian { 0 } else { 3 } => {
                 [0x40, 0xc0][draw(address) as usize % 2]
             }
             Style::Random | Style::Mixed | Style::Rounding => draw(address) as u8,

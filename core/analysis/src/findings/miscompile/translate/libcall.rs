@@ -1,9 +1,8 @@
 //! Calls that stand for an operation, where libcalls are known to be regular.
 
 use dagscope_semantics::routine::{Model, Routine};
-use dagscope_trace::Payload;
 use dagscope_trace::isd::{CondCode, Flags, Op, Vt};
-use dagscope_trace::{Dag, EdgeKind, Node, NodeId, Value};
+use dagscope_trace::{Dag, EdgeKind, Node, NodeId, Payload, Value};
 use smallvec::smallvec;
 
 use super::{NodeParts, Results, Slots, Translator, scalar};

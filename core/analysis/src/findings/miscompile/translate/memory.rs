@@ -1,10 +1,10 @@
 //! Loads and stores.
 
+use dagscope_trace::Indexing;
 use dagscope_trace::isd::{Op, Vt};
 
 use super::{NodeParts, Results, Translator, scalar};
 use crate::findings::miscompile::tape::{Kind, MemoryAccess, Slot};
-use dagscope_trace::Indexing;
 
 impl Translator<'_> {
     pub(super) fn access(&mut self, address: Slot, ty: Vt, stored: Option<Slot>) -> Slot {

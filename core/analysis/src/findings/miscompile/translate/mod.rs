@@ -7,16 +7,14 @@ mod operations;
 mod vector;
 
 use dagscope_semantics::eval;
-use dagscope_trace::Payload;
 use dagscope_trace::isd::{Flags, Op, Vt};
-use dagscope_trace::{Dag, EdgeKind, Node, NodeClass, NodeId, Unchecked, Value};
+use dagscope_trace::{Dag, EdgeKind, Node, NodeClass, NodeId, Payload, Unchecked, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use self::libcall::glued_above;
-use super::Target;
-use super::key;
 use super::tape::{AccessSet, Kind, Output, Slot, Tape};
+use super::{Target, key};
 
 /// Ordering them costs their number squared.
 const MAX_ACCESSES: usize = 4096;

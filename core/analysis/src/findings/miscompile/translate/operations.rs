@@ -49,10 +49,10 @@ impl Translator<'_> {
             _ if from == ty => slot,
             _ if from.bits() == ty.bits() => self.compute(Op::Bitcast, ty, &[slot]),
             Kind::Constant(bits) if op == Op::SignExtend => {
-                self.push(Kind::Constant(sign_extend(bits, from.bits()) as u128 & ty.mask()), ty)
+                self.constant(sign_extend(bits, from.bits()) as u128, ty)
             }
             Kind::Constant(bits) if matches!(op, Op::ZeroExtend | Op::Truncate) => {
-                self.push(Kind::Constant(bits & ty.mask()), ty)
+                self.constant(bits, ty)
             }
             _ if op != Op::FpExtend && (from.is_float() || ty.is_float()) => {
                 let integer = self.resized(slot, from.as_integer(), extension);

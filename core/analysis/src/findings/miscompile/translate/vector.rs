@@ -1,13 +1,12 @@
 //! Vector nodes, lane by lane, where each lane is known to have the type of its scalar.
 
-use dagscope_trace::Value;
+use dagscope_semantics::eval;
 use dagscope_trace::isd::{CondCode, Op, Vt};
+use dagscope_trace::{Payload, Value};
 use smallvec::smallvec;
 
 use super::{NodeParts, Results, Slots, Translator, UNKNOWN_TYPE};
 use crate::findings::miscompile::tape::{Kind, Slot};
-use dagscope_semantics::eval;
-use dagscope_trace::Payload;
 
 /// A longer vector would use up the budget of its whole DAG.
 const MAX_LANES: u32 = 64;
