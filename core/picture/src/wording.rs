@@ -1,7 +1,7 @@
 //! LLVM's text, made short and safe enough for a box.
 
 use dagscope_trace::isd::{Op, Vt};
-use dagscope_trace::{MemoryOperand, Node, Payload};
+use dagscope_trace::{BlockId, MemoryOperand, Node, Payload};
 
 const MAX_LEAF_CHARS: usize = 20;
 const MAX_DETAIL_CHARS: usize = 32;
@@ -62,9 +62,9 @@ pub(super) fn leaf(node: &Node) -> String {
         Payload::Type(Vt::Other(_)) => details.trim_start_matches(':').to_owned(),
         Payload::Type(ty) => ty.to_string(),
         Payload::FrameIndex(index) => format!("{target}FI<{index}>"),
-        Payload::Block { name, number } => match (&**name, number) {
-            ("", None) => "bb".to_owned(),
-            ("", Some(number)) => format!("bb {number}"),
+        Payload::Block { name, id } => match (&**name, id) {
+            ("", BlockId::Number(number)) => format!("bb %bb.{number}"),
+            ("", _) => "bb".to_owned(),
             (name, _) => format!("bb {name}"),
         },
         Payload::Global { name, offset, target_flags } => {

@@ -269,12 +269,17 @@ pub struct RunningPass<'a> {
     pub function: Option<&'a str>,
 }
 
-pub fn running_pass(text: &str) -> Option<RunningPass<'_>> {
-    text.lines().rev().find_map(|line| {
-        let words = line.split_once("Running pass ")?.1.trim();
+impl<'a> RunningPass<'a> {
+    pub(crate) fn read(words: &'a str) -> Option<Self> {
         let title = words.split_once(" on function")?.0.trim_matches(['\'', '"']);
-        Some(RunningPass { words, title, function: named_function(words) })
-    })
+        Some(Self { words, title, function: named_function(words) })
+    }
+}
+
+pub fn running_pass(text: &str) -> Option<RunningPass<'_>> {
+    text.lines()
+        .rev()
+        .find_map(|line| RunningPass::read(line.split_once("Running pass ")?.1.trim()))
 }
 
 #[cfg(test)]

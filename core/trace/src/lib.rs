@@ -53,7 +53,7 @@ pub use meaning::{Meaning, Term, Word};
 pub use monitor::{Monitor, Progress};
 pub use names::demangled;
 pub use node::{EdgeKind, Label, Node, NodeId, Value};
-pub use payload::{Extension, Indexing, MemoryAccess, MemoryOperand, Payload};
+pub use payload::{BlockId, Extension, Indexing, MemoryAccess, MemoryOperand, Payload};
 pub use recorder::Recorder;
 pub use recording::{Recording, StageSpan};
 pub use schedule::{Instruction, Schedule, Unit, UnitEdge};

@@ -81,6 +81,9 @@ pub struct StackFrame {
     pub function: Text,
     /// Its file and line, when the build has debug info.
     pub location: Option<Location>,
+    /// Whether it has no symbol, so that `function` is only a file and an offset.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_unnamed: bool,
 }
 
 /// The users of one value now use another.

@@ -2,8 +2,6 @@
 
 use dagscope_trace::{Cause, DagStage, StackFrame};
 
-use super::symbols::OFFSET_MARK;
-
 /// Code that builds, rewires or reports on behalf of its caller, by class or by method.
 const HELPER_CLASSES: &[&str] = &["SelectionDAG::", "std::", "function_ref<", "sys::"];
 const HELPER_METHODS: &[&str] = &[
@@ -34,9 +32,10 @@ pub(super) fn cause(
     reason: &str,
 ) -> Cause {
     let decider = decider(stage, &stack);
-    let name = decider.map(method).filter(|name| {
-        !name.is_empty() && !name.contains(OFFSET_MARK) && !DISPATCHERS.contains(name)
-    });
+    let name = decider
+        .filter(|frame| !frame.is_unnamed)
+        .map(method)
+        .filter(|name| !name.is_empty() && !DISPATCHERS.contains(name));
     let named = Cause::new(name.unwrap_or(otherwise), reason);
     let location = decider.and_then(|frame| frame.location.clone());
     Cause { location, stack, ..named }
@@ -61,9 +60,8 @@ fn decider(stage: DagStage, stack: &[StackFrame]) -> Option<&StackFrame> {
     // A frame with no name that `SelectionDAG` called is one of its own helpers.
     let mut inside = stack[..stack.len().saturating_sub(1)].iter();
     let first = inside.rposition(|frame| frame.function.starts_with(HELPER_CLASSES[0]));
-    let first = first.filter(|at| {
-        stack[..*at].iter().all(|frame| is_helper(frame) || frame.function.contains(OFFSET_MARK))
-    });
+    let first =
+        first.filter(|at| stack[..*at].iter().all(|frame| is_helper(frame) || frame.is_unnamed));
     let candidates = || stack[first.unwrap_or(0)..].iter().filter(|frame| !is_helper(frame));
     candidates().find(is_handler).or_else(|| candidates().next())
 }
@@ -80,7 +78,11 @@ mod tests {
     use super::*;
 
     fn name(stage: DagStage, stack: &[&str]) -> String {
-        let frame = |name: &&str| StackFrame { function: (*name).into(), location: None };
+        let frame = |name: &&str| StackFrame {
+            function: (*name).into(),
+            location: None,
+            is_unnamed: name.contains("+0x"),
+        };
         cause(stage, stack.iter().map(frame).collect(), "unnamed", "").name.to_string()
     }
 

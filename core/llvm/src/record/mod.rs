@@ -25,7 +25,7 @@ use dagscope_trace::{
 use self::dag::{DagRecorder, Shared};
 use self::event::{Event, RawFrame};
 use self::ir_lines::IrLines;
-use self::symbols::{OFFSET_MARK, Stacks};
+use self::symbols::Stacks;
 use self::watch::Watch;
 use super::outcome::{Ending, StopReason};
 
@@ -128,7 +128,7 @@ impl Session {
         let dag = self.dag.as_ref()?;
         let mut place = format!("in {} of {}", dag.stage(), dag.recording().title());
         let frames = self.shared.stacks.resolve(stack);
-        let mut named = frames.iter().filter(|frame| !frame.function.contains(OFFSET_MARK));
+        let mut named = frames.iter().filter(|frame| !frame.is_unnamed);
         if let Some(innermost) = named.next() {
             place += &format!(", in {}", innermost.function);
         }

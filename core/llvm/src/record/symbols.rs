@@ -20,9 +20,6 @@ use crate::cache::Stamp;
 const SYSTEM_LIBRARIES: &[&str] =
     &["libc.", "libc-", "libgcc", "libstdc++", "libc++", "linux-vdso"];
 
-/// What stands between a file's name and an offset, in a frame whose function has no name.
-pub(super) const OFFSET_MARK: &str = "+0x";
-
 struct Object {
     path: PathBuf,
     bias: u64,
@@ -92,22 +89,18 @@ impl Object {
         }
         let loader = self.loader.get_or_init(|| load(&self.path)).as_deref();
         let symbol = loader.and_then(|loader| loader.find_symbol_info(address));
-        let name = symbol.filter(|symbol| symbol.address() == start).map_or_else(
-            || {
-                let file = self.path.file_name().unwrap_or_default().to_string_lossy();
-                format!("{file}{OFFSET_MARK}{address:x}")
-            },
-            |symbol| readable(symbol.name()),
-        );
+        let symbol = symbol.filter(|symbol| symbol.address() == start);
         let mut frames = loader.map(|loader| debug_frames(loader, address)).unwrap_or_default();
-        // Line tables alone hold no class names, so the symbol's is the better name.
-        let outermost = frames.pop().unwrap_or_default();
-        let is_better = !name.contains(OFFSET_MARK) || outermost.function.is_empty();
-        frames.push(if is_better {
-            StackFrame { function: name.into(), ..outermost }
-        } else {
-            outermost
-        });
+        let mut outermost = frames.pop().unwrap_or_default();
+        if let Some(symbol) = symbol {
+            // Line tables alone hold no class names, so the symbol's is the better name.
+            outermost.function = readable(symbol.name()).into();
+        } else if outermost.function.is_empty() {
+            let file = self.path.file_name().unwrap_or_default().to_string_lossy();
+            outermost.function = format!("{file}+0x{address:x}").into();
+            outermost.is_unnamed = true;
+        }
+        frames.push(outermost);
         Some(frames)
     }
 }
@@ -132,7 +125,7 @@ fn debug_frames(loader: &Loader, address: u64) -> Vec<StackFrame> {
     let frames = std::iter::from_fn(|| found.next().ok().flatten()).map(|frame| {
         let name = frame.function.and_then(|name| Some(readable(&name.raw_name().ok()?)));
         let location = frame.location.and_then(|at| Some(Location::line(at.file?, at.line?)));
-        StackFrame { function: name.unwrap_or_default().into(), location }
+        StackFrame { function: name.unwrap_or_default().into(), location, is_unnamed: false }
     });
     frames.collect()
 }
@@ -167,7 +160,10 @@ mod tests {
         stacks.add_object(Path::new("/no/such/libLLVM.so"), 0x2000, 0..0x100);
         let raw = [0x1010, 0x2020].map(|address| RawFrame { address, function: address });
         let frames = stacks.resolve(&raw);
-        assert_eq!(frames, [StackFrame { function: "libLLVM.so+0x20".into(), location: None }]);
+        assert_eq!(
+            frames,
+            [StackFrame { function: "libLLVM.so+0x20".into(), location: None, is_unnamed: true }]
+        );
     }
 
     #[test]

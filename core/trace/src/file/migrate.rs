@@ -8,7 +8,7 @@ use super::{Record, StoredShape};
 use crate::isd::Vt;
 use crate::{
     BooleanContent, Booleans, Diagnostic, Engine, Failure, FailureKind, Gap, Meaning, OutputKind,
-    RegisterClass, Settings, Source, TargetFacts, Text, Trace, fatal, old_spelling,
+    Reason, RegisterClass, Settings, Source, TargetFacts, Text, Trace, fatal, old_spelling,
 };
 
 /// The second line of the file.
@@ -119,11 +119,27 @@ pub(super) fn record(record: &mut Record, engine: Engine) {
             let lines: Vec<_> = output.text.split('\n').map(old_spelling::instruction).collect();
             output.text = lines.join("\n").into();
         }
-        Record::Failure(failure) | Record::DagEnd(Some(failure)) => {
-            failure.reason = fatal::reason(&failure.message);
+        Record::Failure(failure) | Record::DagEnd(Some(failure)) => read_message(failure),
+        Record::Cause(cause) => {
+            for frame in &mut cause.stack {
+                frame.is_unnamed = frame.function.contains("+0x");
+            }
         }
         _ => {}
     }
+}
+
+/// Version 1 told the reason and the pass only in the message. Its own began with "llc".
+fn read_message(failure: &mut Failure) {
+    let with_pass =
+        [", in pass ", "\nIn pass "].iter().find_map(|mark| failure.message.rsplit_once(mark));
+    let (words, pass) = with_pass.unwrap_or((&failure.message, ""));
+    failure.pass = fatal::RunningPass::read(pass).map(|pass| pass.title.into());
+    failure.reason = match words.strip_prefix("llc died of ") {
+        Some(signal) => Reason::Signal(signal.lines().next().unwrap_or_default().into()),
+        None if words.starts_with("llc ") => Reason::Unstated,
+        None => fatal::reason(words),
+    };
 }
 
 /// The built-in pipeline printed as many digits as a float needs to read back.
@@ -165,5 +181,25 @@ pub(super) fn gaps(trace: &mut Trace) {
         || (failures.is_empty() && ends_in_a_stage)
     {
         trace.diagnostics.push(Diagnostic::stopped_early());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_gets_the_reason_that_a_new_run_would_give() {
+        let read = |message: &str| {
+            let mut failure = Failure::new(FailureKind::Crash, message, None);
+            read_message(&mut failure);
+            (failure.reason, failure.pass)
+        };
+        assert_eq!(
+            read("llc died of SIGSEGV, in pass 'Greedy' on function '@f'"),
+            (Reason::Signal("SIGSEGV".into()), Some("Greedy".into()))
+        );
+        assert_eq!(read("llc did not finish within 60 s"), (Reason::Unstated, None));
+        assert_eq!(read("bad size 4"), (Reason::Message("bad size #".into()), None));
     }
 }

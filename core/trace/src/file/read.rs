@@ -37,10 +37,7 @@ pub fn read_trace_file(
         return Err(Diagnostic::error(message).with_help("open it with a newer dagscope").into());
     }
     let is_version_1 = header.dagtrace == 1;
-    let source = match is_version_1 {
-        true => lines.next().map(migrate::source),
-        false => lines.next(),
-    };
+    let source = if is_version_1 { lines.next().map(migrate::source) } else { lines.next() };
     let Record::Source(source) = source.map_err(unreadable)? else {
         return Err(unreadable("it does not name its source".to_owned()));
     };
@@ -53,11 +50,11 @@ pub fn read_trace_file(
         causes: Vec::new(),
     };
     let outcome = reader.read_records(&mut lines, monitor);
-    let stop = if outcome.is_ok() { "reading was cancelled" } else { "the trace ends here" };
-    reader.close_dag(Some(Failure::new(FailureKind::Cancelled, stop, None)));
     if is_version_1 {
         migrate::gaps(&mut reader.trace);
     }
+    let stop = if outcome.is_ok() { "reading was cancelled" } else { "the trace ends here" };
+    reader.close_dag(Some(Failure::new(FailureKind::Cancelled, stop, None)));
     if let Err(damage) = outcome {
         if reader.trace.recordings.is_empty() {
             return Err(unreadable(damage));

@@ -47,16 +47,27 @@ pub enum Payload {
     },
     /// Negative for an object at a fixed place, such as an argument.
     FrameIndex(i32),
-    /// `number` is `None` where the source gave a heap address, which differs from run to run.
+    /// The name is empty if the block has none.
     Block {
         name: Box<str>,
-        number: Option<u32>,
+        id: BlockId,
     },
     /// For each lane, the lane of the joined operands that it takes, if it is defined.
     Shuffle(Box<[Option<u32>]>),
     Memory(Box<MemoryAccess>),
     /// Any other details, without heap addresses.
     Other(Box<str>),
+}
+
+/// What tells a block from others of its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BlockId {
+    /// The `N` of `%bb.N`.
+    Number(u32),
+    /// The order in which the probe first saw it.
+    Ordinal(u32),
+    /// A heap address, which differs from run to run.
+    Address,
 }
 
 impl Payload {
@@ -155,11 +166,13 @@ fn block(details: &str) -> Option<Payload> {
     const LOWEST_HEAP_ADDRESS: u32 = 0x10_0000;
     let inner = in_brackets(details)?;
     let (name, place) = inner.rsplit_once(' ').unwrap_or(("", inner));
-    let number = match place.strip_prefix("0x") {
-        Some(hex) => u32::from_str_radix(hex, 16).ok().filter(|low| *low < LOWEST_HEAP_ADDRESS),
-        None => place.strip_prefix("%bb.").and_then(|number| number.parse().ok()),
+    let address = place.strip_prefix("0x").and_then(|hex| u32::from_str_radix(hex, 16).ok());
+    let id = match (place.strip_prefix("%bb."), address) {
+        (Some(number), _) => BlockId::Number(number.parse().ok()?),
+        (None, Some(small @ ..LOWEST_HEAP_ADDRESS)) => BlockId::Ordinal(small),
+        (None, _) => BlockId::Address,
     };
-    Some(Payload::Block { name: name.into(), number })
+    Some(Payload::Block { name: name.into(), id })
 }
 
 /// `<0,u,3,1>`
