@@ -6,7 +6,7 @@ use std::cell::LazyCell;
 
 use dagscope_trace::{
     Culprit, Finding, FindingKind, FindingNode, OutputKind, Recording, RegisterClass, Severity,
-    TargetFacts, Trace,
+    Trace,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,7 +20,7 @@ pub(super) fn find(trace: &Trace, dag: usize) -> Vec<Finding> {
     let recording = &trace.recordings[dag];
     let lines: Vec<&str> =
         recording.instructions.iter().map(|instruction| &*instruction.text).collect();
-    let copies = faulty_copies(&lines, &trace.source.facts).into_iter();
+    let copies = faulty_copies(&lines, trace).into_iter();
     let mut findings: Vec<Finding> =
         copies.map(|(index, finding)| place(finding, recording, index)).collect();
     // Selection goes from the last instruction to the first.
@@ -41,7 +41,7 @@ pub(super) fn find_in_outputs(trace: &Trace) -> Vec<Finding> {
             continue;
         }
         let lines: Vec<&str> = output.text.lines().collect();
-        for (index, mut finding) in faulty_copies(&lines, &trace.source.facts) {
+        for (index, mut finding) in faulty_copies(&lines, trace) {
             let block = lines[..index].iter().rev().find_map(|line| block_number(line));
             let is_there = |recording: &Recording| {
                 function.is_none_or(|function| *recording.function == *function)
@@ -83,7 +83,8 @@ fn place(mut finding: Finding, recording: &Recording, index: usize) -> Finding {
 }
 
 /// A finding for each faulty copy, with the index of its line.
-fn faulty_copies(lines: &[&str], facts: &TargetFacts) -> Vec<(usize, Finding)> {
+fn faulty_copies(lines: &[&str], trace: &Trace) -> Vec<(usize, Finding)> {
+    let facts = &trace.source.facts;
     let declared = LazyCell::new(|| declared_classes(lines));
     let register = |operand| -> Option<(&str, &RegisterClass)> {
         let with_class = str::split_once(operand, ':');
@@ -92,7 +93,7 @@ fn faulty_copies(lines: &[&str], facts: &TargetFacts) -> Vec<(usize, Finding)> {
     };
     let judged = lines.iter().enumerate().filter_map(|(index, line)| {
         let (to, from) = registers(line)?;
-        Some((index, faulty_copy(line, register(to)?, register(from)?, facts)?))
+        Some((index, faulty_copy(line, register(to)?, register(from)?, trace)?))
     });
     judged.take(MAX_COPIES).collect()
 }
@@ -101,9 +102,16 @@ fn faulty_copy(
     line: &str,
     (to, to_class): (&str, &RegisterClass),
     (from, from_class): (&str, &RegisterClass),
-    facts: &TargetFacts,
+    trace: &Trace,
 ) -> Option<Finding> {
     if to_class.bank != from_class.bank || to_class.bits == from_class.bits {
+        return None;
+    }
+    let facts = &trace.source.facts;
+    // Some targets, such as VE, do take a register's low part by a plain copy.
+    let may_be_meant =
+        to_class.bits < from_class.bits && !facts.copies_keep_width && !to_class.is_assumed;
+    if may_be_meant && !has_failed(trace) {
         return None;
     }
     let mut message = format!(
@@ -120,6 +128,10 @@ fn faulty_copy(
     finding.notes.push(format!("`{}`", line.trim_ascii()));
     finding.notes.push("use an instruction that converts the value, or a subregister".to_owned());
     Some(finding)
+}
+
+fn has_failed(trace: &Trace) -> bool {
+    trace.failure.is_some() || trace.recordings.last().is_some_and(|last| last.failure.is_some())
 }
 
 /// The result and the operand of a copy between whole virtual registers.
