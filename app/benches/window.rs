@@ -146,7 +146,10 @@ fn combiner_loop(nodes: usize, steps: usize) -> Trace {
     let mut add = |recorder: &mut Recorder, opcode: &str, operands: &[Value]| {
         let id = recorder.new_id();
         let shape = shapes.shape(NodeText { opcode, types: "i64", ..NodeText::default() });
-        recorder.put(id, Node::new(Label::Number(id.index() as u32), shape, operands, None));
+        recorder.put(
+            id,
+            Node::new(Label::Number(id.index() as u32), shape, operands, Default::default()),
+        );
         Value::new(id, 0)
     };
     let mut recorder = Recorder::new("f", "entry");

@@ -8,8 +8,7 @@ use dagscope_core::{EngineChoice, Error, Input, Options};
 use dagscope_picture::{Layout, Theme, View};
 use dagscope_trace::Trace;
 
-pub const FILE_HELP: &str =
-    "IR, bitcode, a log (also gzipped), pasted text or a .dagtrace; - is standard input";
+pub const FILE_HELP: &str = "IR, bitcode, C, C++, Rust, a log (also gzipped), pasted text or a .dagtrace; - is standard input";
 
 /// The input of a command, and how to lower it.
 #[derive(Debug, Args)]
@@ -49,6 +48,12 @@ pub struct EngineArguments {
     /// The llc to trace; implies that engine [env: DAGSCOPE_LLC]
     #[arg(long, value_name = "PATH")]
     llc: Option<PathBuf>,
+    /// How a .c, .cpp or .rs file becomes IR: a command, or a compile_commands.json [default: clang -O2, rustc -O]
+    #[arg(long, value_name = "COMMAND", value_parser = command, allow_hyphen_values = true)]
+    compiler: Option<Words>,
+    /// LLVM's source, where the llc's build tree does not lead to it
+    #[arg(long, value_name = "DIR", value_parser = llvm_source)]
+    llvm_source: Option<PathBuf>,
     /// Which of the file's `RUN: llc` lines gives the flags, from 0 [default: the first; for `check`, all]
     #[arg(long, value_name = "N")]
     run_line: Option<usize>,
@@ -88,6 +93,8 @@ impl EngineArguments {
         options.builtin.switches = self.switches.clone();
         options.llc.path = self.llc.clone();
         options.llc.flags = self.flags.clone();
+        options.llc.compiler = self.compiler.clone().map_or(Vec::new(), |words| words.0);
+        options.llc.llvm_source = self.llvm_source.clone();
         options.llc.run_line = self.run_line;
         options.llc.ignore_run_lines = self.no_run_line;
         options.llc.timeout = self.timeout;
@@ -160,6 +167,19 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
         }
         _ => Err("expected a number of seconds above 0"),
     }
+}
+
+/// One argument that holds a command.
+#[derive(Clone, Debug)]
+struct Words(Vec<String>);
+
+fn command(text: &str) -> Result<Words, &'static str> {
+    shlex::split(text).map(Words).ok_or("a quote is not closed")
+}
+
+fn llvm_source(folder: &str) -> Result<PathBuf, String> {
+    let found = dagscope_llvm::LlvmSource::in_folder(folder.as_ref());
+    found.map(|_| folder.into()).map_err(|error| error.diagnostics()[0].message.clone())
 }
 
 pub fn switch(text: &str) -> Result<(String, String), &'static str> {

@@ -11,9 +11,6 @@ use dagscope_trace::{Diagnostic, Location, Severity};
 
 pub fn error(error: &Error) {
     error.diagnostics().iter().for_each(diagnostic);
-    if error.embedded_ir().is_some() {
-        note("the text holds IR: the window offers to open it, or save it as a .ll file");
-    }
 }
 
 pub fn diagnostic(diagnostic: &Diagnostic) {

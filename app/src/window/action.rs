@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use dagscope_core::{Input, Options};
-use dagscope_trace::{Location, NodeId};
+use dagscope_trace::{Location, NodeId, StackFrame};
 use egui::{Button, Response, Ui};
 
 use super::command::{Command, Menu};
@@ -67,6 +67,10 @@ pub enum Action {
     ShowLine(Pane, u32),
     /// Shows a line in the text pane, or else in the editor.
     ShowLocation(Location),
+    /// Shows a place in the program that is being compiled.
+    ShowSource(Location),
+    /// Shows the C++ of a frame of llc's stack.
+    ShowFrame(StackFrame),
     Edit(PathBuf, u32),
 }
 
@@ -111,6 +115,8 @@ impl Actions {
             | Action::ShowPane(_)
             | Action::ShowLine(..)
             | Action::ShowLocation(_)
+            | Action::ShowSource(_)
+            | Action::ShowFrame(_)
             | Action::Edit(..) => action,
             action => Action::InOtherRun(Box::new(action)),
         }));

@@ -4,6 +4,7 @@
 
 #include "output.h"
 
+#ifndef WITHOUT_FACTS
 #include "llvm/ADT/SetVector.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetLowering.h"
@@ -90,3 +91,4 @@ public:
 };
 
 } // namespace
+#endif

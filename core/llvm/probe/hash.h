@@ -22,4 +22,7 @@ template <class T> uint64_t mixBytes(uint64_t Hash, const T &Object) {
   return Hash;
 }
 
+/// A hash as the key of a DenseMap, which keeps the two highest for itself.
+uint64_t asKey(uint64_t Hash) { return Hash >> 1; }
+
 } // namespace

@@ -1,4 +1,4 @@
-// What runs before the virtual methods that mark functions, combines, selection and scheduling.
+// What runs around the virtual methods that mark functions, combines, selection and scheduling.
 
 #pragma once
 
@@ -6,15 +6,18 @@
 #include "observer.h"
 #include "vtable.h"
 
-#include "llvm/CodeGen/SchedulerRegistry.h"
+#ifndef WITHOUT_ERRORS
 #include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/IR/SSAContext.h"
+#endif
+#ifndef WITHOUT_SCHEDULE
+#include "llvm/CodeGen/SchedulerRegistry.h"
+#endif
 
 namespace {
 
 const SelectionDAGTargetInfo *onTargetInfo(const TargetSubtargetInfo *Subtarget) {
   // Each run of the combiner asks for it once, before it has a listener.
-  if (!Busy && Current->DAG.UpdateListeners == Current && Current->Now < Select) {
+  if (!Busy && newestListener(Current->DAG) == Current && Current->Now < Select) {
     ProbeAtWork Guard;
     if (Stack(Current->StackTop).Driver == Combine)
       Current->enter(Combine);
@@ -23,15 +26,23 @@ const SelectionDAGTargetInfo *onTargetInfo(const TargetSubtargetInfo *Subtarget)
                                                       &TargetSubtargetInfo::getSelectionDAGInfo);
 }
 
+/// A fold that returns a node that exists has left the stack by the time that LLVM tells of it.
+SDValue onTargetCombine(const TargetLowering *TLI, SDNode *N, void *Combiner) {
+  const auto Method = &TargetLowering::PerformDAGCombine;
+  SDValue Result = ::callOriginal<SDValue>(TLI, Method, N, Combiner);
+  if (Result && Result.getNode() != N) {
+    ProbeAtWork Guard;
+    Stack From(Current->StackTop);
+    Current->prepare(From, nullptr);
+    unsigned Callers = From.id();
+    Line("target-fold") << (uintptr_t)::originalOf(TLI, Method) << Callers;
+  }
+  return Result;
+}
+
+#ifndef WITHOUT_EDITS
 /// Whether LLVM itself wants to know the divergence of this function's nodes.
 bool WantsDivergence;
-
-/// Some versions work out divergence only where there is any. Makes them do it everywhere, and
-/// tells whether they would have.
-template <class Dag> auto forceDivergence(Dag &DAG, int) -> decltype(bool(DAG.DivergentTarget)) {
-  return std::exchange(DAG.DivergentTarget, true);
-}
-template <class Dag> bool forceDivergence(Dag &, ...) { return true; }
 
 /// LLVM asks this of every node whose operands it has just set.
 bool onAlwaysUniform(const TargetLowering *TLI, SDNode *N) {
@@ -45,7 +56,9 @@ bool onSourceOfDivergence(const TargetLowering *TLI, SDNode *N, void *FunctionIn
   const auto Method = &TargetLowering::isSDNodeSourceOfDivergence;
   return WantsDivergence && ::callOriginal<bool>(TLI, Method, N, FunctionInfo, Analysis);
 }
+#endif
 
+#ifndef WITHOUT_ERRORS
 /// llc goes on after an error, so the end of the run does not show where it was.
 bool onDiagnostic(DiagnosticHandler *Handler, const DiagnosticInfo *Info) {
   if (Info->getSeverity() == DS_Error && !Busy) {
@@ -57,6 +70,13 @@ bool onDiagnostic(DiagnosticHandler *Handler, const DiagnosticInfo *Info) {
   }
   return callOriginal<bool>(Handler, &DiagnosticHandler::handleDiagnostics, Info);
 }
+
+void hookDiagnostics(LLVMContext &Context) {
+  static Vtable<16> Table;
+  Table.install(Context.getDiagHandlerPtr());
+  Table.set(&DiagnosticHandler::handleDiagnostics, onDiagnostic);
+}
+#endif
 
 void onPreprocess(SelectionDAGISel *ISel) {
   {
@@ -70,11 +90,9 @@ void onSelect(SelectionDAGISel *ISel, SDNode *N) {
   Observer &O = *Current;
   {
     ProbeAtWork Guard;
-    O.catchUp(nullptr, O.Touched.size());
-    O.Touched.assign(1, N);
-    Line("select") << O.id(N);
+    O.turnToSelecting(N);
   }
-  uintptr_t Outer = std::exchange(O.StackTop, (uintptr_t)__builtin_dwarf_cfa());
+  uintptr_t Outer = std::exchange(O.StackTop, IN_THIS_FRAME);
   callOriginal<void>(ISel, &SelectionDAGISel::Select, N);
   O.StackTop = Outer;
 }
@@ -86,19 +104,80 @@ void onPostprocess(SelectionDAGISel *ISel) {
     Line("visit");
   }
   callOriginal<void>(ISel, &SelectionDAGISel::PostprocessISelDAG);
+  Current->IsSelected = true;
 }
 
-RegisterScheduler::FunctionPassCtor MakeScheduler;
+#ifndef WITHOUT_SCHEDULE
+using SchedulerMaker = RegisterScheduler::FunctionPassCtor;
+SchedulerMaker MakeScheduler = createDefaultScheduler;
+bool IsMakingScheduler;
 
 template <class Level> ScheduleDAGSDNodes *onSchedule(SelectionDAGISel *ISel, Level OptLevel) {
   {
     ProbeAtWork Guard;
     Current->enter(Schedule);
-    flush();
   }
+  IsMakingScheduler = true;
   ScheduleDAGSDNodes *Scheduler = MakeScheduler(ISel, OptLevel);
+  IsMakingScheduler = false;
   Current->Scheduler = (ScheduleDAG *)Scheduler;
   return Scheduler;
+}
+
+/// By default LLVM first asks the target whether it has a scheduler of its own.
+SchedulerMaker onSchedulerChoice(const TargetSubtargetInfo *Subtarget, int OptLevel) {
+  if (!IsMakingScheduler)
+    return onSchedule;
+  return callOriginal<SchedulerMaker>(Subtarget, &TargetSubtargetInfo::getDAGScheduler, OptLevel);
+}
+
+/// It does not ask when a flag has chosen one.
+void hookSchedulerFlag() {
+  using Flag = cl::opt<SchedulerMaker, false, RegisterPassParser<RegisterScheduler>>;
+  cl::Option *Given = cl::getRegisteredOptions().lookup("pre-RA-sched");
+  const SchedulerMaker Hook = onSchedule;
+  if (Given && Given->getNumOccurrences() && static_cast<Flag *>(Given)->getValue() != Hook)
+    MakeScheduler = std::exchange(static_cast<Flag *>(Given)->getValue(), Hook);
+}
+#endif
+
+/// Hooks a function's subtarget and its lowering for as long as it lives.
+class TargetHooks {
+  static inline Vtable<400> SubtargetTable;
+  static inline Vtable<800> LoweringTable;
+  const TargetSubtargetInfo &Subtarget;
+
+public:
+  TargetHooks(const TargetSubtargetInfo &Subtarget, SelectionDAG &DAG) : Subtarget(Subtarget) {
+    SubtargetTable.install(&Subtarget);
+    LoweringTable.install(Subtarget.getTargetLowering());
+    SubtargetTable.set(&TargetSubtargetInfo::getSelectionDAGInfo, onTargetInfo);
+    LoweringTable.set(&TargetLowering::PerformDAGCombine, onTargetCombine);
+#ifndef WITHOUT_SCHEDULE
+    SubtargetTable.set(&TargetSubtargetInfo::getDAGScheduler, onSchedulerChoice);
+#endif
+#ifndef WITHOUT_EDITS
+    LoweringTable.set(&TargetLowering::isSDNodeAlwaysUniform, onAlwaysUniform);
+    LoweringTable.set(&TargetLowering::isSDNodeSourceOfDivergence, onSourceOfDivergence);
+    WantsDivergence = forceDivergence(DAG, 0);
+#endif
+  }
+
+  ~TargetHooks() {
+    SubtargetTable.remove(&Subtarget);
+    LoweringTable.remove(Subtarget.getTargetLowering());
+  }
+};
+
+void reportSelected(MachineFunction &MF) {
+#ifndef WITHOUT_FACTS
+  // Never destroyed, as llc may unload the probe first.
+  static auto &Banks = *new RegisterBanks;
+  Banks.reportClassesOf(MF);
+#endif
+#ifndef WITHOUT_MACHINE_CODE
+  reportMachineIr(MF);
+#endif
 }
 
 bool onFunction(SelectionDAGISel *ISel, MachineFunction *MF) {
@@ -108,42 +187,37 @@ bool onFunction(SelectionDAGISel *ISel, MachineFunction *MF) {
     delete std::exchange(Slots, new ModuleSlotTracker(M));
   Slots->incorporateFunction(MF->getFunction());
 
-  const TargetSubtargetInfo *Subtarget = &MF->getSubtarget();
-  const TargetLowering *Lowering = Subtarget->getTargetLowering();
-  static Vtable<400> SubtargetTable;
-  SubtargetTable.install(Subtarget);
-  SubtargetTable.set(&TargetSubtargetInfo::getSelectionDAGInfo, onTargetInfo);
-  static Vtable<800> LoweringTable;
-  LoweringTable.install(Lowering);
-  LoweringTable.set(&TargetLowering::isSDNodeAlwaysUniform, onAlwaysUniform);
-  LoweringTable.set(&TargetLowering::isSDNodeSourceOfDivergence, onSourceOfDivergence);
-  WantsDivergence = forceDivergence(*ISel->CurDAG, 0);
-
+  TargetHooks Hooks(MF->getSubtarget(), *ISel->CurDAG);
   Observer O(*ISel, *MF);
-  O.StackTop = (uintptr_t)__builtin_dwarf_cfa();
+  O.StackTop = IN_THIS_FRAME;
   MF->setDelegate(&O);
   {
     ProbeAtWork Guard;
     Current = &O;
     reportFunction(*MF);
-    reportLowering(*Lowering);
+#ifndef WITHOUT_FACTS
+    reportLowering(*MF->getSubtarget().getTargetLowering());
+#endif
   }
 
   bool Changed = callOriginal<bool>(ISel, &SelectionDAGISel::runOnMachineFunction, MF);
 
   ProbeAtWork Guard;
   Current = nullptr;
-  SubtargetTable.remove(Subtarget);
-  LoweringTable.remove(Lowering);
   MF->resetDelegate(&O);
-  if (Changed) {
-    // Never destroyed, as llc may unload the probe first.
-    static auto &Banks = *new RegisterBanks;
-    Banks.reportClassesOf(*MF);
-    reportMachineIr(*MF);
-  }
+  if (Changed)
+    reportSelected(*MF);
   flush();
   return Changed;
+}
+
+void hookSelector(SelectionDAGISel *ISel) {
+  auto *Table = new Vtable<128>;
+  Table->install(ISel);
+  Table->set(&SelectionDAGISel::runOnMachineFunction, onFunction);
+  Table->set(&SelectionDAGISel::PreprocessISelDAG, onPreprocess);
+  Table->set(&SelectionDAGISel::Select, onSelect);
+  Table->set(&SelectionDAGISel::PostprocessISelDAG, onPostprocess);
 }
 
 } // namespace

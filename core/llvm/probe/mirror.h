@@ -2,11 +2,8 @@
 
 #pragma once
 
-#include "hash.h"
 #include "print.h"
 #include "stack.h"
-
-#include "llvm/Config/llvm-config.h"
 
 namespace {
 
@@ -20,6 +17,9 @@ struct Mirror : SelectionDAG::DAGUpdateListener {
 
   std::vector<Shadow> Shadows;
   DenseMap<const SDNode *, unsigned> Places;
+  /// The operands of wide nodes as last reported. LLVM replaces those of a token factor one at a
+  /// time, so saying all of them each time would cost by the square.
+  DenseMap<unsigned, std::vector<SDValue>> WideOperands;
   unsigned NextId = 0;
   /// The nodes that events have named since the last visit began.
   std::vector<SDNode *> Touched;
@@ -40,46 +40,69 @@ struct Mirror : SelectionDAG::DAGUpdateListener {
     return S ? S->Id : ~0u;
   }
 
+  static bool isWide(const SDNode *N) { return N->getNumOperands() > 64; }
+
   static uint64_t operandsHash(const SDNode *N) {
+    if (isWide(N))
+      return N->getNumOperands();
     uint64_t Hash = 1;
     for (const SDUse &Use : N->ops())
       Hash = mix(Hash, (uintptr_t)Use.getNode() + Use.getResNo());
     return Hash;
   }
 
-  /// Reports the node if it has changed, or if an event on the stack `From` named it.
+  static uint64_t textHash(SDNode *N) {
+    uint64_t Kind = uint64_t(N->getOpcode()) << 32 | N->isDivergent();
+    uint64_t Hash = mix(Kind, (uintptr_t)N->value_begin());
+    Hash = mix(mixBytes(Hash, N->getFlags()), (uintptr_t)N->getDebugLoc().get());
+    if (auto *Memory = dyn_cast<MemSDNode>(N))
+      Hash = mix(Hash, Memory->getRawSubclassData());
+    for (MachineMemOperand *MMO : memoryOperands(N))
+      Hash = mixBytes(Hash, *MMO);
+    return Hash;
+  }
+
+  bool hasOtherOperands(const Shadow &S) {
+    if (S.Operands != operandsHash(S.Node))
+      return true;
+    return isWide(S.Node) &&
+           !std::equal(S.Node->op_begin(), S.Node->op_end(), WideOperands[S.Id].begin());
+  }
+
+  bool hasChanged(const Shadow &S) { return S.Text != textHash(S.Node) || hasOtherOperands(S); }
+
+  void reportMoves(const Shadow &S, StringRef How, unsigned StackId) {
+    Line L("moved");
+    L << How << S.Id << StackId;
+    std::vector<SDValue> &Known = WideOperands[S.Id];
+    const SDUse *Operands = S.Node->op_begin();
+    for (size_t I = 0; I < Known.size(); ++I)
+      if (Operands[I] != Known[I]) {
+        Known[I] = Operands[I];
+        L << I << id(Known[I].getNode()) << Known[I].getResNo();
+      }
+  }
+
+  /// `From` is the stack of the event that named the node, if one did.
   void report(Shadow &S, StringRef How, const Stack *From = nullptr) {
     SDNode *N = S.Node;
-    uint64_t Text = mixBytes(mix(N->getOpcode(), (uintptr_t)N->ValueList), N->Flags);
-    Text = mix(mixBytes(Text, N->RawSDNodeBits), (uintptr_t)N->getDebugLoc().getAsMDNode());
-    for (MachineMemOperand *MMO : memoryOperands(N))
-      Text = mixBytes(Text, *MMO);
-    uint64_t Operands = operandsHash(N);
-    if (Text == S.Text && Operands == S.Operands && !From)
-      return;
-
+    uint64_t Text = textHash(N);
+    bool HasNewText = std::exchange(S.Text, Text) != Text;
+    bool IsAsWide = std::exchange(S.Operands, operandsHash(N)) == N->getNumOperands();
+    // These may write lines of their own.
     unsigned StackId = From ? From->id() : ~0u;
+    if (isWide(N) && IsAsWide && !HasNewText)
+      return reportMoves(S, How, StackId);
+    if (isWide(N))
+      WideOperands[S.Id].assign(N->op_begin(), N->op_end());
+    unsigned Shape = HasNewText ? shapeId(N, DAG) : 0;
+    unsigned Location = HasNewText ? locationId(N->getDebugLoc()) : 0;
     Line L(How);
     L << S.Id << StackId << N->getIROrder() << N->getNumOperands();
     for (const SDUse &Use : N->ops())
       L << id(Use.getNode()) << Use.getResNo();
-    if (Text != S.Text) {
-      L << N->isMachineOpcode() << N->getOperationName(&DAG);
-      // A faulty compiler can make a node whose type is no type, which LLVM dies of printing.
-      L << (is_contained(N->values(), EVT())
-                ? StringRef("INVALID")
-                : text([&](raw_ostream &OS) { N->print_types(OS, &DAG); }).str());
-      L << text([&](raw_ostream &OS) {
-        printDetails(OS, N, DAG);
-        if (LLVM_VERSION_MAJOR > 14 && N->isDivergent() && N->getNumOperands())
-          OS << " # D:1";
-      });
-      L << text([&](raw_ostream &OS) { N->getDebugLoc().print(OS); });
-      if (auto *Float = dyn_cast<ConstantFPSDNode>(N))
-        L << floatBits(*Float);
-    }
-    S.Text = Text;
-    S.Operands = Operands;
+    if (HasNewText)
+      L << Shape << Location;
   }
 
   void add(SDNode *N, const Stack &From) {
@@ -93,6 +116,7 @@ struct Mirror : SelectionDAG::DAGUpdateListener {
     if (!S)
       return;
     Line("gone") << S->Id;
+    WideOperands.erase(S->Id);
     *S = Shadows.back();
     Places[S->Node] = S - Shadows.data();
     Places.erase(N);
@@ -106,29 +130,34 @@ struct Mirror : SelectionDAG::DAGUpdateListener {
       return;
     if (S->Node->getOpcode() == ISD::DELETED_NODE)
       forget(S->Node);
-    else
+    else if (hasChanged(*S))
       report(*S, How);
   }
 
-  /// Checks a node and its first few users and operands.
+  /// Checks a node and its first few users and operands. One that is wide is near too many.
   void checkAround(SDNode *N, const SDNode *Except) {
     check(shadow(N), Except, "seen");
     if (!shadow(N))
       return;
+    auto checkNeighbour = [&](SDNode *Neighbour) {
+      Shadow *S = shadow(Neighbour);
+      if (S && (Neighbour->getOpcode() == ISD::DELETED_NODE || !isWide(Neighbour)))
+        check(S, Except, "seen");
+    };
     unsigned Count = 0;
-    for (SDUse *Use = N->UseList; Use && Count++ < 4; Use = Use->getNext())
-      check(shadow(Use->getUser()), Except, "seen");
+    for (auto Use = N->use_begin(); Use != N->use_end() && Count++ < 4; ++Use)
+      checkNeighbour(userOf(*Use));
     for (const SDUse &Use : N->ops().take_front(4))
-      check(shadow(Use.getNode()), Except, "seen");
+      checkNeighbour(Use.getNode());
   }
 
   void checkRoot() {
     SDValue Value = DAG.getRoot();
     // The type legalizer clears the root, and holds it in a handle.
     for (size_t I = 0; !Value && !RootHandle && I < Shadows.size(); ++I)
-      for (SDUse *Use = Shadows[I].Node->UseList; Use; Use = Use->getNext())
-        if (Use->getUser()->getOpcode() == ISD::HANDLENODE)
-          RootHandle = static_cast<HandleSDNode *>(Use->getUser());
+      for (auto &&Use : Shadows[I].Node->uses())
+        if (userOf(Use)->getOpcode() == ISD::HANDLENODE)
+          RootHandle = static_cast<HandleSDNode *>(userOf(Use));
     if (Value)
       RootHandle = nullptr;
     else if (RootHandle)
@@ -159,6 +188,7 @@ struct Mirror : SelectionDAG::DAGUpdateListener {
   void forgetAll() {
     Shadows.clear();
     Places.clear();
+    WideOperands.clear();
     Touched.clear();
     Root = SDValue();
     NextId = 0;

@@ -7,7 +7,6 @@
 #include "type_legalizer.h"
 
 #include "llvm/CodeGen/FunctionLoweringInfo.h"
-#include "llvm/CodeGen/SelectionDAGISel.h"
 #include "llvm/Target/TargetMachine.h"
 
 namespace {
@@ -17,14 +16,16 @@ struct Observer final : Mirror, MachineFunction::Delegate {
   MachineFunction &MF;
   Stage Now = NoDag;
   uintptr_t StackTop = 0;
-  bool DeletedLast = false, UsedFastISel = false;
+  bool DeletedLast = false, UsedFastISel = false, IsSelected = false;
   const void *Visited = nullptr;
   /// The operation legalizer's own registers and frame at the last event.
   uint64_t LegalizerRegisters = 0;
   std::vector<uintptr_t> LegalizerFrame;
   ScheduleDAG *Scheduler = nullptr;
   std::vector<MachineInstr *> Emitted;
+#ifndef WITHOUT_TYPE_STEPS
   TypeLegalizerView TypeLegalizer{*this, ISel};
+#endif
 
   Observer(SelectionDAGISel &ISel, MachineFunction &MF)
       : Mirror(*ISel.CurDAG), ISel(ISel), MF(MF) {}
@@ -45,21 +46,29 @@ struct Observer final : Mirror, MachineFunction::Delegate {
     catchUp(Except, 4, true);
     Touched.clear();
     Visited = nullptr;
+    IsSelected = false;
+#ifndef WITHOUT_TYPE_STEPS
     TypeLegalizer.Worklist = nullptr;
+#endif
     if (Next != Build) {
       Now = Next;
       Line("stage") << StageNames[Now];
     }
   }
 
-  /// The one that the builder is at. Its header is not installed; this is its first member.
-  const Instruction *instruction() { return *(const Instruction **)ISel.SDB.get(); }
+  /// The one that the builder is at.
+  const Instruction *instruction() {
+#ifndef WITHOUT_IR_LINES
+    return instructionAtHand(ISel);
+#endif
+    return nullptr;
+  }
 
   /// Whether the combiner has taken another node from its worklist. It makes a listener for each,
   /// so one that still has its own vtable is new.
   bool isNewCombinerVisit() {
     static Vtable<5> Mark;
-    for (DAGUpdateListener *L = DAG.UpdateListeners; L != this; L = L->Next)
+    for (DAGUpdateListener *L = newestListener(DAG); L != this; L = L->Next)
       if (L->Next != this && L->Next->Next == this && vptr(L) != Mark.Slots) {
         Mark.install(L);
         return true;
@@ -70,8 +79,8 @@ struct Observer final : Mirror, MachineFunction::Delegate {
   /// Whether the operation legalizer has gone on to another node. Its loop holds its place in the
   /// list of nodes in a register or in its frame, and neither changes while it works on one.
   bool isNewLegalizerVisit(const Stack &From) {
-    const uintptr_t PlaceInNode = (uintptr_t)DAG.EntryNode.getIterator().getNodePtr() -
-                                  (uintptr_t)&DAG.EntryNode;
+    SDNode *Entry = DAG.getEntryNode().getNode();
+    const uintptr_t PlaceInNode = (uintptr_t)Entry->getIterator().getNodePtr() - (uintptr_t)Entry;
     bool HasMoved = LegalizerRegisters != From.Outermost.Registers;
     LegalizerRegisters = From.Outermost.Registers;
     ArrayRef<uintptr_t> Words = From.wordsFrom(From.Outermost);
@@ -90,36 +99,74 @@ struct Observer final : Mirror, MachineFunction::Delegate {
     Stage Driver = Now > Build && !DAG.getRoot() ? Types : From.Driver;
     if (Now < Select && Driver != NoDag && Driver != Now)
       enter(Driver, N);
-    auto beginVisit = [&](const void *Subject) {
-      catchUp(N, Touched.size());
-      Touched.clear();
-      Visited = Subject;
-    };
-    auto *Instruction = Now == Build ? instruction() : nullptr;
-    auto [Subject, Type] = Now == Types ? TypeLegalizer.subject(From) : IllegalValue();
-    if (Now == Build && Instruction != Visited) {
-      beginVisit(Instruction);
-      Line L("instruction");
-      L << Ordinals->of(Instruction);
-      if (Instruction)
-        L << Instruction->getOpcodeName() << Instruction->getName();
-    } else if (Subject && Subject != Visited) {
-      beginVisit(Subject);
+    bool IsNewVisit = Now == Build   ? turnsToInstruction(N)
+                      : Now == Types ? turnsToIllegalNode(From, N)
+                                     : turnsToAnyNode(From, N);
+    // The steps of building and of selection are whole visits, so the order within one is of no use.
+    if (!IsNewVisit && Now != Build && Now != Select)
+      catchUp(N, 2);
+  }
+
+  void beginVisit(const void *Subject, const SDNode *Except) {
+    catchUp(Except, Touched.size());
+    Touched.clear();
+    Visited = Subject;
+  }
+
+  bool turnsToInstruction(const SDNode *N) {
+    const Instruction *I = instruction();
+    if (I == Visited)
+      return false;
+#ifndef WITHOUT_IR_LINES
+    beginVisit(I, N);
+    Line L("instruction");
+    L << Ordinals->of(I);
+    if (I)
+      L << I->getOpcodeName() << I->getName();
+#endif
+    return true;
+  }
+
+  bool turnsToIllegalNode(const Stack &From, const SDNode *N) {
+#ifndef WITHOUT_TYPE_STEPS
+    bool LacksDriver = From.Driver == NoDag && From.Depth && !DAG.getRoot();
+    if (LacksDriver && TypeLegalizer.findInlinedDriver(From))
+      return turnsToIllegalNode(Stack(StackTop, Stack::MaybeInASignal), N);
+    auto [Subject, Type] = TypeLegalizer.subject(From);
+    if (Subject && Subject != Visited) {
+      beginVisit(Subject, N);
       Touched.push_back(Subject);
       Line("legalize") << id(Subject) << TypeLegalizer.action(Type) << Type.getEVTString();
-    } else if ((Now == Combine && isNewCombinerVisit()) ||
-               (From.Driver == Ops && isNewLegalizerVisit(From))) {
-      beginVisit(nullptr);
-      Line("visit");
-    } else {
-      catchUp(N, 2);
+      return true;
     }
+#endif
+    return false;
+  }
+
+  bool turnsToAnyNode(const Stack &From, const SDNode *N) {
+    bool IsNew = Now == Combine ? isNewCombinerVisit()
+                                : From.Driver == Ops && isNewLegalizerVisit(From);
+    if (IsNew) {
+      beginVisit(nullptr, N);
+      Line("visit");
+    }
+    return IsNew;
+  }
+
+  /// The target's `Select` is about to be called.
+  void turnToSelecting(SDNode *N) {
+    // Half of the calls are on leaves, and do nothing.
+    Shadow *Last = Touched.size() == 1 ? shadow(Touched[0]) : nullptr;
+    if (!Last || Last->Node->getNumOperands() || hasChanged(*Last))
+      catchUp(nullptr, Touched.size());
+    Touched.assign(1, N);
+    Line("select") << id(N);
   }
 
   void NodeInserted(SDNode *N) override {
     ProbeAtWork Guard;
     DeletedLast = false;
-    if (N == &DAG.EntryNode)
+    if (N == DAG.getEntryNode().getNode())
       return endDag();
     forget(N);
     Stack From(StackTop);
@@ -137,15 +184,17 @@ struct Observer final : Mirror, MachineFunction::Delegate {
     prepare(From, N);
     if (Shadow *S = shadow(N)) {
       report(*S, How, &From);
-      Touched.push_back(N);
+      if (!isWide(N))
+        Touched.push_back(N);
     }
   }
 
+#ifndef WITHOUT_EDITS
   /// `N` may have been given other operands in place, which LLVM tells no listener.
   void noticeEdit(SDNode *N) {
-    // A node that is still being made is in no list, and may lie where a deleted one did.
-    Shadow *S = N->getPrev() ? shadow(N) : nullptr;
-    if (!S || S->Operands == operandsHash(N))
+    // A node that is still being made may lie where a deleted one did.
+    Shadow *S = isInTheDag(N) ? shadow(N) : nullptr;
+    if (!S || !hasOtherOperands(*S))
       return;
     if (Now < Select)
       return announce(N, "edited");
@@ -153,12 +202,13 @@ struct Observer final : Mirror, MachineFunction::Delegate {
     ProbeAtWork Guard;
     Touched.push_back(N);
   }
+#endif
 
   void NodeDeleted(SDNode *N, SDNode *Twin) override {
     if (Twin)
       NodeUpdated(N);
     ProbeAtWork Guard;
-    if (!Twin && !std::exchange(DeletedLast, true))
+    if (!Twin && Now != Select && !std::exchange(DeletedLast, true))
       prepare(Stack(StackTop), N);
     forget(N);
   }
@@ -167,13 +217,18 @@ struct Observer final : Mirror, MachineFunction::Delegate {
 
   void MF_HandleInsertion(MachineInstr &MI) override {
     ProbeAtWork Guard;
-    if (Now == Schedule) {
+    if (Now == Schedule || IsSelected) {
       catchUp(nullptr, 0, true);
-      reportSchedule(Scheduler, *this);
+#ifndef WITHOUT_SCHEDULE
+      if (Now == Schedule)
+        reportSchedule(*Scheduler, *this);
+#endif
       enter(Emit);
     }
     if (Now == Emit) {
-      Emitted.push_back(&MI);
+      // They would outnumber the rest. The function's machine IR has them.
+      if (!MI.isDebugInstr())
+        Emitted.push_back(&MI);
     } else if (MF.getTarget().Options.EnableFastISel && !UsedFastISel &&
                Stack(StackTop).InFastISel) {
       UsedFastISel = true;
@@ -189,16 +244,18 @@ struct Observer final : Mirror, MachineFunction::Delegate {
 
   /// Instructions get their operands after they are inserted, so they are printed late.
   void reportInstructions() {
-    for (MachineInstr *MI : std::exchange(Emitted, {}))
-      Line("emitted") << ISel.TII->getName(MI->getOpcode()) << text([&](raw_ostream &OS) {
-        MI->print(OS, *Slots, true, false, true, false, ISel.TII);
-      });
+#ifndef WITHOUT_MACHINE_CODE
+    for (MachineInstr *MI : Emitted)
+      reportInstruction(*MI, ISel.TII);
+#endif
+    Emitted.clear();
   }
 
   void endDag() {
     reportInstructions();
     if (std::exchange(Now, NoDag) != NoDag)
       Line("end");
+    IsSelected = false;
     forgetAll();
   }
 };

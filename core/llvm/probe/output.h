@@ -34,32 +34,48 @@ class Line {
     Buffer[Used++] = C;
   }
 
+  static void put(StringRef Text) {
+    if (Text.size() > sizeof Buffer - Used) {
+      for (char C : Text)
+        put(C);
+      return;
+    }
+    memcpy(Buffer + Used, Text.data(), Text.size());
+    Used += Text.size();
+  }
+
 public:
-  explicit Line(StringRef Word) { for_each(Word, put); }
+  explicit Line(StringRef Word) { put(Word); }
   ~Line() {
     put('\n');
     LineStart = Used;
   }
   Line &operator<<(StringRef Text) {
     put('\t');
-    for (char C : Text) {
-      if (C == '\n' || C == '\t' || C == '\\')
-        put('\\');
-      put(C == '\n' ? 'n' : C == '\t' ? 't' : C);
+    auto NeedsEscape = [](char C) { return C == '\n' || C == '\t' || C == '\\'; };
+    while (!Text.empty()) {
+      size_t Plain = std::find_if(Text.begin(), Text.end(), NeedsEscape) - Text.begin();
+      put(Text.take_front(Plain));
+      if (Plain < Text.size())
+        put(Text[Plain] == '\n' ? "\\n" : Text[Plain] == '\t' ? "\\t" : "\\\\");
+      Text = Text.substr(Plain + 1);
     }
     return *this;
   }
   Line &operator<<(uint64_t Number) {
-    char Digits[20], *First = std::end(Digits);
+    char Digits[21], *First = std::end(Digits);
     do
       *--First = '0' + Number % 10;
     while (Number /= 10);
-    return *this << StringRef(First, std::end(Digits) - First);
+    *--First = '\t';
+    while (First != std::end(Digits))
+      put(*First++);
+    return *this;
   }
 };
 
-template <class Print> SmallString<128> text(Print P) {
-  SmallString<128> Text;
+template <class Print> SmallString<256> text(Print P) {
+  SmallString<256> Text;
   raw_svector_ostream OS(Text);
   P(OS);
   return Text;

@@ -4,27 +4,21 @@
 
 #include "mirror.h"
 
-#include "llvm/CodeGen/ScheduleDAG.h"
-
+#ifndef WITHOUT_SCHEDULE
 namespace {
 
-void reportSchedule(ScheduleDAG *Scheduler, Mirror &Nodes) {
-  // ScheduleDAGSDNodes's header is not installed. Its members are the block, the DAG, the
-  // itineraries and the sequence.
-  auto *Members = (void **)(&Scheduler->ExitSU + 1), *End = Members + 4;
-  void **Member = std::find(Members, End, &Nodes.DAG);
-  std::vector<SUnit *> Sequence;
-  if (Member != End)
-    Sequence = *(std::vector<SUnit *> *)(Member + 2);
-  // With a cycle some units are left out, and asking for a depth would never return.
-  bool Whole = Sequence.size() >= Scheduler->SUnits.size();
-  for (SUnit &Unit : Scheduler->SUnits) {
+void reportSchedule(ScheduleDAG &Scheduler, Mirror &Nodes) {
+  ArrayRef<SUnit *> Sequence = sequenceOf(Scheduler, Nodes.DAG);
+  // With a cycle some units are left out.
+  bool IsWhole = Sequence.size() >= Scheduler.SUnits.size();
+  for (SUnit &Unit : Scheduler.SUnits) {
+    auto [Depth, Height] =
+        IsWhole ? std::pair(Unit.getDepth(), Unit.getHeight()) : knownDepthAndHeight(Unit);
     Line L("unit");
-    L << Unit.Latency << (Whole ? Unit.getDepth() : Unit.Depth)
-      << (Whole ? Unit.getHeight() : Unit.Height) << Unit.Preds.size();
+    L << Unit.Latency << Depth << Height << Unit.Preds.size();
     for (const SDep &Edge : Unit.Preds)
       L << Edge.getSUnit()->NodeNum << Edge.isCtrl();
-    for (SDNode *N = Unit.Node; Nodes.shadow(N); N = N->getGluedNode())
+    for (SDNode *N = Unit.getNode(); Nodes.shadow(N); N = N->getGluedNode())
       L << Nodes.id(N);
   }
   Line L("order");
@@ -34,3 +28,4 @@ void reportSchedule(ScheduleDAG *Scheduler, Mirror &Nodes) {
 }
 
 } // namespace
+#endif

@@ -16,7 +16,7 @@ void lastWords() {
   if (std::exchange(Said, true))
     return;
   Used = LineStart;
-  Stack From(Current ? Current->StackTop : 0);
+  Stack From(Current ? Current->StackTop : 0, Stack::MaybeInASignal);
   From.write(Line(Busy ? "fault" : "last"));
   flush();
   if (Current && Current->Now != NoDag && !std::exchange(Busy, 1)) {
@@ -63,7 +63,7 @@ void tick(int) {
   if (IdleTicks > 0 && IdleTicks % (TicksPerSecond / 10) == 0)
     Line("idle");
   if (IdleTicks > TicksPerSecond / 4 && Current && Current->Now != NoDag) {
-    Stack From(Current->StackTop);
+    Stack From(Current->StackTop, Stack::MaybeInASignal);
     if (IdleTicks % TicksPerSecond == 0)
       From.write(Line("busy"));
     if (Watch.isSpinning(From))

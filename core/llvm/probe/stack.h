@@ -2,14 +2,13 @@
 
 #pragma once
 
-#include "hash.h"
+#include "frame_sizes.h"
 #include "output.h"
 #include "vtable.h"
 
 #include "llvm/CodeGen/FastISel.h"
 #include "llvm/CodeGen/SelectionDAG.h"
 
-#include <map>
 #include <unwind.h>
 
 namespace {
@@ -33,6 +32,14 @@ uint64_t savedRegisters(_Unwind_Context *C) {
   return Hash;
 }
 
+/// An address within the frame of the function that names it. Unlike `__builtin_dwarf_cfa()`, it
+/// means the same to every compiler on every host.
+#define IN_THIS_FRAME ((uintptr_t)__builtin_frame_address(0))
+
+/// Link-time optimisation inlines the type legalizer's driver, which is small, into its caller.
+/// These are the calls in that caller that are known to be the driver's.
+uintptr_t InlinedTypeDrivers[2];
+
 struct Stack {
   struct Frame {
     uintptr_t Address, Function, Bottom;
@@ -40,41 +47,30 @@ struct Stack {
     /// Whether a signal stopped it, rather than a call of its own.
     bool IsInterrupted;
   } Frames[64];
-  unsigned Depth = 0, Unwound = 0;
+  unsigned Depth, Unwound;
   /// A recursion without end would otherwise take time by the square of its depth.
   static constexpr unsigned MaxUnwound = 200;
   /// The stage whose driver is the outermost frame.
-  Stage Driver = NoDag;
+  Stage Driver;
   /// The last two frames, even of a stack that is too deep for `Frames`, and where they end.
-  Frame Outermost = {}, Callee = {};
-  uintptr_t DriverTop = 0;
-  bool InFastISel = false;
-  uintptr_t Top;
+  Frame Outermost, Callee;
+  uintptr_t DriverTop;
+  bool InFastISel;
 
-  /// Unwinds as far as a stage's driver, or else as far as the frame that begins at `Top`.
-  explicit Stack(uintptr_t Top) : Top(Top) {
-    _Unwind_Backtrace([](_Unwind_Context *C, void *S) { return ((Stack *)S)->add(C); }, this);
-  }
+  enum Caller { FromLlvm, MaybeInASignal };
 
-  _Unwind_Reason_Code add(_Unwind_Context *C) {
-    uintptr_t Bottom = _Unwind_GetCFA(C);
-    if (Driver != NoDag)
-      DriverTop = Bottom;
-    if (Driver != NoDag || Bottom == Top || ++Unwound > MaxUnwound)
-      return _URC_END_OF_STACK;
-    int Exact = 0;
-    uintptr_t Address = _Unwind_GetIPInfo(C, &Exact), Function = _Unwind_GetRegionStart(C);
-    Callee = Outermost;
-    Outermost = {Address - !Exact, Function, Bottom, savedRegisters(C), Exact != 0};
-    if (Depth < std::size(Frames))
-      Frames[Depth++] = Outermost;
-    InFastISel |= Function == wordOf(&FastISel::selectInstruction);
-    Driver = Function == wordOf(&SelectionDAG::Combine)           ? Combine
-             : Function == wordOf(&SelectionDAG::LegalizeTypes)   ? Types
-             : Function == wordOf(&SelectionDAG::LegalizeVectors) ? Vectors
-             : Function == wordOf(&SelectionDAG::Legalize)        ? Ops
-                                                                  : NoDag;
-    return _URC_NO_REASON;
+  /// Goes as far as a stage's driver, or else as far as the frame that `Top` lies in.
+  [[gnu::noinline]] explicit Stack(uintptr_t Top, Caller From = FromLlvm) : Top(Top) {
+#ifdef __x86_64__
+    // A call leaves its return address just below the caller's frame.
+    if (From == FromLlvm)
+      Start = (uintptr_t)__builtin_dwarf_cfa();
+    // Only the unwinder gives the registers, which tell the operation legalizer's place.
+    if (Start && walkKnownFrames() && Driver != Ops)
+      return;
+#endif
+    clear();
+    _Unwind_Backtrace([](_Unwind_Context *C, void *S) { return ((Stack *)S)->unwind(C); }, this);
   }
 
   /// The stack's content from one of the last two frames up to the end of the driver's.
@@ -92,14 +88,75 @@ struct Stack {
   /// A number for this stack, which is written out the first time.
   unsigned id() const {
     // Never destroyed, as it is needed during exit.
-    static auto &Known = *new std::map<uint64_t, unsigned>;
+    static auto &Known = *new DenseMap<uint64_t, unsigned>;
     uint64_t Hash = 0;
     for (unsigned I = 0; I < Depth; ++I)
       Hash = mix(Hash, Frames[I].Address);
-    auto [Entry, IsNew] = Known.try_emplace(Hash, Known.size());
+    auto [Entry, IsNew] = Known.try_emplace(asKey(Hash), Known.size());
     if (IsNew)
       write(Line("stack"));
     return Entry->second;
+  }
+
+private:
+  uintptr_t Top;
+  /// Where the frame of the constructor's caller begins, if frame sizes are in use.
+  uintptr_t Start = 0;
+
+  void clear() {
+    Depth = Unwound = DriverTop = InFastISel = 0;
+    Driver = NoDag;
+    Outermost = Callee = {};
+  }
+
+  /// Whether the frame that begins at `Bottom` is the first that is not wanted.
+  bool endsAt(uintptr_t Bottom) {
+    if (Driver != NoDag)
+      DriverTop = Bottom;
+    // A signal's own stack may lie anywhere, so what counts is passing `Top`, not being above it.
+    bool HasPassedTop = Depth && Outermost.Bottom <= Top && Top < Bottom;
+    return Driver != NoDag || HasPassedTop || ++Unwound > MaxUnwound;
+  }
+
+  void add(const Frame &F) {
+    Callee = Outermost;
+    Outermost = F;
+    if (Depth < std::size(Frames))
+      Frames[Depth++] = F;
+    InFastISel |= F.Function == wordOf(&FastISel::selectInstruction);
+    Driver = F.Function == wordOf(&SelectionDAG::Combine)           ? Combine
+             : F.Function == wordOf(&SelectionDAG::LegalizeTypes)   ? Types
+             : F.Function == wordOf(&SelectionDAG::LegalizeVectors) ? Vectors
+             : F.Function == wordOf(&SelectionDAG::Legalize)        ? Ops
+             : is_contained(InlinedTypeDrivers, F.Address)          ? Types
+                                                                    : NoDag;
+  }
+
+  /// False on coming to a frame of unknown size.
+  bool walkKnownFrames() {
+    clear();
+    for (uintptr_t Bottom = Start; !endsAt(Bottom);) {
+      const FrameSizes::Entry *Known = KnownFrames.find(((uintptr_t *)Bottom)[-1] - 1);
+      if (!Known)
+        return false;
+      add({Known->Address, Known->Function, Bottom, 0, false});
+      Bottom += Known->Size;
+    }
+    return true;
+  }
+
+  _Unwind_Reason_Code unwind(_Unwind_Context *C) {
+    uintptr_t Bottom = _Unwind_GetCFA(C);
+    if (!Depth && Bottom < Start)
+      return _URC_NO_REASON;
+    int Exact = 0;
+    uintptr_t Address = _Unwind_GetIPInfo(C, &Exact);
+    if (Start && Depth && !Exact && !Outermost.IsInterrupted)
+      KnownFrames.learn(Outermost.Address, Outermost.Function, Bottom - Outermost.Bottom);
+    if (endsAt(Bottom))
+      return _URC_END_OF_STACK;
+    add({Address - !Exact, _Unwind_GetRegionStart(C), Bottom, savedRegisters(C), Exact != 0});
+    return _URC_NO_REASON;
   }
 };
 

@@ -13,6 +13,7 @@
 
 namespace {
 
+#ifndef WITHOUT_IR_LINES
 /// Each instruction's place in its function as it was read, before any pass ran.
 class InstructionOrdinals {
   ValueMap<const Value *, unsigned> Followed;
@@ -29,9 +30,10 @@ public:
     return (isa_and_nonnull<AllocaInst>(I) ? Allocas.lookup(I) : Followed.lookup(I)) - 1;
   }
 } *Ordinals;
+#endif
+
 DenseMap<const Function *, std::pair<unsigned, unsigned>> IndexAndSize;
-/// Numbering a module takes a pass over all of it, so LLVM's habit of doing that for each memory
-/// operand would be quadratic.
+/// Numbering a module takes a pass over all of it, so the numbers are kept.
 ModuleSlotTracker *Slots;
 
 /// Set while the probe's own code runs, which a signal must not enter a second time.

@@ -4,8 +4,7 @@
 
 #include "mirror.h"
 
-#include "llvm/CodeGen/SelectionDAGISel.h"
-
+#ifndef WITHOUT_TYPE_STEPS
 namespace {
 
 /// A node, and the type of a result or an operand of it that is not legal.
@@ -40,6 +39,23 @@ struct TypeLegalizerView {
         return {N, Type};
     }
     return {};
+  }
+
+  /// For a stack of the type legalizer on which its driver is not seen. The outermost frame that
+  /// holds a worklist is taken for it from now on. Whether there is one.
+  static bool findInlinedDriver(const Stack &From) {
+    uintptr_t *Free = find(InlinedTypeDrivers, 0);
+    for (unsigned I = From.Depth - 1; Free != std::end(InlinedTypeDrivers) && I-- > 1;) {
+      auto *Bottom = (const uintptr_t *)From.Frames[I].Bottom;
+      // Below a frame that a signal stopped lies the handler's own stack.
+      if (From.Frames[I + 1].IsInterrupted)
+        break;
+      if (findWorklist({Bottom, (const uintptr_t *)From.Frames[I + 1].Bottom})) {
+        *Free = From.Frames[I].Address;
+        return true;
+      }
+    }
+    return false;
   }
 
 private:
@@ -80,3 +96,4 @@ private:
 };
 
 } // namespace
+#endif

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use dagscope_trace::{Diagnostic, Error, Monitor};
+use dagscope_trace::{Diagnostic, Error, FileKind, Monitor};
 
 use crate::find::{HOW_TO_INSTALL, installed, locate};
 use crate::{Llc, LlcOptions, Probe};
@@ -12,6 +12,8 @@ impl Llc {
     /// traced, else the first that answers.
     pub fn find(options: &LlcOptions, monitor: &Monitor) -> Result<Self, Error> {
         if let Some((name, _)) = named(options) {
+            // One that is being linked is worth another try when that is done.
+            monitor.depend_on(locate(&name).unwrap_or(name.clone()), FileKind::Program);
             return Self::identify(&name, monitor);
         }
         let mut untraceable = None;
@@ -23,6 +25,19 @@ impl Llc {
         }
         untraceable
             .ok_or_else(|| Diagnostic::error("no llc is on PATH").with_help(HOW_TO_INSTALL).into())
+    }
+
+    /// As [`Self::find`], for IR that this major version of LLVM wrote. That version's llc compiles
+    /// it as the compiler would, a later one reads it, and an earlier one may.
+    pub fn find_for(major: u32, options: &LlcOptions, monitor: &Monitor) -> Result<Self, Error> {
+        if named(options).is_some() {
+            return Self::find(options, monitor);
+        }
+        let mut all: Vec<Self> =
+            installed().iter().filter_map(|path| Self::identify(path, monitor).ok()).collect();
+        all.sort_by_key(|llc| (llc.version.major < major, llc.version.major.abs_diff(major)));
+        let nearest = all.into_iter().find(|llc| llc.can_be_traced(monitor));
+        nearest.map_or_else(|| Self::find(options, monitor), Ok)
     }
 
     /// Whether the probe has been built or looks buildable, or else there is a debug log.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use dagscope_trace::{Diagnostic, Error, FileRole, Monitor, SourceFile};
+use dagscope_trace::{DagStage, Diagnostic, Error, FileRole, Monitor, SourceFile, Trace};
 
 use super::choice::named;
 use super::find::{HOW_TO_INSTALL, installed, is_same_file};
@@ -52,6 +52,9 @@ pub fn doctor(options: &LlcOptions, monitor: &Monitor) -> Report {
             report.add("llc:", format!("{} (from {origin})", llc.path.display()));
             let assertions = if llc.version.assertions { "with" } else { "without" };
             report.add("Version:", format!("{}, {assertions} assertions", llc.version.number));
+            if let Some(folder) = llc.source_folder() {
+                report.add("Source:", folder.display());
+            }
             examine(llc, &mut report, monitor);
         }
         Err(error) => report.add_advice("llc:", error.diagnostics()),
@@ -72,11 +75,17 @@ pub fn doctor(options: &LlcOptions, monitor: &Monitor) -> Report {
 
 fn examine(llc: &Llc, report: &mut Report, monitor: &Monitor) {
     let probe = Probe::get(llc, monitor).map_err(|obstacle| Error::from(*obstacle));
-    match probe.and_then(|probe| try_out(llc, &probe, monitor).map(|()| probe)) {
-        Ok(probe) => {
+    match probe.and_then(|probe| Ok((try_out(llc, &probe, monitor)?, probe))) {
+        Ok((trace, probe)) => {
             report.can_trace = true;
             report.add("Tracing:", "with the probe, which sees every step");
             report.add("Probe:", probe.library.display());
+            let steps: usize = trace.recordings.iter().map(|dag| dag.step_count()).sum();
+            report.add(
+                "Tried:",
+                format!("a small function for {}, in {steps} steps", trace.source.target),
+            );
+            report.add_advice("Lacks:", &probe.losses().collect::<Vec<_>>());
         }
         Err(error) => {
             report.can_trace = llc.has_debug_log();
@@ -91,12 +100,27 @@ fn examine(llc: &Llc, report: &mut Report, monitor: &Monitor) {
     }
 }
 
-/// Fails only if llc does not load the probe: a build may well have no default target to try it on.
-fn try_out(llc: &Llc, probe: &Probe, monitor: &Monitor) -> Result<(), Error> {
-    let file = SourceFile::new("empty.ll", FileRole::Ir, "");
-    let job = Job::new(llc.clone(), Module::Text(&file), &LlcOptions::default(), monitor)?;
-    match run_with_probe(&job, probe, monitor) {
-        Ok(Err(obstacle)) => Err(obstacle.into()),
-        Ok(Ok(_)) | Err(_) => Ok(()),
-    }
+/// Traces a function for the default target or, as a build may have none, for one of the others.
+fn try_out(llc: &Llc, probe: &Probe, monitor: &Monitor) -> Result<Trace, Error> {
+    const MAX_OTHER_TARGETS: usize = 3;
+    let ir = "define i32 @f(i32 %x) {\n  %y = mul i32 %x, 8\n  ret i32 %y\n}\n";
+    let file = SourceFile::new("doctor.ll", FileRole::Ir, ir);
+    let attempt = |flags: Vec<String>| -> Result<Trace, Error> {
+        let options = LlcOptions { flags, ..LlcOptions::default() };
+        let job = Job::new(llc.clone(), Module::Text(&file), &options, monitor)?;
+        let trace = run_with_probe(&job, probe, monitor)??;
+        let dag = trace.recordings.first();
+        let failure = dag.and_then(|dag| dag.failure.as_ref()).or(trace.failure.as_ref());
+        let fault = match failure {
+            Some(failure) => &failure.message,
+            None if dag.is_some_and(|dag| dag.stage(DagStage::Select).is_some()) => {
+                return Ok(trace);
+            }
+            None => "it saw no instruction selection",
+        };
+        Err(Error::new(format!("the probe fails to trace a small function: {fault}")))
+    };
+    let targets = llc.version.targets.iter().take(MAX_OTHER_TARGETS);
+    let mut others = targets.map(|target| attempt(vec![format!("-march={target}")]));
+    attempt(Vec::new()).or_else(|error| others.find(Result::is_ok).unwrap_or(Err(error)))
 }

@@ -14,6 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, Stamp};
 use super::process::{Scratch, is_executable};
+use super::sanitizer;
+use super::tree::BuildTree;
 
 /// How long a program may take to answer a question about itself.
 pub(super) const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
@@ -24,7 +26,12 @@ pub(super) const HOW_TO_INSTALL: &str = "install llc with its headers and a C++ 
 /// Each `llc` and `llc-NN` on `PATH`, once: in the order of `PATH`, and within a folder the newest
 /// first. Nothing is run.
 pub fn installed() -> Vec<PathBuf> {
-    installed_in(search_path())
+    installed_as("llc")
+}
+
+/// As [`installed`], for any program that comes in numbered versions.
+pub(super) fn installed_as(name: &str) -> Vec<PathBuf> {
+    installed_in(search_path(), name)
 }
 
 /// An llc that answers.
@@ -37,6 +44,7 @@ pub struct Llc {
     /// The program itself.
     pub(super) file: PathBuf,
     pub(super) version: Version,
+    pub(super) is_sanitized: bool,
 }
 
 impl Llc {
@@ -52,15 +60,21 @@ impl Llc {
                 .with_help(help)
         })?;
         let file = path.canonicalize().unwrap_or_else(|_| path.clone());
-        let answer = ask(&path, &["--version"], monitor)?.stdout;
-        let version = Version::parse(&answer).ok_or_else(|| {
+        let answer = ask(&path, &["--version"], monitor)?;
+        let version = Version::parse(&answer.stdout).ok_or_else(|| {
             Error::new(format!("{shown} is not an llc: its --version names no LLVM version"))
         })?;
-        Ok(Self { name: short_name(&path), path, file, version })
+        let is_sanitized = sanitizer::has_answered(&answer.stderr);
+        Ok(Self { name: short_name(&path), path, file, version, is_sanitized })
     }
 
     pub fn has_debug_log(&self) -> bool {
         self.version.assertions
+    }
+
+    /// The folder of LLVM's source that holds `lib` and `include`, if llc is in its build tree.
+    pub fn source_folder(&self) -> Option<PathBuf> {
+        BuildTree::around(&self.file)?.source()
     }
 
     /// A program of the same LLVM, such as `llvm-dis`.
@@ -84,6 +98,8 @@ pub(super) struct Version {
     pub number: String,
     pub major: u32,
     pub assertions: bool,
+    /// The names that `-march` takes.
+    pub targets: Vec<String>,
 }
 
 impl Version {
@@ -91,7 +107,9 @@ impl Version {
         let number = answer.split_once("LLVM version ")?.1.split_whitespace().next()?;
         let major = number.split('.').next()?.parse().ok()?;
         let assertions = answer.contains("with assertions");
-        Some(Self { number: number.to_owned(), major, assertions })
+        let listed = answer.lines().skip_while(|line| !line.contains("Registered Targets:"));
+        let targets = listed.filter_map(|line| Some(line.split_once(" - ")?.0.trim().to_owned()));
+        Some(Self { number: number.to_owned(), major, assertions, targets: targets.collect() })
     }
 }
 
@@ -105,12 +123,20 @@ pub(super) struct Answer {
 /// What a program prints for flags such as `--version`. The answer is kept until it changes.
 pub(super) fn ask(program: &Path, flags: &[&str], monitor: &Monitor) -> Result<Answer, Error> {
     let cache = Cache::of(program);
-    let entry = format!("answer-{:016x}.json", FxBuildHasher.hash_one(flags));
+    let entry = format!("asked-{:016x}.json", FxBuildHasher.hash_one(flags));
     if let Some(answer) = cache.load(&entry) {
         return Ok(answer);
     }
-    let (stamp, shown) = (Stamp::of(program), program.display());
+    // A shared library may bring new flags, and linking one changes its folder.
+    let libraries =
+        program.canonicalize().ok().and_then(|file| Some(file.parent()?.with_file_name("lib")));
+    let stamps: Vec<Stamp> =
+        libraries.into_iter().chain([program.to_owned()]).map(Stamp::of).collect();
+    let shown = program.display();
     let mut command = Command::new(program);
+    if flags == ["--version"] {
+        sanitizer::ask(&mut command);
+    }
     let output = Scratch::new()
         .and_then(|scratch| scratch.output(command.args(flags), ANSWER_TIMEOUT, None, monitor))
         .map_err(|error| Error::new(format!("cannot run {shown}: {error}")))?;
@@ -121,7 +147,7 @@ pub(super) fn ask(program: &Path, flags: &[&str], monitor: &Monitor) -> Result<A
     let answer = Answer { stdout: output.stdout, stderr: output.stderr };
     // A script stays the same while the program behind it changes.
     if !is_script(program) {
-        cache.store(&entry, &[stamp], &answer);
+        cache.store(&entry, &stamps, &answer);
     }
     Ok(answer)
 }
@@ -152,20 +178,21 @@ fn search_path() -> Vec<PathBuf> {
     std::env::split_paths(&path).filter(|folder| folder.is_absolute()).collect()
 }
 
-fn installed_in(folders: Vec<PathBuf>) -> Vec<PathBuf> {
+fn installed_in(folders: Vec<PathBuf>, name: &str) -> Vec<PathBuf> {
     let mut found: Vec<PathBuf> = Vec::new();
     for folder in folders {
         let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
         let mut numbered: Vec<(Reverse<u32>, PathBuf)> = entries
             .filter_map(|entry| {
-                let major = entry.file_name().to_str()?.strip_prefix("llc-")?.parse().ok()?;
+                let file = entry.file_name();
+                let major = file.to_str()?.strip_prefix(name)?.strip_prefix('-')?.parse().ok()?;
                 Some((Reverse(major), entry.path()))
             })
             .collect();
         numbered.sort();
         let mut here: Vec<PathBuf> = numbered.into_iter().map(|(_, path)| path).collect();
         // A distribution's plain `llc` is one of the numbered ones, and often not the newest.
-        let plain = folder.join("llc");
+        let plain = folder.join(name);
         if !here.iter().any(|path| is_same_file(path, &plain)) {
             here.insert(0, plain);
         }
@@ -192,8 +219,10 @@ mod tests {
     fn reads_the_versions_of_a_package_and_of_a_developers_build() {
         let package = Version::parse("Debian LLVM version 14.0.6\n  Optimized build.\n").unwrap();
         assert_eq!((&*package.number, package.major, package.assertions), ("14.0.6", 14, false));
-        let own = "LLVM:\n  LLVM version 23.0.0git\n  DEBUG build with assertions.\n";
+        let own = "LLVM:\n  LLVM version 23.0.0git\n  DEBUG build with assertions.\n\n  \
+            Registered Targets:\n    avr    - Atmel AVR\n    x86-64 - 64-bit X86\n";
         let own = Version::parse(own).unwrap();
+        assert_eq!(own.targets, ["avr", "x86-64"]);
         assert_eq!((&*own.number, own.major, own.assertions), ("23.0.0git", 23, true));
         assert_eq!(Version::parse("true (GNU coreutils) 9.1"), None);
     }
@@ -213,6 +242,6 @@ mod tests {
         }
         symlink(&programs[2], system.path().join("llc")).unwrap();
         std::fs::write(system.path().join("llc-23"), "not executable").unwrap();
-        assert_eq!(installed_in(vec![own.path().into(), system.path().into()]), programs);
+        assert_eq!(installed_in(vec![own.path().into(), system.path().into()], "llc"), programs);
     }
 }

@@ -89,6 +89,8 @@ enum Takes {
     /// One of a list of words, and for some flags nothing.
     Choice,
     Text,
+    /// Some value. Of a flag that is defined in TableGen, the help does not say which.
+    Unstated,
 }
 
 /// A word of a `RUN:` line that the program is not given.
@@ -111,8 +113,8 @@ struct Questions<'a> {
 impl Questions<'_> {
     /// `None` for a flag that the program does not have.
     fn takes(&mut self, name: &str) -> Option<Takes> {
-        let help = || ask(self.program, &["--help-hidden"], self.monitor).unwrap_or_default();
-        if let Some(takes) = self.listed.get_or_init(|| read_help(&help().stdout)).get(name) {
+        let listed = self.listed.get_or_init(|| listed(self.program, self.monitor)).get(name);
+        if let Some(takes) = listed.filter(|takes| **takes != Takes::Unstated) {
             return Some(takes.clone());
         }
         // Even the hidden help omits some. The complaint about a wrong value tells their type, and
@@ -123,8 +125,23 @@ impl Questions<'_> {
             return None;
         }
         let answer = ask(self.program, &[&format!("-{name}=?"), "--version"], self.monitor).ok()?;
-        read_complaint(&answer.stderr)
+        match read_complaint(&answer.stderr) {
+            // In whatever words, a flag that refuses `?` takes no free text.
+            Some(Takes::Text) if listed.is_some() && answer.stderr.contains(name) => {
+                Some(Takes::Number)
+            }
+            takes => takes,
+        }
     }
+}
+
+fn listed(program: &Path, monitor: &Monitor) -> FxHashMap<String, Takes> {
+    read_help(&ask(program, &["--help-hidden"], monitor).unwrap_or_default().stdout)
+}
+
+/// Whether the program's help has this flag.
+pub(super) fn is_listed(program: &Path, name: &str, monitor: &Monitor) -> bool {
+    listed(program, monitor).contains_key(name)
 }
 
 /// The flags that are harmless to `program`, each as one word, and the rest.
@@ -160,7 +177,7 @@ fn vet(
         // As in llc, `-mattr -vsx` is one flag.
         let is_its_value = |next: &&str| match takes {
             Some(Takes::Nothing) => false,
-            Some(Takes::Text | Takes::Number) => true,
+            Some(Takes::Text | Takes::Number | Takes::Unstated) => true,
             Some(Takes::Choice) | None => !next.starts_with('-'),
         };
         let value = joined.or_else(|| words.next_if(is_its_value));
@@ -206,7 +223,7 @@ fn objection(
         }
         (_, Some(language)) if name == "x" && language != "ir" => ("only IR can be run", true),
         (None, _) => ("this version does not have it", true),
-        (Some(Takes::Text), _) if !TAKE_TEXT.contains(&name) => {
+        (Some(Takes::Text | Takes::Unstated), _) if !TAKE_TEXT.contains(&name) => {
             ("it takes free text, which could name a file or load code", true)
         }
         // The next word, which is ours, would become its value.
@@ -254,15 +271,21 @@ fn read_help(help: &str) -> FxHashMap<String, Takes> {
     let mut last = String::new();
     // Deeper lines continue a description.
     for line in help.lines().filter(|line| line.starts_with("  ") && !line.starts_with("       ")) {
-        let usage = line.split(" - ").next().unwrap_or_default().trim();
+        // One style of help has a dash before the description, and the other only spaces.
+        let mut words = line.split_whitespace();
+        let (flag, value) =
+            (words.next().unwrap_or_default(), words.next().filter(|it| it.starts_with('<')));
+        let usage = &format!("{flag}{}", value.map_or(String::new(), |value| format!("={value}")));
         if usage.starts_with('=') {
             table.insert(last.clone(), Takes::Choice);
         } else if usage.starts_with('-') {
             let usage = usage.trim_start_matches('-');
-            let (name, value) = usage.split_at(usage.find(['=', ' ', '[']).unwrap_or(usage.len()));
-            let takes = match value.trim_start_matches(['=', ' ']) {
+            let (name, value) = usage.split_at(usage.find(['=', '[']).unwrap_or(usage.len()));
+            let takes = match value.trim_start_matches('=') {
                 "" => Takes::Nothing,
                 "<int>" | "<uint>" | "<long>" | "<ulong>" | "<number>" | "<N>" => Takes::Number,
+                "<value>" => Takes::Unstated,
+                words if words.starts_with('<') && words.contains('|') => Takes::Choice,
                 _ => Takes::Text,
             };
             name.clone_into(&mut last);
@@ -345,6 +368,16 @@ mod tests {
         let expected = "-combiner-store-merging -min-jump-table-entries=2 -frame-pointer=all -mhvx \
             -dwarf-version=4";
         assert_eq!(vetted(flags), (words(expected), vec![]));
+    }
+
+    #[test]
+    fn help_from_tablegen_is_read_too() {
+        let help = read_help(
+            "  --fast               Be quick\n  --limit=<value>      At most so many - or none\n  \
+             --mode=<on|off|auto> How\n",
+        );
+        let takes = ["fast", "limit", "mode"].map(|name| help[name].clone());
+        assert_eq!(takes, [Takes::Nothing, Takes::Unstated, Takes::Choice]);
     }
 
     #[test]

@@ -55,7 +55,7 @@ impl Job {
         }
 
         let Some(input) = input else { return };
-        self.test = Some(SourceFile { role: FileRole::Test, ..file.clone() });
+        self.original = Some(SourceFile { role: FileRole::Test, ..file.clone() });
         // Lines of other text must not be taken for the file's own.
         let name = match file.name.strip_suffix(".ll") {
             _ if run.input.keeps_the_lines() => file.name.to_string(),
@@ -99,11 +99,8 @@ impl Job {
             let scratch = Scratch::new()?;
             std::fs::write(scratch.path().join("input"), input)?;
             let mut command = Command::new(&program);
-            command
-                .args(kept)
-                .args(["input", "-o", "output"])
-                .env("LLVM_DISABLE_SYMBOLIZATION", "1");
-            let memory = Some(self.memory_mib);
+            command.args(kept).args(["input", "-o", "output"]);
+            let memory = self.confine(&mut command);
             let printed = scratch.output(&mut command, self.timeout, memory, monitor)?;
             Ok((printed, std::fs::read(scratch.path().join("output"))))
         };

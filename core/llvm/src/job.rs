@@ -6,17 +6,18 @@ use std::process::Command;
 use std::time::Duration;
 
 use dagscope_trace::{
-    Diagnostic, Engine, Error, FileRole, Monitor, Output, OutputKind, Settings, Source, SourceFile,
-    Trace, files,
+    Diagnostic, Engine, Error, FileKind, FileRole, Monitor, Output, OutputKind, Settings, Source,
+    SourceFile, Trace, files,
 };
 
 use super::find::ANSWER_TIMEOUT;
 use super::process::{Process, Scratch};
-use super::{Llc, RunLine, flags, run_lines};
+use super::{Compiled, Llc, RunLine, flags, run_lines, sanitizer};
 use crate::LlcOptions;
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-const DEFAULT_MEMORY_MIB: u64 = 4096;
+pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+pub(super) const DEFAULT_MEMORY_MIB: u64 = 4096;
+const NEW_PASS_MANAGER: &str = "enable-new-pm";
 const ASSEMBLY_FILE: &str = "assembly.out";
 pub(super) const OPAQUE_POINTERS: &str = "-opaque-pointers";
 
@@ -24,7 +25,12 @@ pub(super) const OPAQUE_POINTERS: &str = "-opaque-pointers";
 #[derive(Clone, Copy)]
 pub enum Module<'a> {
     Text(&'a SourceFile),
-    Bitcode { name: &'a str, bytes: &'a [u8] },
+    Bitcode {
+        name: &'a str,
+        bytes: &'a [u8],
+    },
+    /// What a compiler made of a source file.
+    Compiled(&'a Compiled),
 }
 
 pub struct Job {
@@ -34,8 +40,10 @@ pub struct Job {
     /// The IR as text, unless it is bitcode that could not be disassembled.
     pub(super) ir: Option<SourceFile>,
     pub(super) bitcode: Option<Vec<u8>>,
-    /// The file as it is, if its `RUN:` line gives llc something else.
-    pub(super) test: Option<SourceFile>,
+    /// The file that the IR was made from, by its `RUN:` line or by a compiler.
+    pub(super) original: Option<SourceFile>,
+    /// The major version of that compiler's LLVM.
+    pub(super) made_by_llvm: Option<u32>,
     /// What the flags read, by its name in the scratch folder.
     pub(super) files: Vec<(String, Vec<u8>)>,
     pub(super) flags: Vec<String>,
@@ -55,12 +63,14 @@ impl Job {
         options: &LlcOptions,
         monitor: &Monitor,
     ) -> Result<Self, Error> {
+        monitor.depend_on(&llc.path, FileKind::Program);
         let mut job = Self {
             llc,
             name: String::new(),
             ir: None,
             bitcode: None,
-            test: None,
+            original: None,
+            made_by_llvm: None,
             files: Vec::new(),
             flags: Vec::new(),
             own_flags: options.flags.clone(),
@@ -71,6 +81,7 @@ impl Job {
         };
         match module {
             Module::Bitcode { name, bytes } => job.take_bitcode(name, bytes.to_vec(), monitor),
+            Module::Compiled(compiled) => job.take_compiled(compiled, monitor),
             Module::Text(file) => {
                 job.take_text(file.clone());
                 if let Some(run) = pick_run_line(file, options)? {
@@ -85,7 +96,30 @@ impl Job {
         {
             job.flags.push(OPAQUE_POINTERS.to_owned());
         }
+        if job.may_take_the_new_pass_manager(monitor) {
+            job.flags.push(format!("-{NEW_PASS_MANAGER}=0"));
+        }
         Ok(job)
+    }
+
+    /// After the branch of LLVM 23, targets began to default to it. The probe cannot follow it.
+    fn may_take_the_new_pass_manager(&self, monitor: &Monitor) -> bool {
+        let mut given = self.flags.iter().filter_map(|flag| flags::split(flag));
+        self.llc.version.major >= 23
+            && given.all(|(name, _)| name != NEW_PASS_MANAGER)
+            && flags::is_listed(&self.llc.path, NEW_PASS_MANAGER, monitor)
+    }
+
+    /// Sets a program of llc's LLVM up to run within the job's memory, and returns the limit that
+    /// is still to be put on it.
+    pub(super) fn confine(&self, command: &mut Command) -> Option<u64> {
+        // Symbolizing its own stack can take a debug build longer than the compile did.
+        command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        if self.llc.is_sanitized {
+            sanitizer::configure(command, self.memory_mib);
+            return Some(u64::MAX);
+        }
+        Some(self.memory_mib)
     }
 
     /// LLVM 14 reads the type `ptr` only with a switch.
@@ -141,7 +175,8 @@ impl Job {
             // Nothing reads an object, which may be far larger than its assembly.
             let output = if self.writes_assembly() { ASSEMBLY_FILE } else { "/dev/null" };
             self.add_arguments(command.args(tracing), self.flags.iter(), output);
-            let process = scratch.spawn(&mut command, Some(self.memory_mib))?;
+            let memory = self.confine(&mut command);
+            let process = scratch.spawn(&mut command, memory)?;
             Ok(Running { process, scratch })
         };
         start().map_err(|error| self.cannot_run(&error))
@@ -160,8 +195,6 @@ impl Job {
         let is_own = |flag: &String| self.own_flags.contains(flag);
         command.args(flags.map(|flag| if is_own(flag) { anchored(flag) } else { flag.clone() }));
         command.args([self.input_name(), "-o", output]);
-        // Symbolizing its own stack can take a debug build longer than the compile did.
-        command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
     }
 
     /// The assembly of a run that has ended. If that wrote an object or nothing, and succeeded,
@@ -179,7 +212,7 @@ impl Job {
             let is_kept = |flag: &&String| flags::split(flag).is_none_or(|it| it.0 != "filetype");
             let mut command = Command::new(&self.llc.path);
             self.add_arguments(&mut command, self.flags.iter().filter(is_kept), ASSEMBLY_FILE);
-            let memory = Some(self.memory_mib);
+            let memory = self.confine(&mut command);
             let output = running.scratch.output(&mut command, self.timeout, memory, monitor);
             output.ok().filter(|output| output.succeeded)?;
         }
@@ -201,7 +234,7 @@ impl Job {
             flags: self.flags.clone(),
             input: input.to_owned(),
         });
-        trace.files.extend(self.ir.iter().chain(&self.test).cloned());
+        trace.files.extend(self.ir.iter().chain(&self.original).cloned());
         trace.diagnostics.clone_from(&self.remarks);
         trace
     }

@@ -2,14 +2,17 @@
 
 mod cache;
 mod choice;
+mod compile_commands;
 mod doctor;
 mod find;
 mod flags;
 mod follow;
-mod headers;
+mod frontend;
 mod job;
 mod lit;
+mod llvm_source;
 mod log_run;
+mod make_rule;
 mod options;
 mod outcome;
 mod probe;
@@ -17,13 +20,17 @@ mod probe_run;
 mod process;
 mod record;
 mod reducer;
+mod sanitizer;
+mod tree;
 
 pub use choice::obstacle_to_default;
 pub use doctor::{Report, doctor};
 pub use find::{Llc, installed};
 pub use flags::{merge as merge_flags, value_of};
+pub use frontend::{Compiled, SourceKind, compile};
 pub use job::{Job, Module, anchored, module_triple, pick_run_line};
 pub use lit::{RunLine, run_lines};
+pub use llvm_source::LlvmSource;
 pub use log_run::LogRun;
 pub use options::LlcOptions;
 pub use probe::Probe;

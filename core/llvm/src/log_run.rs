@@ -46,7 +46,7 @@ impl<'a> LogRun<'a> {
     }
 
     /// Joins what was made of the log with what is known of the run.
-    pub fn finish(mut self, from_log: Result<Trace, Error>) -> Result<Trace, Error> {
+    pub fn finish(mut self, from_log: Option<Trace>) -> Result<Trace, Error> {
         let drained = io::copy(&mut self, &mut io::sink());
         drained.map_err(|error| self.job.cannot_run(&error))?;
         let end = self.end.unwrap_or(End::Stopped(StopReason::Cancelled));
@@ -54,7 +54,7 @@ impl<'a> LogRun<'a> {
         let mut trace = self.job.empty_trace();
         trace.source.title = format!("{}, through its debug log", self.job.llc).into();
         trace.source.target = self.job.triple().unwrap_or_default().into();
-        if let Ok(from_log) = from_log {
+        if let Some(from_log) = from_log {
             trace.source.facts = from_log.source.facts;
             trace.files.extend(from_log.files);
             trace.diagnostics.extend(from_log.diagnostics);

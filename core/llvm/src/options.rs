@@ -17,6 +17,11 @@ pub struct LlcOptions {
     pub run_line: Option<usize>,
     /// Compiles the file as it is, with `flags` alone.
     pub ignore_run_lines: bool,
+    /// How a C, C++ or Rust file is turned into IR: a command such as `clang -O2 --target=avr`, a
+    /// word each. A word that ends in `.json` names a `compile_commands.json` to take flags from.
+    pub compiler: Vec<String>,
+    /// LLVM's source, where the llc's build tree does not lead to it.
+    pub llvm_source: Option<PathBuf>,
     /// How long llc may run.
     pub timeout: Option<Duration>,
     /// How much memory llc may take, in MiB.

@@ -7,8 +7,8 @@ use dagscope_trace::{
     Diagnostic, Error, Failure, FailureKind, Location, Reason, Severity, SourceFile,
 };
 
-use super::Job;
 use super::process::fatal_signal;
+use super::{Job, sanitizer};
 
 const MAX_LINES: usize = 40;
 
@@ -77,7 +77,7 @@ impl End {
     pub fn ending(self, job: &Job, messages: &str) -> Option<Ending> {
         let mut ending = match self {
             Self::Exited(status) if status.success() => return None,
-            Self::Exited(_) if messages.lines().any(fatal::is_out_of_memory) => {
+            Self::Exited(_) if messages.lines().any(is_out_of_memory) => {
                 let message = format!("llc needed more than {} MiB", job.memory_mib);
                 Ending::at_once(Failure::new(FailureKind::Limit, message, None))
             }
@@ -112,7 +112,9 @@ impl End {
             let words = lines.take(MAX_LINES).collect::<Vec<_>>().join("\n");
             Diagnostic::error(format!("{} cannot compile {}: {words}", job.llc, job.name))
         });
-        if error.location.is_some() {
+        if let Some(help) = job.help_on_newer_ir() {
+            error.help = Some(help);
+        } else if error.location.is_some() {
             error.help = Some(format!("this is what {} ({}) says", job.llc.name, job.llc));
         }
         Some(Error::from_diagnostics(job.remarks.iter().cloned().chain([error]).collect()))
@@ -202,6 +204,10 @@ fn line_of_inline_asm(message: &str, ir: &str) -> Option<u32> {
     };
     let mut candidates = (1..).zip(ir.lines()).filter(has_it);
     candidates.next().filter(|_| candidates.next().is_none()).map(|(number, _)| number)
+}
+
+fn is_out_of_memory(line: &str) -> bool {
+    fatal::is_out_of_memory(line) || sanitizer::is_out_of_memory(line)
 }
 
 /// Whether this begins the report that LLVM prints for any crash.

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use dagscope_trace::{Diagnostic, Error, Monitor, Output, OutputKind, Severity, Trace};
+use dagscope_trace::{Diagnostic, Error, FileKind, Monitor, Output, OutputKind, Severity, Trace};
 
 use super::job::Running;
 use super::outcome::{self, End, StopReason};
@@ -22,9 +22,11 @@ pub fn run(
     monitor.report(format!("Running {}", job.llc), None);
     let mut running = job.start(&["-load".as_ref(), probe.library.as_os_str()])?;
     let mut session = Session::new(job.empty_trace(), &probe.library);
+    session.evidence = probe.evidence();
     let mut messages = BoundedOutput::default();
     let end = follow(job, &mut running, &mut session, &mut messages, monitor)?;
     let messages = messages.text();
+    session.objects().for_each(|file| monitor.depend_on(file, FileKind::Program));
 
     let mut ending = end.ending(job, &messages);
     if !session.has_reached_passes() {
@@ -35,10 +37,10 @@ pub fn run(
         }
     }
     if session.defines_no_function() && ending.is_none() && job.run_line.is_none() {
-        return Err(Error::no_function(&job.name));
+        return Err(Error::no_function(job.original.as_ref().map_or(&job.name, |it| &it.name)));
     }
     let mut trace = session.finish(ending);
-    trace.diagnostics.extend(outcome::remarks(&messages));
+    trace.diagnostics.extend(probe.losses().chain(outcome::remarks(&messages)));
     if end.is_success() && job.run_line.as_ref().is_some_and(|run| run.is_negated) {
         let message = "llc succeeds, though the RUN line expects it to fail";
         trace.diagnostics.push(Diagnostic::new(Severity::Warning, message));

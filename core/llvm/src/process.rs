@@ -51,10 +51,13 @@ impl Scratch {
         self.folder.path()
     }
 
-    /// Starts a program here, with no input and at most `memory_mib` of memory.
+    /// Starts a program with no input and at most `memory_mib` of memory: here, unless the command
+    /// has a folder of its own.
     pub fn spawn(&self, command: &mut Command, memory_mib: Option<u64>) -> io::Result<Process> {
+        if command.get_current_dir().is_none() {
+            command.current_dir(self.path());
+        }
         command
-            .current_dir(self.path())
             .env("TMPDIR", self.path())
             .stdin(Stdio::null())
             .stdout(Stdio::piped())

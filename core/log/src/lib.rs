@@ -35,9 +35,25 @@ const HOW_TO_GET_A_LOG: &str = "run an llc built with assertions with -debug-onl
     dagcombine,legalize-types,legalizevectorops,legalizedag,selectiondag,pre-RA-sched and open what \
     it prints on standard error, or open the IR itself";
 
+/// What a text holds.
+pub enum Found {
+    Trace(Box<Trace>),
+    /// No DAG, but IR, as an issue has between its fences.
+    OnlyIr(String),
+}
+
+impl Found {
+    pub fn trace(self) -> Option<Trace> {
+        match self {
+            Self::Trace(trace) => Some(*trace),
+            Self::OnlyIr(_) => None,
+        }
+    }
+}
+
 /// `text` is as [`files::decoded`] gives it, so it may still hold invalid UTF-8.
 /// Reading stops once a DAG is certainly in a loop.
-pub fn read(text: &mut dyn BufRead, name: &str, monitor: &Monitor) -> Result<Trace, Error> {
+pub fn read(text: &mut dyn BufRead, name: &str, monitor: &Monitor) -> Result<Found, Error> {
     let mut chunks = Chunks::new(text);
     let mut repairer = Repairer::default();
     let mut reader = Reader::default();
@@ -62,7 +78,10 @@ pub fn read(text: &mut dyn BufRead, name: &str, monitor: &Monitor) -> Result<Tra
         match &chunks.error {
             Some(error) => return Err(files::cannot_read(name, error)),
             None if kept.is_empty() => return Err(empty_log(name)),
-            None => return Err(no_dag(name, &kept, &trace)),
+            None => {
+                let ir = paste::embedded_ir(&kept[..kept.floor_char_boundary(MAX_SEARCHED_BYTES)]);
+                return ir.map(Found::OnlyIr).ok_or_else(|| no_dag(name, &trace));
+            }
         }
     }
 
@@ -92,7 +111,7 @@ pub fn read(text: &mut dyn BufRead, name: &str, monitor: &Monitor) -> Result<Tra
     let partial = trace.recordings.iter().filter(|recording| recording.partial);
     trace.diagnostics.extend(partial.take(MAX_PARTIAL_NOTES).map(|it| note(what_is_missing(it))));
     trace.files.push(SourceFile::new(name, FileRole::Log, kept));
-    Ok(trace)
+    Ok(Found::Trace(Box::new(trace)))
 }
 
 /// Reads a chunk that follows line `last`, and returns the number of its own last line.
@@ -144,24 +163,16 @@ fn empty_log(name: &str) -> Error {
     Diagnostic::error(message).with_help(HOW_TO_GET_A_LOG).into()
 }
 
-fn no_dag(name: &str, text: &str, trace: &Trace) -> Error {
-    let ir = paste::embedded_ir(&text[..text.floor_char_boundary(MAX_SEARCHED_BYTES)]);
+fn no_dag(name: &str, trace: &Trace) -> Error {
     let mut message = format!(
         "{name} holds no DAG: looked for a dump (`SelectionDAG has N nodes:`), node lines \
-         (`t5: i32 = add t2, t4`), a \"Cannot select\" tree, combiner or legalizer lines, and \
-         machine IR"
+         (`t5: i32 = add t2, t4`), a \"Cannot select\" tree, combiner or legalizer lines, \
+         machine IR and IR"
     );
     if let Some(words) = trace.failure.as_ref().and_then(|failure| failure.message.lines().next()) {
         message += &format!("; it only says how the compiler stopped: {words}");
     }
-    if ir.is_some() {
-        message += "; it does hold LLVM IR, which can be opened instead";
-    }
-    let error = Error::from(Diagnostic::error(message).with_help(HOW_TO_GET_A_LOG));
-    match ir {
-        Some(ir) => error.with_embedded_ir(ir),
-        None => error,
-    }
+    Diagnostic::error(message).with_help(HOW_TO_GET_A_LOG).into()
 }
 
 #[cfg(test)]
@@ -180,7 +191,11 @@ mod tests {
                 "Initial selection DAG: BB#0 'f:'\n{nodes}Combining: t1: i32 = Register {register}\n\
                  Optimized lowered selection DAG: BB#0 'f:'\n{nodes}"
             );
-            read(&mut text.as_bytes(), "log", &Monitor::default()).unwrap().recordings
+            read(&mut text.as_bytes(), "log", &Monitor::default())
+                .unwrap()
+                .trace()
+                .unwrap()
+                .recordings
         };
         let old = log("%vreg0", "flag");
         assert!(old[0].stages()[1].steps.is_empty(), "the second dump changes nothing");

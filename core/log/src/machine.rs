@@ -39,6 +39,7 @@ impl MachineCode {
     /// A recording with no nodes, and one step that emits the instructions.
     pub fn into_recording(self) -> Recording {
         let instructions: Vec<Instruction> = (self.text.lines().filter_map(instruction))
+            .filter(|text| !text.starts_with("DBG_"))
             .map(|text| Instruction { text: text.into(), ..Instruction::default() })
             .collect();
         let mut recorder = Recorder::new(self.function, "");

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use dagscope_trace::{Evidence, Finding, Recording, Trace, demangled};
+use dagscope_trace::{Evidence, Finding, Recording, Trace};
 
 use super::wording::{code_spans, elide};
 
@@ -34,10 +34,9 @@ impl Caption {
         omissions: &[String],
     ) -> Self {
         let only_step = recording.step(steps.start).filter(|_| steps.len() == 1);
-        let function = &*recording.function;
         let drawn_by = concat!("dagscope ", env!("CARGO_PKG_VERSION"));
         let source = elide(&trace.source.to_string(), MAX_LINE_CHARS);
-        let title = recording.title().replacen(function, &demangled(function), 1);
+        let title = recording.readable_title();
         Self {
             title: elide(&title, MAX_LINE_CHARS),
             moment: elide(&moment(recording, steps), MAX_LINE_CHARS),

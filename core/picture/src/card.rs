@@ -233,7 +233,7 @@ impl Card {
         let opcode = (role, wording::elide(node.opcode(), MAX_OPCODE_CHARS));
         let flags = (Role::Flags, wording::elide(node.flag_list(), MAX_TEXT_CHARS));
         self.add_line(member.id, [label, opcode, flags], TITLE_HEIGHT);
-        for line in wording::details(node) {
+        for line in wording::details(node).into_iter().chain(wording::location(node)) {
             self.add_line(member.id, [(Role::Detail, line)], DETAIL_HEIGHT);
         }
     }

@@ -1,7 +1,7 @@
 //! LLVM's text, made short and safe enough for a box.
 
 use dagscope_trace::isd::{Op, Vt};
-use dagscope_trace::{BlockId, MemoryOperand, Node, Payload};
+use dagscope_trace::{BlockId, MemoryOperand, Node, Payload, demangled_label};
 
 const MAX_LEAF_CHARS: usize = 20;
 const MAX_DETAIL_CHARS: usize = 32;
@@ -65,7 +65,7 @@ pub(super) fn leaf(node: &Node) -> String {
         Payload::Block { name, id } => match (&**name, id) {
             ("", BlockId::Number(number)) => format!("bb %bb.{number}"),
             ("", _) => "bb".to_owned(),
-            (name, _) => format!("bb {name}"),
+            (name, _) => format!("bb {}", demangled_label(name)),
         },
         Payload::Global { name, offset, target_flags } => {
             let offset = match offset {
@@ -98,6 +98,15 @@ pub(super) fn details(node: &Node) -> Vec<String> {
     lines.iter().filter(|line| !line.is_empty()).map(|line| elide(line, MAX_DETAIL_CHARS)).collect()
 }
 
+/// The file and the line that a node comes from. A long name loses its beginning.
+pub(super) fn location(node: &Node) -> Option<String> {
+    let place = node.location()?.short()?;
+    let excess = place.file.chars().count().saturating_sub(MAX_LEAF_CHARS);
+    let name: String = place.file.chars().skip(excess).collect();
+    let dots = if excess > 0 { "…" } else { "" };
+    Some(elide(&format!("{dots}{name}:{}", place.line), MAX_DETAIL_CHARS))
+}
+
 #[cfg(test)]
 mod tests {
     use dagscope_trace::{Interner, Label, NodeText};
@@ -106,7 +115,7 @@ mod tests {
 
     fn node(opcode: &str, details: &str) -> Node {
         let shape = Interner::default().shape(NodeText { opcode, details, ..NodeText::default() });
-        Node::new(Label::Unknown, shape, &[], None)
+        Node::new(Label::Unknown, shape, &[], Default::default())
     }
 
     #[test]

@@ -2,8 +2,10 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, Cursor, Read};
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
+use dagscope_llvm::SourceKind;
 use dagscope_trace::scan::pattern;
 use dagscope_trace::{Diagnostic, Error, Monitor, files, is_trace_file};
 use flate2::read::MultiGzDecoder;
@@ -33,6 +35,8 @@ static STARTS_MIR: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
 pub(super) enum Content {
     Ir(String),
     Bitcode(Vec<u8>),
+    /// What a compiler must turn into IR.
+    Source(PathBuf, SourceKind),
     Trace(Box<dyn BufRead>),
     /// A log, pasted text, or nothing of use.
     Other(Box<dyn BufRead>),
@@ -54,7 +58,7 @@ pub(super) fn identify(input: &Input, monitor: &Monitor) -> Result<Content, Erro
     let mut head = Vec::new();
     let first_line = first_line(&mut text, &mut head).map_err(failed)?;
     if head.contains(&0) {
-        let help = "dagscope reads IR, bitcode, logs and traces; text must be UTF-8, or UTF-16 \
+        let help = "dagscope reads source, IR, bitcode, logs and traces; text must be UTF-8, or UTF-16 \
                     with a byte order mark";
         return Err(Diagnostic::error(format!("{name} is not text")).with_help(help).into());
     }
@@ -72,6 +76,11 @@ pub(super) fn identify(input: &Input, monitor: &Monitor) -> Result<Content, Erro
         return Err(Diagnostic::error(message).with_help(help).into());
     }
     let is_trace = is_trace_file(&head);
+    if let Input::File(path) = input
+        && let Some(kind) = SourceKind::of(path).filter(|_| !is_trace && !is_gzip)
+    {
+        return Ok(Content::Source(path.clone(), kind));
+    }
     let whole = Cursor::new(head).chain(text);
     if is_trace {
         Ok(Content::Trace(Box::new(whole)))

@@ -1,5 +1,6 @@
 //! Which engine is asked for, and which one ran.
 
+use dagscope_llvm::SourceKind;
 use dagscope_trace::{Diagnostic, Engine, Error, Settings, Trace};
 
 use super::Input;
@@ -33,5 +34,8 @@ pub fn engine_that_ran(input: &Input, trace: &Trace) -> Option<Engine> {
     let (Settings::Builtin { input: compiled, .. } | Settings::Llc { input: compiled, .. }) =
         trace.source.settings.as_ref()?;
     let name = input.name();
-    (*compiled == name || trace.file(&name).is_some()).then_some(trace.source.engine)
+    // A crash reproducer's script leads to the source beside it.
+    let is_source = matches!(input, Input::File(path) if SourceKind::of(path).is_some());
+    let is_its_ir = *compiled == name || *compiled == format!("{name}.ll");
+    (is_its_ir || is_source || trace.file(&name).is_some()).then_some(trace.source.engine)
 }

@@ -1,7 +1,7 @@
 //! IR text: which engine lowers it, and with which settings.
 
 use dagscope_builtin::{BuiltinOptions, BuiltinTarget, Executable};
-use dagscope_llvm::{Module, RunLine};
+use dagscope_llvm::{Compiled, Module, RunLine};
 use dagscope_trace::{
     Diagnostic, Error, FileRole, Gap, Location, Monitor, Severity, SourceFile, Trace,
 };
@@ -46,6 +46,22 @@ impl IrInput {
             },
         };
         Ok(Self { file, carried: carried.builtin, remarks, engine })
+    }
+
+    /// The built-in pipeline gets a compiler's IR only when it is asked for.
+    pub fn trace_compiled(
+        compiled: &Compiled,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<Trace, Error> {
+        if asked_engine(options)? != EngineChoice::Builtin {
+            return with_llc::trace(Module::Compiled(compiled), &options.llc, monitor);
+        }
+        let (file, carried) = (compiled.ir.clone(), BuiltinOptions::default());
+        let ir = Self { file, carried, remarks: compiled.remarks.clone(), engine: Engine::Builtin };
+        let mut trace = ir.trace(options, monitor)?;
+        trace.files.push(compiled.source.clone());
+        Ok(trace)
     }
 
     /// The `RUN:` lines that its engine follows.

@@ -13,7 +13,8 @@ use std::sync::Arc;
 use dagscope_analysis::findings;
 use dagscope_builtin::Executable;
 use dagscope_llvm::Module;
-use dagscope_trace::{Diagnostic, Error, FileRole, Gap, Monitor, Trace, read_trace_file};
+use dagscope_log::Found;
+use dagscope_trace::{Diagnostic, Error, FileRole, Gap, Monitor, Severity, Trace, read_trace_file};
 use same_file::{Handle, is_same_file};
 
 pub use self::check::{Checked, LineOutcome, check, tests_another_tool};
@@ -22,7 +23,7 @@ pub use self::engine::{asked_engine, engine_that_ran};
 use self::ir::IrInput;
 use crate::{EngineChoice, Options};
 
-/// Something to open. What it holds is told by its content.
+/// Something to open. What it holds is told by its content; C, C++ and Rust by a file's extension.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Input {
@@ -73,7 +74,8 @@ impl Input {
                 .is_ok_and(|stdin| Handle::from_path(output).is_ok_and(|output| output == stdin)),
             Self::Memory { .. } => false,
         };
-        let is_data = |role: FileRole| matches!(role, FileRole::Target | FileRole::Rules);
+        let is_data =
+            |role: FileRole| matches!(role, FileRole::Target | FileRole::Rules | FileRole::Source);
         let stored = trace.iter().flat_map(|trace| &trace.files).filter(|file| is_data(file.role));
         let mut others = (stored.map(|file| Path::new(&*file.name)))
             .chain(options.builtin.target.iter().map(Path::new))
@@ -94,7 +96,7 @@ impl Input {
     }
 }
 
-/// Lowers IR, or reads a log, pasted text or a `.dagtrace`, and analyses the result.
+/// Lowers IR or source, or reads a log, pasted text or a `.dagtrace`, and analyses the result.
 ///
 /// A run that fails or is cancelled still gives a trace, with every step so far.
 pub fn open(input: &Input, options: &Options, monitor: &Monitor) -> Result<Trace, Error> {
@@ -111,7 +113,14 @@ fn open_content(
     let name = input.name();
     let trace = match content {
         Content::Trace(mut text) => read_trace_file(&mut text, &name, monitor)?,
-        Content::Other(mut text) => dagscope_log::read(&mut text, &name, monitor)?,
+        Content::Other(mut text) => match dagscope_log::read(&mut text, &name, monitor)? {
+            Found::Trace(trace) => *trace,
+            Found::OnlyIr(ir) => embedded(&name, ir, options, monitor)?,
+        },
+        Content::Source(path, kind) => {
+            let compiled = dagscope_llvm::compile(&path, kind, &options.llc, monitor)?;
+            IrInput::trace_compiled(&compiled, options, monitor)?
+        }
         Content::Bitcode(_) if asked_engine(options)? == EngineChoice::Builtin => {
             let message =
                 format!("{name} is bitcode, and the built-in pipeline reads only IR text");
@@ -126,6 +135,15 @@ fn open_content(
         }
     };
     Ok(analysed(trace, options, monitor))
+}
+
+/// The IR in an issue or a mail that holds no DAG.
+fn embedded(name: &str, ir: String, options: &Options, monitor: &Monitor) -> Result<Trace, Error> {
+    let ir = IrInput::new(&Input::text(format!("{name}.ll"), ""), ir, options, monitor)?;
+    let mut trace = ir.trace(options, monitor)?;
+    let message = format!("{name} holds no DAG, so the IR in it is compiled");
+    trace.diagnostics.insert(0, Diagnostic::new(Severity::Note, message));
+    Ok(trace)
 }
 
 fn analysed(mut trace: Trace, options: &Options, monitor: &Monitor) -> Trace {

@@ -1,6 +1,7 @@
 //! Tracing an llc, by its probe or else by its log.
 
 use dagscope_llvm::{Job, Llc, LlcOptions, LogRun, Module, Probe};
+use dagscope_log::Found;
 use dagscope_trace::{Diagnostic, Error, Failure, FailureKind, Monitor, Severity, Trace, files};
 
 pub(super) fn trace(
@@ -8,7 +9,10 @@ pub(super) fn trace(
     options: &LlcOptions,
     monitor: &Monitor,
 ) -> Result<Trace, Error> {
-    let llc = Llc::find(options, monitor)?;
+    let llc = match module {
+        Module::Compiled(compiled) => Llc::find_for(compiled.llvm, options, monitor)?,
+        _ => Llc::find(options, monitor)?,
+    };
     let job = Job::new(llc.clone(), module, options, monitor)?;
     if !job.has_input() {
         return Ok(job.empty_trace());
@@ -32,7 +36,7 @@ pub(super) fn trace(
 fn trace_by_log(job: &Job, obstacle: Diagnostic, monitor: &Monitor) -> Result<Trace, Error> {
     let mut run = LogRun::start(job, monitor)?;
     let from_log = dagscope_log::read(&mut files::decoded(&mut run), "llc's debug log", monitor);
-    let mut trace = run.finish(from_log)?;
+    let mut trace = run.finish(from_log.ok().and_then(Found::trace))?;
     let message = format!("the steps come from llc's debug log, since {}", obstacle.message);
     trace.diagnostics.push(Diagnostic { severity: Severity::Note, message, ..obstacle });
     Ok(trace)

@@ -160,7 +160,7 @@ fn guilty_step(document: &mut Document, recording: &Recording, index: usize, ste
     document.paragraph(&format!(
         "In stage {} of `{}`. {}{evidence}",
         recording.stage_of(index),
-        recording.title(),
+        recording.readable_title(),
         step.cause.reason
     ));
     let frames = step.cause.stack.iter().take(STACK_FRAMES).map(|frame| match &frame.location {

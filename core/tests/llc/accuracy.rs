@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
-use dagscope_core::Options;
+use dagscope_core::{Input, Monitor, Options, open};
 use dagscope_corpus::{corpus, modules};
 use dagscope_trace::{Dag, DagStage, NodeClass, OutputKind, Recording, Trace};
 use regex::{Captures, Regex};
@@ -36,6 +36,20 @@ fn the_assembly_is_unchanged_and_nothing_is_found() {
     assert!(modules.len() >= 40);
     let alarms = modules.iter().filter_map(|(path, flags)| false_alarm("llc-22", path, flags));
     assert_eq!(alarms.collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs llc 23"]
+fn so_it_is_on_llvm_23() {
+    let (llc, mut runs) = (crate::llc(23).display().to_string(), Vec::new());
+    for (path, flags) in modules().iter().filter(|(path, _)| path.to_string_lossy().contains("x86"))
+    {
+        for flag in ["-O0", "-O2", "-pre-RA-sched=list-ilp"] {
+            runs.push(false_alarm(&llc, path, &[flags, &[flag][..]].concat()));
+        }
+    }
+    assert!(runs.len() >= 12);
+    assert_eq!(runs.into_iter().flatten().collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]
@@ -170,4 +184,45 @@ fn stage_ends_equal_the_dumps_of_an_assertions_build() {
     assert!(tally.share("stage ends, labels too") >= 0.85);
     assert!(tally.share("subjects in legalize-types") >= 0.98);
     assert!(tally.share("instructions with a node") >= 0.95);
+}
+
+/// `DAGSCOPE_OWN_TESTS` is a list of folders of lit tests, for that llc's targets.
+#[test]
+#[ignore = "needs DAGSCOPE_OWN_LLC, a build with assertions and headers"]
+fn own_build_stage_ends_equal_its_dumps() {
+    let llc = std::env::var_os("DAGSCOPE_OWN_LLC").expect("DAGSCOPE_OWN_LLC");
+    let folders = std::env::var_os("DAGSCOPE_OWN_TESTS").expect("DAGSCOPE_OWN_TESTS");
+    let files = std::env::split_paths(&folders).flat_map(|folder| folder.read_dir().unwrap());
+    let files = files.map(|entry| entry.unwrap().path());
+    let is_wanted =
+        |name: &str| name.ends_with(".ll") && !name.contains("crash") && !name.contains("fuzz");
+    let (scratch, mut tally) = (tempfile::tempdir().unwrap(), Tally::default());
+    for path in files.filter(|path| is_wanted(&path.file_name().unwrap().to_string_lossy())) {
+        let lines = dagscope_llvm::run_lines(&dagscope_trace::files::read_text(&path).unwrap());
+        for (index, line) in lines.iter().enumerate() {
+            let mut options = options(&llc, &[]);
+            (options.llc.run_line, options.skip_miscompile_check) = (Some(index), true);
+            let opened = open(&Input::File(path.clone()), &options, &Monitor::default());
+            let is_repeated = lines[..index].iter().any(|earlier| earlier.is_same_compile(line));
+            let Some(probed) = opened.ok().filter(|it| !it.recordings.is_empty()) else { continue };
+            if line.expects_failure || is_repeated {
+                continue;
+            }
+            let name = format!("{}:{index}", path.display());
+            assert_eq!(crate::finding_kinds(&probed), [""; 0], "{name}");
+            let (input, command) = (scratch.path().join("input.ll"), probed.source.command());
+            std::fs::write(&input, &*probed.files[0].text).unwrap();
+            let mut plain = Command::new(&llc);
+            plain.args(&command[1..command.len() - 1]).arg(&input).current_dir(&scratch);
+            let log =
+                plain.args(["-o", "/dev/null", "-debug-only=isel-dump"]).output().unwrap().stderr;
+            let log = Input::Memory { name: "dumps.log".to_owned(), bytes: log.into() };
+            tally.compare(&name, &probed, &open(&log, &options, &Monitor::default()).unwrap());
+            tally.add("RUN lines", true);
+        }
+    }
+    for what in ["RUN lines", "stage ends", "stage ends, labels too"] {
+        println!("{what}: {:?}", tally.counts[what]);
+    }
+    assert!(tally.share("stage ends") >= 0.99);
 }

@@ -14,6 +14,7 @@ use crate::{SLOW, finding_kinds, options, script};
 /// where it is, and waits.
 const STALLS: &str = r#"
 [ "$1" = --version ] && { echo "LLVM version 99.0.0 with assertions"; exit; }
+[ "$1" = --help-hidden ] && exit
 printf "Initial selection DAG: %%bb.0 'f:'\nSelectionDAG has 2 nodes:\n" >&2
 printf "  t0: ch = EntryToken\n  t1: ch = RET t0\n\n\nCombining: t1: ch = RET t0\n" >&2
 sleep 100 > /dev/null 2>&1 &

@@ -4,10 +4,10 @@ use dagscope_trace::{BooleanContent, Payload, TargetFacts, Trace};
 
 use crate::{options, trace_text};
 
-const VERSIONS: [&str; 3] = ["llc-14", "llc-19", "llc-22"];
+const VERSIONS: [u32; 5] = [14, 19, 21, 22, 23];
 
-fn traced(llc: &str, triple: &str, ir: &str) -> Trace {
-    trace_text(ir, &options(llc, &[&format!("-mtriple={triple}")])).unwrap()
+fn traced(version: u32, triple: &str, ir: &str) -> Trace {
+    trace_text(ir, &options(crate::llc(version), &[&format!("-mtriple={triple}")])).unwrap()
 }
 
 fn class<'a>(facts: &'a TargetFacts, name: &str) -> (u32, &'a str) {
@@ -16,22 +16,25 @@ fn class<'a>(facts: &'a TargetFacts, name: &str) -> (u32, &'a str) {
 }
 
 #[test]
-#[ignore = "needs llc-14, llc-19 and llc-22"]
+#[ignore = "needs llc 14, 19, 21, 22 and 23"]
 fn byte_order_pointers_and_booleans_are_the_targets() {
     let ir = "define i32 @f(ptr addrspace(3) %p) {\n  %v = load i32, ptr addrspace(3) %p\n  \
               ret i32 %v\n}\n";
     for llc in VERSIONS {
         let facts = |triple: &str| traced(llc, triple, ir).source.facts;
-        let (x86, powerpc, amdgpu) = (facts("x86_64"), facts("powerpc"), facts("amdgcn"));
-        assert_eq!((x86.big_endian, powerpc.big_endian), (Some(false), Some(true)), "{llc}");
-        assert_eq!(amdgpu.pointer_bits, [(0, 64), (3, 32)], "{llc}");
+        let x86 = facts("x86_64");
+        assert_eq!(x86.big_endian, Some(false), "{llc}");
         assert_eq!(x86.booleans.integer, BooleanContent::ZeroOrOne, "{llc}");
         assert_eq!(x86.booleans.vector, BooleanContent::ZeroOrNegativeOne, "{llc}");
+        if llc != 23 {
+            assert_eq!(facts("powerpc").big_endian, Some(true), "{llc}");
+            assert_eq!(facts("amdgcn").pointer_bits, [(0, 64), (3, 32)], "{llc}");
+        }
     }
 }
 
 #[test]
-#[ignore = "needs llc-14, llc-19 and llc-22"]
+#[ignore = "needs llc 14, 19, 21, 22 and 23"]
 fn only_classes_that_are_parts_of_one_another_share_a_bank() {
     let ir = "define x86_fp80 @f(i32 %a, i64 %b, double %c, ptr %p) {\n  \
               store volatile i32 %a, ptr %p\n  store volatile i64 %b, ptr %p\n  \
@@ -45,7 +48,7 @@ fn only_classes_that_are_parts_of_one_another_share_a_bank() {
 }
 
 #[test]
-#[ignore = "needs llc-14, llc-19 and llc-22"]
+#[ignore = "needs llc 14, 19, 21, 22 and 23"]
 fn a_float_constant_is_exact_and_so_its_store_is_checked() {
     let ir = "define void @f(ptr %p) {\n  store double 0x3FD5555555555555, ptr %p\n  ret void\n}\n";
     for llc in VERSIONS {

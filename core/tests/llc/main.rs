@@ -1,6 +1,7 @@
-//! The llc engine against Debian's llc-14, llc-19 and llc-22, with their headers.
+//! The llc engine against real builds of llc, with their headers, and against real compilers.
 
 mod accuracy;
+mod builds;
 mod c_source;
 mod endings;
 mod facts;
@@ -10,6 +11,7 @@ mod reduce;
 mod reports;
 mod running;
 mod rust;
+mod sources;
 mod symbols;
 
 use std::path::{Path, PathBuf};
@@ -22,6 +24,15 @@ use dagscope_trace::{OutputKind, Trace};
 const SLOW: &str = "target triple = \"x86_64\"\ndefine i64 @f(i64 %x) {\n  \
     %a = zext i64 %x to i8388607\n  %b = mul i8388607 %a, -3\n  %c = mul i8388607 %b, -5\n  \
     %t = trunc i8388607 %c to i64\n  ret i64 %t\n}\n";
+
+/// The llc of a major version. That of 23 has only X86.
+fn llc(version: u32) -> PathBuf {
+    let variable = format!("DAGSCOPE_LLC_{version}");
+    match version {
+        21 | 23 => std::env::var_os(&variable).expect(&variable).into(),
+        _ => format!("llc-{version}").into(),
+    }
+}
 
 fn options(llc: impl Into<PathBuf>, flags: &[&str]) -> Options {
     let mut options = Options::default();

@@ -22,7 +22,7 @@ const CASES: &[Case] = &[
     ("founding/xcore-fcmp-uno-libcall", "", "", &[], ALL),
     ("founding/aarch64-fneg-shared-product", "", "", &[], ALL),
     ("ir/loop-riscv-setcc-sext-inreg", "combiner-loop", "and", &[22], &[14, 19]),
-    ("ir/loop-x86-mask-or-bitcast", "combiner-loop", "or", &[19], &[22]),
+    ("ir/loop-x86-mask-or-bitcast", "combiner-loop", "or", &[19], &[22, 23]),
     ("ir/loop-thumb1-carry-select", "", "", &[], ALL),
     ("ir/loop-wasm-half-compare-legalizer", "legalizer-loop", "any_extend", &[22], &[14, 19]),
     ("ir/select-aarch64-udot-no-feature", "cannot-select", "AArch64ISD::UDOT", ALL, &[]),
@@ -35,20 +35,20 @@ const CASES: &[Case] = &[
         "ir/legalize-x86-mask-intrinsic-no-feature",
         "legalizer-abort",
         "llvm.x86.avx512.fpclass.ps.512",
-        &[19, 22],
+        &[19, 22, 23],
         &[],
     ),
     ("ir/legalize-aarch64-v1f16-setcc", "legalizer-abort", "insert_subvector", &[14, 19], &[22]),
     ("ir/legalize-riscv-soften-fminimum", "legalizer-abort", "fminimum", &[19], &[22]),
     ("ir/copy-amdgpu-vgpr-to-sgpr", "cross-class-copy", "", ALL, &[]),
-    ("ir/glue-x86-load-folded-into-call", "glue-cycle", "TokenFactor", &[14, 19], &[22]),
+    ("ir/glue-x86-load-folded-into-call", "glue-cycle", "TokenFactor", &[14, 19], &[22, 23]),
     ("ir/miscompile-avr-postinc-wrong-base", "miscompile", "store", &[14, 19], &[22]),
     ("ir/crash-hexagon-v4i1-phi", "crash", "", ALL, &[]),
 ];
 
 /// A run that needed longer than the 10 s would be a `limit`.
 fn run(file: &str, version: u32) -> Trace {
-    let mut options = options(format!("llc-{version}"), &[]);
+    let mut options = options(crate::llc(version), &[]);
     options.llc.timeout = Some(Duration::from_secs(10));
     trace_file(&corpus(&format!("reports/{file}.ll")), &options)
 }
@@ -95,6 +95,12 @@ fn llvm_19() {
 #[ignore = "needs llc-22"]
 fn llvm_22() {
     check_version(22);
+}
+
+#[test]
+#[ignore = "needs llc 23"]
+fn llvm_23() {
+    check_version(23);
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn probe_date(driver: &Path) -> SystemTime {
 
 #[test]
 #[ignore = "needs llvm-22-dev and libzstd-dev"]
-fn a_developers_build_names_the_folds_and_gets_a_new_probe_when_rebuilt() {
+fn a_developers_build_names_the_folds_and_keeps_its_probe_until_it_is_reconfigured() {
     let driver = build_driver();
     let input = corpus("reports/founding/avr-glue-cycle-postinc-store.ll");
     // Two runs start at once, with no probe yet for the new llc.
@@ -64,8 +64,36 @@ fn a_developers_build_names_the_folds_and_gets_a_new_probe_when_rebuilt() {
     assert!(fold.cause.stack.iter().any(|frame| &*frame.function == "DAGCombiner::visitSTORE"));
 
     let built_at = probe_date(&driver);
-    assert!(built_at >= driver.metadata().unwrap().modified().unwrap());
+    let touch = |file: &Path| std::fs::File::open(file).unwrap().set_modified(SystemTime::now());
+    touch(&driver).unwrap();
     assert_eq!(probe_date(&driver), built_at);
-    std::fs::File::open(&driver).unwrap().set_modified(SystemTime::now()).unwrap();
+    touch(&driver.parent().unwrap().with_file_name("CMakeCache.txt")).unwrap();
     assert!(probe_date(&driver) > built_at);
+}
+
+#[test]
+#[ignore = "needs llc 21"]
+fn a_fold_that_returns_a_node_that_exists_is_named_and_a_sentence_has_the_point() {
+    let ir = "declare <16 x i8> @llvm.x86.ssse3.pshuf.b.128(<16 x i8>, <16 x i8>)
+define <4 x i32> @same(<4 x i32> %v) {
+  %a = call <4 x i32> @llvm.x86.sse2.psrai.d(<4 x i32> %v, i32 31)
+  %b = call <4 x i32> @llvm.x86.sse2.psrai.d(<4 x i32> %a, i32 31)
+  ret <4 x i32> %b
+}
+define <16 x i8> @shuffles(<16 x i8> %v) {
+  %a = call <16 x i8> @llvm.x86.ssse3.pshuf.b.128(<16 x i8> %v, <16 x i8> <i8 3, i8 0, i8 7, i8 9, i8 1, i8 2, i8 15, i8 4, i8 5, i8 6, i8 8, i8 10, i8 11, i8 12, i8 13, i8 14>)
+  %w = bitcast <16 x i8> %a to <4 x i32>
+  %b = shufflevector <4 x i32> %w, <4 x i32> poison, <4 x i32> <i32 1, i32 0, i32 3, i32 2>
+  %r = bitcast <4 x i32> %b to <16 x i8>
+  ret <16 x i8> %r
+}
+";
+    let flags = ["-mtriple=x86_64", "-mattr=+ssse3"];
+    let trace = crate::trace_text(ir, &options(crate::llc(21), &flags)).unwrap();
+    let causes = || trace.recordings.iter().flat_map(|dag| dag.steps()).map(|step| &step.cause);
+    let told: Vec<String> = causes().map(|it| format!("{}: {}", it.name, it.reason)).collect();
+    let has = |words: &[&str]| told.iter().any(|line| words.iter().all(|word| line.contains(word)));
+    assert!(has(&["PerformDAGCombine: The X86ISD::VSRAI is replaced by its operand"]), "{told:#?}");
+    assert!(has(&["X86ISD::PSHUFD", "become X86ISD::PSHUFB."]), "{told:#?}");
+    assert!(!has(&["operator"]), "{told:#?}");
 }

@@ -92,16 +92,13 @@ fn threads_with_dumps_show_their_faults() {
 
 #[test]
 #[ignore = "needs DAGSCOPE_THREADS"]
-fn threads_without_dumps_say_so() {
-    let (avr, fneg) =
-        (thread("avr-glue-cycle").unwrap_err(), thread("fneg-combiner-loop").unwrap_err());
-    assert!(avr.to_string().contains("holds no DAG") && fneg.to_string().contains("holds no DAG"));
-    assert_eq!(avr.embedded_ir(), None);
-    let ir = fneg.embedded_ir().unwrap();
-    assert_eq!(ir.matches("@quux").count(), 1);
+fn threads_without_dumps_say_so_or_give_their_ir() {
+    assert!(thread("avr-glue-cycle").unwrap_err().to_string().contains("holds no DAG"));
     let mut options = dagscope_core::Options::default();
     options.builtin.target = Some("aarch64".to_owned());
-    let input = dagscope_core::Input::text("thread.ll", ir);
+    let folder = std::path::PathBuf::from(std::env::var_os("DAGSCOPE_THREADS").unwrap());
+    let input = dagscope_core::Input::File(folder.join("fneg-combiner-loop.txt"));
     let trace = dagscope_core::open(&input, &options, &dagscope_core::Monitor::default()).unwrap();
+    assert_eq!(trace.files[0].text.matches("@quux").count(), 1);
     assert_eq!(&*trace.recordings[0].function, "quux");
 }

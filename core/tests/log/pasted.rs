@@ -156,13 +156,24 @@ fn node_lines_need_no_header() {
 }
 
 #[test]
-fn text_with_no_dag_says_what_to_do_and_offers_its_ir() {
+fn text_with_no_dag_says_what_to_do() {
     let error = open_bytes(b"It hangs. I suspect t35.").unwrap_err();
     assert!(error.to_string().contains("looked for a dump"));
     assert!(error.diagnostics()[0].help.as_ref().unwrap().contains("-debug-only=isel"));
-    assert_eq!(error.embedded_ir(), None);
+}
 
-    let mail = "Try:\n> define void @f() {\n>   call void @g()\n>   ret void\n> }\n> declare void @g()\nThanks";
+#[test]
+fn the_ir_of_a_mail_or_an_issue_is_compiled_with_its_flags() {
     let ir = "define void @f() {\n  call void @g()\n  ret void\n}\ndeclare void @g()\n";
-    assert_eq!(open_bytes(mail.as_bytes()).unwrap_err().embedded_ir(), Some(ir));
+    let mail = format!("Try:\n> {}Thanks", ir.replace('\n', "\n> "));
+    let issue =
+        format!("llc fails here.\n```llvm\n{ir}```\nRun `llc -mtriple avr a.ll -O1 -o -`.\n");
+    for (text, command) in [(mail, ""), (issue, "; RUN: llc -mtriple=avr -O1 < %s\n")] {
+        let mut options = dagscope_core::Options::default();
+        options.engine = dagscope_core::EngineChoice::Builtin;
+        let input = dagscope_core::Input::text("bug.md", &text);
+        let trace = dagscope_core::open(&input, &options, &Default::default()).unwrap();
+        assert_eq!(*trace.files[0].text, format!("{command}{ir}"));
+        assert_eq!(trace.source.target.contains("avr"), !command.is_empty());
+    }
 }

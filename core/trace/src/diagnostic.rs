@@ -153,6 +153,8 @@ pub enum Gap {
     LeftOut,
     /// Code took a way that leaves no DAG, such as GlobalISel.
     NotFollowed,
+    /// The compiler that made the IR did not get a flag, so a fault that needs the flag may not show.
+    OtherIr,
     /// llc did not get the input or the flags that the `RUN:` line gives it. Such a trace has no
     /// findings, as they would be about some other compile.
     OtherCompile,

@@ -10,7 +10,6 @@ use crate::Diagnostic;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     diagnostics: Vec<Diagnostic>,
-    embedded_ir: Option<String>,
     lacks_target: bool,
 }
 
@@ -29,12 +28,7 @@ impl Error {
 #[doc(hidden)]
 impl Error {
     pub fn from_diagnostics(diagnostics: Vec<Diagnostic>) -> Self {
-        Self { diagnostics, embedded_ir: None, lacks_target: false }
-    }
-
-    pub fn with_embedded_ir(mut self, ir: String) -> Self {
-        self.embedded_ir = Some(ir);
-        self
+        Self { diagnostics, lacks_target: false }
     }
 
     pub fn no_function(name: &str) -> Self {
@@ -49,11 +43,6 @@ impl Error {
     /// the built-in targets.
     pub fn lacks_target(&self) -> bool {
         self.lacks_target
-    }
-
-    /// IR found in a text that held no DAG, which could be opened instead.
-    pub fn embedded_ir(&self) -> Option<&str> {
-        self.embedded_ir.as_deref()
     }
 }
 

@@ -6,6 +6,7 @@
 mod checks;
 pub mod cycle_search;
 mod dag;
+mod debug_location;
 mod diagnostic;
 mod edit;
 mod error;
@@ -41,6 +42,7 @@ use std::sync::Arc;
 
 pub use checks::{Checks, JudgedSteps, Judgement, Unchecked};
 pub use dag::{Dag, Use, Users};
+pub use debug_location::DebugLocation;
 pub use diagnostic::{Diagnostic, Gap, Location, Severity};
 pub use edit::{Edit, Evidence};
 pub use error::Error;
@@ -50,9 +52,9 @@ pub use file::{is_trace_file, read_trace_file};
 pub use finding::{Culprit, CycleEdge, Finding, FindingKind, FindingNode, RelatedStep};
 pub use fingerprint::Fingerprints;
 pub use meaning::{Meaning, Term, Word};
-pub use monitor::{Monitor, Progress};
-pub use names::demangled;
-pub use node::{EdgeKind, Label, Node, NodeId, Value};
+pub use monitor::{FileKind, Monitor, Progress};
+pub use names::{demangled, demangled_label};
+pub use node::{EdgeKind, Label, Node, NodeId, Provenance, Value};
 pub use payload::{BlockId, Extension, Indexing, MemoryAccess, MemoryOperand, Payload};
 pub use recorder::Recorder;
 pub use recording::{Recording, StageSpan};

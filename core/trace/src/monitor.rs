@@ -1,5 +1,7 @@
 //! Watching and cancelling a run from another thread.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -19,6 +21,15 @@ pub struct Progress {
     pub fraction: Option<f32>,
 }
 
+/// How a file that a run depends on comes to change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FileKind {
+    /// An editor saves it.
+    Text,
+    /// A linker writes it.
+    Program,
+}
+
 /// A handle on a run. Clones share their state: keep one and pass the other to the run.
 #[derive(Clone, Debug, Default)]
 pub struct Monitor(Arc<Shared>);
@@ -28,6 +39,7 @@ struct Shared {
     cancelled: AtomicBool,
     progress: Mutex<Progress>,
     stream: Option<Mutex<Stream>>,
+    dependencies: Mutex<BTreeSet<(PathBuf, FileKind)>>,
 }
 
 #[derive(Debug)]
@@ -69,6 +81,16 @@ impl Monitor {
     pub fn report(&self, activity: impl Into<String>, fraction: Option<f32>) {
         let progress = Progress { activity: activity.into(), fraction };
         *self.0.progress.lock().unwrap_or_else(PoisonError::into_inner) = progress;
+    }
+
+    /// Notes a file whose change may change the result, even if the run fails.
+    pub fn depend_on(&self, file: impl Into<PathBuf>, kind: FileKind) {
+        let mut known = self.0.dependencies.lock().unwrap_or_else(PoisonError::into_inner);
+        known.insert((file.into(), kind));
+    }
+
+    pub fn dependencies(&self) -> Vec<(PathBuf, FileKind)> {
+        self.0.dependencies.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
     }
 
     /// Publishes the trace so far, due or not.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use triomphe::ThinArc;
 
 use crate::isd::{Flags, Op, Vt};
-use crate::{MemoryAccess, NodeClass, Payload, Shape};
+use crate::{DebugLocation, MemoryAccess, NodeClass, Payload, Shape};
 
 /// A node's identity. It lasts for the whole recording and is never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -102,6 +102,15 @@ struct Head {
     label: u64,
     label_kind: LabelKind,
     ir_line: Option<NonZeroU32>,
+    location: Option<DebugLocation>,
+}
+
+/// What a node was made from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Provenance {
+    /// Counted from 1.
+    pub ir_line: Option<u32>,
+    pub location: Option<DebugLocation>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -146,9 +155,10 @@ impl Node {
         &self.shape().details
     }
 
-    /// The place in the program's source, such as `strings.c:6:3`; empty when unknown.
+    /// The place in the program's source, such as `strings.c:6:3`, and after ` @[ ` each call that
+    /// it was inlined into; empty when unknown.
     pub fn debug_location(&self) -> &str {
-        &self.shape().debug_location
+        self.location().map_or("", DebugLocation::text)
     }
 
     /// The values it uses, in order.
@@ -171,22 +181,31 @@ impl Node {
 
 #[doc(hidden)]
 impl Node {
-    pub fn new(label: Label, shape: Arc<Shape>, operands: &[Value], ir_line: Option<u32>) -> Self {
+    pub fn new(label: Label, shape: Arc<Shape>, operands: &[Value], from: Provenance) -> Self {
         let (label_kind, label) = match label {
             Label::Number(number) => (LabelKind::Number, number.into()),
             Label::Address(address) => (LabelKind::Address, address),
             Label::Unknown => (LabelKind::Unknown, 0),
         };
-        let head = Head { shape, label, label_kind, ir_line: ir_line.and_then(NonZeroU32::new) };
+        let (ir_line, location) = (from.ir_line.and_then(NonZeroU32::new), from.location);
+        let head = Head { shape, label, label_kind, ir_line, location };
         Self(ThinArc::from_header_and_slice(head, operands))
     }
 
+    pub fn location(&self) -> Option<&DebugLocation> {
+        self.head().location.as_ref()
+    }
+
+    pub fn provenance(&self) -> Provenance {
+        Provenance { ir_line: self.ir_line(), location: self.location().cloned() }
+    }
+
     pub fn with_label(&self, label: Label) -> Self {
-        Self::new(label, Arc::clone(self.shape()), self.operands(), self.ir_line())
+        Self::new(label, Arc::clone(self.shape()), self.operands(), self.provenance())
     }
 
     pub fn with_shape(&self, shape: Arc<Shape>) -> Self {
-        Self::new(self.label(), shape, self.operands(), self.ir_line())
+        Self::new(self.label(), shape, self.operands(), self.provenance())
     }
 
     pub fn with_operands(&self, operands: &[Value]) -> Self {

@@ -59,6 +59,7 @@ impl Recorder {
         let unclaimed = self.take_step(Arc::default(), None, None);
         self.recording.last.undo(&unclaimed);
         self.recording.steps.shrink_to_fit();
+        self.recording.stages.shrink_to_fit();
         self.recording
     }
 
@@ -122,6 +123,11 @@ impl Recorder {
             || self.touched.iter().any(|(id, (before, _))| before.as_ref() != self.dag().node(*id))
     }
 
+    /// Each node that the open step has touched, as it was and as it is.
+    pub fn open_edits(&self) -> impl Iterator<Item = (NodeId, Option<&Node>, Option<&Node>)> {
+        self.touched.iter().map(|(id, (before, _))| (*id, before.as_ref(), self.dag().node(*id)))
+    }
+
     /// Closes the open step, even an empty one, and returns its index.
     pub fn commit(
         &mut self,
@@ -129,10 +135,20 @@ impl Recorder {
         subject: Option<NodeId>,
         detail: Option<StepDetail>,
     ) -> usize {
+        let cause = self.shared(cause);
+        self.commit_shared(cause, subject, detail.map(Arc::new))
+    }
+
+    /// As [`Self::commit`], for a source that shares causes and details among its recordings.
+    pub fn commit_shared(
+        &mut self,
+        cause: Arc<Cause>,
+        subject: Option<NodeId>,
+        detail: Option<Arc<StepDetail>>,
+    ) -> usize {
         if self.recording.stages.is_empty() {
             self.begin_stage(DagStage::Unknown);
         }
-        let cause = self.shared(cause);
         let step = self.take_step(cause, subject, detail);
         let recording = &mut self.recording;
         if let Some(span) = recording.stages.last_mut() {
@@ -167,7 +183,7 @@ impl Recorder {
         &mut self,
         cause: Arc<Cause>,
         subject: Option<NodeId>,
-        detail: Option<StepDetail>,
+        detail: Option<Arc<StepDetail>>,
     ) -> Step {
         let dag = &self.recording.last;
         let mut edits = Vec::with_capacity(self.touched.len());
@@ -188,7 +204,7 @@ impl Recorder {
             evidence: edits.iter().map(Edit::evidence).max().unwrap_or(self.evidence),
             edits: edits.into(),
             replacements: self.replacements.drain(..).collect(),
-            detail: detail.map(Box::new),
+            detail,
         }
     }
 }

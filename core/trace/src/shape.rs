@@ -2,20 +2,19 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::isd::{CondCode, Flags, Op, Vt};
-use crate::{Payload, payload};
+use crate::{DebugLocation, Payload, payload};
 
-/// All of a node but its label and operands. `Node`'s methods say what each part holds.
+/// All of a node but its label, its operands and where it came from. `Node`'s methods say what each part holds.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
     pub(crate) opcode: Box<str>,
     pub(crate) type_list: Box<str>,
     pub(crate) flag_list: Box<str>,
     pub(crate) details: Box<str>,
-    pub(crate) debug_location: Box<str>,
     pub(crate) class: NodeClass,
 
     pub(crate) op: Option<Op>,
@@ -49,7 +48,6 @@ pub struct NodeText<'a> {
     pub types: &'a str,
     pub flags: &'a str,
     pub details: &'a str,
-    pub debug_location: &'a str,
     pub class: NodeClass,
     /// The encoding of a float constant, which the details give to seven digits only.
     pub float_bits: Option<u128>,
@@ -70,7 +68,6 @@ impl Shape {
             type_list: text.types.into(),
             flag_list: text.flags.into(),
             details: text.details.into(),
-            debug_location: text.debug_location.into(),
             class: text.class,
             op,
             is_target_node: text.opcode.contains("ISD::"),
@@ -88,7 +85,6 @@ impl Shape {
             types: &self.type_list,
             flags: &self.flag_list,
             details: &self.details,
-            debug_location: &self.debug_location,
             class: self.class,
             float_bits: if let Payload::Float(bits) = self.payload { bits } else { None },
         }
@@ -101,12 +97,22 @@ impl Shape {
 pub struct Interner {
     shapes: FxHashMap<Box<[u8]>, Arc<Shape>>,
     key: Vec<u8>,
+    locations: FxHashSet<DebugLocation>,
 }
 
 impl Interner {
+    /// `None` for no text.
+    pub fn location(&mut self, text: &str) -> Option<DebugLocation> {
+        let new = DebugLocation::new(text)?;
+        self.locations.get(&new).cloned().or_else(|| {
+            self.locations.insert(new.clone());
+            Some(new)
+        })
+    }
+
     pub fn shape(&mut self, text: NodeText<'_>) -> Arc<Shape> {
         self.key.clear();
-        for part in [text.opcode, text.types, text.flags, text.details, text.debug_location] {
+        for part in [text.opcode, text.types, text.flags, text.details] {
             self.key.extend_from_slice(part.as_bytes());
             // No UTF-8 text holds this byte, so parts cannot run into each other.
             self.key.push(0xff);

@@ -133,6 +133,8 @@ pub enum FileRole {
     Ir,
     /// The lit test whose `RUN:` line made the IR, by `sed` or `opt` for example.
     Test,
+    /// The C, C++ or Rust that the IR was compiled from.
+    Source,
     /// A log or pasted text; [`super::StepDetail::log_lines`] counts in it.
     Log,
     Target,

@@ -25,7 +25,7 @@ pub struct Step {
     pub evidence: Evidence,
     /// What only some steps have.
     #[doc(hidden)]
-    pub detail: Option<Box<StepDetail>>,
+    pub detail: Option<Arc<StepDetail>>,
 }
 
 #[doc(hidden)]
@@ -63,7 +63,7 @@ pub struct Cause {
     /// Where the rule or code is written.
     pub location: Option<Location>,
     /// The compiler's stack, innermost frame first.
-    pub stack: Vec<StackFrame>,
+    pub stack: Arc<[StackFrame]>,
 }
 
 #[doc(hidden)]
@@ -86,6 +86,32 @@ pub struct StackFrame {
     pub is_unnamed: bool,
 }
 
+#[doc(hidden)]
+impl StackFrame {
+    /// The function's classes and its own name, without parameters or template arguments. A lambda
+    /// stands for the function that it is in, and has no part at all if that is not known.
+    pub fn name_parts(&self) -> Vec<String> {
+        let (mut plain, mut depth) = (String::new(), 0_usize);
+        for character in self.function.replace("(anonymous namespace)::", "").chars() {
+            match character {
+                '(' | '<' | '{' | '[' => depth += 1,
+                ')' | '>' | '}' | ']' => depth = depth.saturating_sub(1),
+                _ if depth == 0 => plain.push(character),
+                _ => {}
+            }
+        }
+        let parts = plain.split("::").map(|part| part.trim_end_matches(" const").trim());
+        let is_named =
+            |part: &&str| !part.is_empty() && !part.starts_with(['$', '\'']) && *part != "operator";
+        parts.take_while(is_named).filter(|part| *part != "llvm").map(str::to_owned).collect()
+    }
+
+    /// The last of [`Self::name_parts`].
+    pub fn method(&self) -> String {
+        self.name_parts().pop().unwrap_or_default()
+    }
+}
+
 /// The users of one value now use another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Replacement {
@@ -96,7 +122,7 @@ pub struct Replacement {
 }
 
 /// The parts of a step that most steps lack.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct StepDetail {
     /// The step's lines in the log, counted from 1.
@@ -112,7 +138,7 @@ pub struct StepDetail {
 }
 
 /// A rule or pattern that was considered for a node.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Attempt {
     /// Its name; empty for a line of a match trace.

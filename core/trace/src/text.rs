@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
 
-use super::{Dag, Node, NodeClass, NodeId, Recording, StageSpan, Value};
+use super::{Dag, DebugLocation, Node, NodeClass, NodeId, Recording, StageSpan, Value};
+use crate::{demangled, demangled_label};
 
 /// Indentation is cosmetic; without a cap a deep chain would print in quadratic space.
 const MAX_INDENT: usize = 40;
@@ -23,8 +24,18 @@ impl Node {
 }
 
 impl Dag {
-    /// A node's line, such as `t9: i32 = add nuw t2, Constant:i32<4>`.
+    /// A node's line, such as `t9: i32 = add nuw t2, Constant:i32<4>`. Of its debug location it has
+    /// one short place.
     pub fn line(&self, id: NodeId) -> Option<String> {
+        let mut line = self.line_without_location(id)?;
+        if let Some(place) = self.node(id)?.location().and_then(DebugLocation::short) {
+            let _ = write!(line, ", {place}");
+        }
+        Some(line)
+    }
+
+    #[doc(hidden)]
+    pub fn line_without_location(&self, id: NodeId) -> Option<String> {
         let node = self.node(id)?;
         if node.class() == NodeClass::Placeholder {
             return Some(format!("{}: used, but not defined in the input", node.label()));
@@ -35,10 +46,6 @@ impl Dag {
             line.push_str(if index == 0 { " " } else { ", " });
             line.push_str(&self.operand_text(*operand));
         }
-        if !node.debug_location().is_empty() {
-            line.push_str(", ");
-            line.push_str(node.debug_location());
-        }
         Some(line)
     }
 
@@ -48,7 +55,10 @@ impl Dag {
         let mut text = format!("SelectionDAG has {count} nodes:\n");
         for (id, depth) in self.dump_order() {
             let indent = 2 + 2 * depth.min(MAX_INDENT);
-            let _ = writeln!(text, "{:indent$}{}", "", self.line(id).unwrap_or_default());
+            let line = self.line_without_location(id).unwrap_or_default();
+            let location = self.nodes[&id].debug_location();
+            let comma = if location.is_empty() { "" } else { ", " };
+            let _ = writeln!(text, "{:indent$}{line}{comma}{location}", "");
         }
         text
     }
@@ -117,6 +127,15 @@ impl Recording {
 
 #[doc(hidden)]
 impl Recording {
+    /// The function and the block as people would write them.
+    pub fn readable_title(&self) -> String {
+        let (function, title) = (&*self.function, self.title());
+        match title.strip_prefix(function).and_then(|rest| rest.strip_prefix(':')) {
+            Some(block) => format!("{}:{}", demangled(function), demangled_label(block)),
+            None => demangled_label(&title).into_owned(),
+        }
+    }
+
     /// The line that LLVM prints above its dump of a stage's end, if it dumps that stage. It
     /// claims that the stage ran to its end, so an unfinished one gets none.
     pub fn dump_header(&self, span: &StageSpan) -> Option<String> {

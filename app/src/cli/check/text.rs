@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use annotate_snippets::{Group, Level};
+use dagscope_analysis::query::{SourceText, source_of};
 use dagscope_core::internal::LineOutcome;
 use dagscope_trace::{Engine, FileRole, Finding, Location, Trace};
 
@@ -79,7 +80,7 @@ pub(super) fn findings(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for finding in &trace.findings {
         let title = messages::level(finding.severity).primary_title(&finding.message);
         let mut group = Group::with_title(title.id(finding.kind.name()));
-        let origin = ir_location(trace, finding);
+        let origin = source_location(trace, finding).or_else(|| ir_location(trace, finding));
         let places =
             [(&origin, "lowered from here"), (&finding.location, "the step's rule or code")];
         for (location, label) in places {
@@ -94,6 +95,13 @@ pub(super) fn findings(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{}\n", messages::render_for_stdout(group.elements(notes)))?;
     }
     Ok(())
+}
+
+/// The line of the source file that the culprit came from.
+fn source_location(trace: &Trace, finding: &Finding) -> Option<Location> {
+    let source = SourceText::stored(trace)?;
+    let line = source.line_of(&source_of(trace, finding)?)?;
+    Some(Location::line(source.path.display().to_string(), line))
 }
 
 /// The IR instruction that the culprit came from.
@@ -113,5 +121,8 @@ fn moment(report: &Report, finding: &Finding) -> Option<String> {
     let run_line = run_line.map(|index| format!("--run-line {index} ")).unwrap_or_default();
     let stage = finding.stage.as_ref().map(|stage| format!(", stage {stage}")).unwrap_or_default();
     let at = finding.step.map(|step| format!(" --at {step}")).unwrap_or_default();
-    Some(format!("in {}{stage} ({run_line}--dag {dag}{at})", report.trace.recordings[dag].title()))
+    Some(format!(
+        "in {}{stage} ({run_line}--dag {dag}{at})",
+        report.trace.recordings[dag].readable_title()
+    ))
 }

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use dagscope_core::{Error, Input, Monitor, Options};
 use dagscope_picture::Format;
-use dagscope_trace::Location;
 use egui::{ColorImage, Context, ViewportCommand};
 
 use super::App;
@@ -93,6 +92,8 @@ impl App {
                 }
             }
             Action::ShowLocation(location) => self.show_location(ctx, &location),
+            Action::ShowSource(place) => self.show_source(&place),
+            Action::ShowFrame(frame) => self.look_up(ctx, frame),
             Action::Edit(file, line) => {
                 let opened = editor::open(&self.settings.editor, &file, line);
                 self.notices.report(ctx, opened.map(|()| format!("Opening {}", file.display())));
@@ -116,12 +117,7 @@ impl App {
             Command::Paste => ctx.send_viewport_cmd(ViewportCommand::RequestPaste),
             Command::Close => self.session = None,
             Command::Quit => ctx.send_viewport_cmd(ViewportCommand::Close),
-            Command::Edit => {
-                let line =
-                    self.cursor().and_then(|cursor| cursor.node(cursor.selection()?)?.ir_line());
-                let file = self.path().map(Path::to_owned).unwrap_or_default();
-                self.apply(ctx, Action::Edit(file, line.unwrap_or(1)));
-            }
+            Command::Edit => self.edit_input(ctx),
             Command::CopyText => self
                 .apply(ctx, Action::Copy(self.inspected().map(Cursor::dump).unwrap_or_default())),
             Command::CopyImage => {
@@ -159,8 +155,10 @@ impl App {
             Some(Dialog::Export(ExportDialog::new(kind, &stem, self.path(), can_reduce)))
         };
         let engine = |purpose| {
-            let options = self.session.as_ref()?.document.options();
-            Some(Dialog::Engine(Box::new(EngineDialog::new(purpose, options, self.trace()))))
+            let document = &self.session.as_ref()?.document;
+            let dialog =
+                EngineDialog::new(purpose, document.options(), self.trace(), document.is_source());
+            Some(Dialog::Engine(Box::new(dialog)))
         };
         Some(match command {
             Command::Palette => Dialog::Palette(Palette::default()),
@@ -185,7 +183,7 @@ impl App {
         })
     }
 
-    fn path(&self) -> Option<&Path> {
+    pub(super) fn path(&self) -> Option<&Path> {
         self.session.as_ref()?.document.path()
     }
 
@@ -218,21 +216,5 @@ impl App {
     /// A reduction writes what it has. The other exports are short, and finish.
     pub(super) fn stop_exports(&self) {
         self.exports.iter().for_each(|export| export.monitor().cancel());
-    }
-
-    /// A file whose text is known is shown as the run read it; any other goes to the editor.
-    fn show_location(&mut self, ctx: &Context, location: &Location) {
-        let pane = self.inspected().and_then(|cursor| {
-            let stored = cursor.trace().file(&location.file).map(|file| Pane::for_role(file.role));
-            stored.or(cursor.text_of(&location.file).map(|_| Pane::Source))
-        });
-        let action = match pane {
-            Some(pane) => Action::ShowLine(pane, location.line),
-            None => Action::Edit((*location.file).into(), location.line),
-        };
-        if let (Action::ShowLine(Pane::Source, _), Some(session)) = (&action, &mut self.session) {
-            session.panes.file = location.file.clone();
-        }
-        self.apply(ctx, action);
     }
 }

@@ -1,6 +1,7 @@
 //! The application: its state, and one frame from input to picture.
 
 mod apply;
+mod places;
 
 use std::path::PathBuf;
 
@@ -15,6 +16,7 @@ use super::model::settings::{self, Settings};
 use super::model::worker::Worker;
 use super::panels::notices::{Notices, Success};
 use super::panels::{top_bar, welcome};
+use super::panes::CodeFile;
 use super::session::Session;
 use super::ui::theme::{self, Colors};
 use super::{Launch, keys};
@@ -29,6 +31,8 @@ pub struct App {
     dialog: Option<Dialog>,
     /// Exports under way. Each ends with a line for the user.
     exports: Vec<Worker<Success>>,
+    /// The search for a frame's file and line.
+    lookup: Option<Worker<(CodeFile, u32)>>,
     notices: Notices,
     title: String,
 }
@@ -44,6 +48,7 @@ impl App {
             data_folder,
             dialog: None,
             exports: Vec::new(),
+            lookup: None,
             notices: Notices::default(),
             title: String::new(),
         };
@@ -107,6 +112,7 @@ impl App {
         if let Some(Err(error)) = self.session.as_mut().map(|session| session.update(ctx)) {
             self.notices.fail(&error);
         }
+        self.finish_lookup();
         self.exports.retain(|export| match export.poll() {
             Some(result) => {
                 self.notices.report(ctx, result);
@@ -121,7 +127,7 @@ impl App {
         let mut parts =
             Vec::from_iter(self.session.as_ref().map(|session| session.document.name()));
         if let Some(cursor) = self.cursor().filter(|cursor| cursor.step().is_some()) {
-            parts.push(cursor.recording().title());
+            parts.push(cursor.recording().readable_title());
             let (step, last) = (cursor.step_index(), cursor.last_step());
             parts.push(format!("{}, step {step} of {last}", cursor.stage()));
         }

@@ -73,7 +73,7 @@ impl Canvas {
     ) {
         let (screen, response) =
             ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
-        let name = || format!("Graph of {}", cursor.recording().title());
+        let name = || format!("Graph of {}", cursor.recording().readable_title());
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, name()));
         let theme = paint::scene_theme(ui.ctx());
         let painter = ui.painter_at(screen);

@@ -25,7 +25,7 @@ impl SceneKey {
     fn of(cursor: &Cursor) -> Self {
         Self {
             trace: cursor.key().trace,
-            title: cursor.recording().title(),
+            title: cursor.recording().readable_title(),
             request: cursor.request(),
         }
     }

@@ -32,7 +32,10 @@ pub struct EngineDialog {
     auto_is_llc: bool,
     target: String,
     rules: String,
+    /// `None` unless the input is source.
+    compiler: Option<String>,
     llc: String,
+    llvm_source: String,
     named: [String; 3],
     flags: String,
     installed: Vec<PathBuf>,
@@ -40,7 +43,12 @@ pub struct EngineDialog {
 }
 
 impl EngineDialog {
-    pub fn new(purpose: Purpose, options: &Options, trace: Option<&Trace>) -> Self {
+    pub fn new(
+        purpose: Purpose,
+        options: &Options,
+        trace: Option<&Trace>,
+        is_source: bool,
+    ) -> Self {
         let mut flags = options.llc.flags.clone();
         let named = NAMED_FLAGS.map(|(_, flag, _)| {
             let given = flags.extract_if(.., |word| word.starts_with(flag));
@@ -49,7 +57,7 @@ impl EngineDialog {
         let rules: Vec<String> =
             options.builtin.rules.iter().map(|path| path.display().to_string()).collect();
         let ir = trace.and_then(input_ir);
-        let asks_for_llc = asked_engine(options) == Ok(EngineChoice::Llc);
+        let asks_for_llc = is_source || asked_engine(options) == Ok(EngineChoice::Llc);
         Self {
             purpose,
             options: options.clone(),
@@ -57,6 +65,8 @@ impl EngineDialog {
             target: options.builtin.target.clone().unwrap_or_default(),
             rules: joined(&rules),
             llc: options.llc.path.clone().unwrap_or_default().display().to_string(),
+            llvm_source: options.llc.llvm_source.clone().unwrap_or_default().display().to_string(),
+            compiler: is_source.then(|| joined(&options.llc.compiler)),
             named,
             flags: joined(&flags),
             installed: dagscope_llvm::installed(),
@@ -65,6 +75,10 @@ impl EngineDialog {
     }
 
     pub fn show(&mut self, ui: &mut Ui, actions: &mut Actions) {
+        if let Some(compiler) = &mut self.compiler {
+            field(ui, "Compiler", |ui| text_input(ui, compiler, "clang -O2, or rustc -O", 0.0));
+            hint(ui, "A command such as clang -O2 --target=avr, or a compile_commands.json.");
+        }
         field(ui, "Engine", |ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
             for (engine, name) in [
@@ -157,6 +171,9 @@ impl EngineDialog {
                 });
             });
         });
+        field(ui, "LLVM source", |ui| {
+            text_input(ui, &mut self.llvm_source, "that of llc's build tree", 0.0)
+        });
         // The open run's line is chosen in the top bar.
         if self.purpose == Purpose::Compare && !self.run_lines.is_empty() {
             field(ui, "RUN line", |ui| self.run_line_chooser(ui));
@@ -186,7 +203,12 @@ impl EngineDialog {
         let mut options = self.options.clone();
         let given =
             |text: &str| Some(typed_path(text.trim())).filter(|path| !path.as_os_str().is_empty());
+        if let Some(compiler) = &self.compiler {
+            let expanded = |word: &String| typed_path(word).display().to_string();
+            options.llc.compiler = shlex::split(compiler)?.iter().map(expanded).collect();
+        }
         if self.uses_llc() {
+            options.llc.llvm_source = given(&self.llvm_source);
             let named =
                 NAMED_FLAGS.iter().zip(&self.named).filter(|(_, value)| !value.trim().is_empty());
             options.llc.flags =
@@ -225,7 +247,7 @@ mod tests {
         options.llc.flags = ["-mtriple=avr", "-mattr=+mul", "-O1", "-fast-isel=false", "-x=a b"]
             .map(String::from)
             .to_vec();
-        let dialog = EngineDialog::new(Purpose::Open, &options, None);
+        let dialog = EngineDialog::new(Purpose::Open, &options, None, false);
         assert_eq!(dialog.flags, "-O1 -fast-isel=false '-x=a b'");
         assert_eq!(dialog.named, ["avr", "", "+mul"]);
         assert_eq!(dialog.edited(), Some(options));

@@ -104,7 +104,11 @@ fn choices(
             offer(format!("Go to the end of {}", span.stage), "stage", Action::Seek(last));
         }
         for (dag, recording) in cursor.trace().recordings.iter().enumerate() {
-            let label = format!("Go to {} {}", demangled(&recording.function), recording.block);
+            let label = format!(
+                "Go to {} {}",
+                demangled(&recording.function),
+                dagscope_trace::demangled_label(&recording.block)
+            );
             offer(label, "DAG", Action::ShowDag(dag));
         }
     }

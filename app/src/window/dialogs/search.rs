@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dagscope_analysis::query::{self, Grouping};
 use dagscope_core::{Error, Monitor};
-use dagscope_trace::{Recording, Trace};
+use dagscope_trace::{Recording, Trace, demangled, demangled_label};
 use egui::{Align, Layout, Rect, Ui, vec2};
 
 use crate::window::action::{Action, Actions};
@@ -136,7 +136,7 @@ fn search(
 fn hit_row(ui: &Ui, row: usize, place: Rect, recording: &Recording, index: usize) -> bool {
     let colors = Colors::of(ui);
     let Some(step) = recording.step(index) else { return false };
-    let title = format!("{} {}", dagscope_trace::demangled(&recording.function), recording.block);
+    let title = format!("{} {}", demangled(&recording.function), demangled_label(&recording.block));
     let response =
         list::row(ui, row, place, false, &format!("{title}, step {index}: {}", step.cause.name));
     let room = place.shrink2(vec2(INSET, 0.0));

@@ -1,15 +1,15 @@
 //! One input: loading it off the UI thread, and loading it again when its files are saved.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use dagscope_core::internal::engine_that_ran;
 use dagscope_core::{Error, Input, Monitor, Options, Progress};
-use dagscope_trace::{Engine, FileRole, Settings, Trace};
+use dagscope_trace::{Engine, FileKind, FileRole, Trace};
 
-use super::program;
 use super::run_lines::{RunLines, input_ir};
-use super::watch::{FileKind, Watch};
+use super::watch::Watch;
 use super::worker::Worker;
 
 /// How often a run in progress is asked for news.
@@ -26,8 +26,8 @@ pub struct Document {
     options: Options,
     run: Option<(Worker<Trace>, Instant)>,
     watch: Option<Watch>,
-    /// The files that the last good run read, beside the input.
-    dependencies: Vec<(PathBuf, FileKind)>,
+    /// The files that the runs since the last good one read, beside the input.
+    dependencies: BTreeSet<(PathBuf, FileKind)>,
     /// Why the last run gave no trace.
     pub error: Option<Error>,
     /// Why saves will not be noticed.
@@ -49,7 +49,7 @@ impl Document {
             options,
             run: None,
             watch: None,
-            dependencies: Vec::new(),
+            dependencies: BTreeSet::new(),
             error: None,
             watch_error: None,
             loads: 0,
@@ -75,6 +75,11 @@ impl Document {
             Input::File(path) => Some(path),
             _ => None,
         }
+    }
+
+    /// Whether a compiler has to turn the input into IR.
+    pub fn is_source(&self) -> bool {
+        self.path().and_then(dagscope_llvm::SourceKind::of).is_some()
     }
 
     /// The input's name without its folder.
@@ -138,6 +143,11 @@ impl Document {
             return worker.monitor().take_partial().map(Loaded::Partial);
         };
         self.load_time = start.elapsed();
+        // A run that failed may have stopped before it came to some of them.
+        if result.as_ref().is_ok_and(|trace| !trace.recordings.is_empty()) {
+            self.dependencies.clear();
+        }
+        self.dependencies.extend(worker.monitor().dependencies());
         self.run = None;
         self.error = result.as_ref().err().cloned();
         if let Ok(trace) = &result {
@@ -171,17 +181,10 @@ impl Document {
         if let (Input::Stdin, Some(ir)) = (&self.input, input_ir(trace)) {
             self.input = Input::text(self.input.name(), &ir.text);
         }
-        let mut files = Vec::new();
-        for file in &trace.files {
-            if matches!(file.role, FileRole::Target | FileRole::Rules) {
-                files.push((PathBuf::from(&*file.name), FileKind::Text));
-            }
-        }
-        if let Some(Settings::Llc { program, .. }) = &trace.source.settings {
-            files.extend(program::find(program).map(|llc| (llc, FileKind::Program)));
-        }
-        files.retain(|(file, _)| file.is_file());
-        self.dependencies = files;
+        let is_data = |role: FileRole| matches!(role, FileRole::Target | FileRole::Rules);
+        let data = trace.files.iter().filter(|file| is_data(file.role));
+        let paths = data.map(|file| PathBuf::from(&*file.name)).filter(|path| path.is_file());
+        self.dependencies.extend(paths.map(|path| (path, FileKind::Text)));
     }
 
     fn watch_files(&mut self, ctx: &egui::Context) {
@@ -193,10 +196,8 @@ impl Document {
         let names = blamed.chain(self.options.builtin.target.as_deref());
         texts.extend(names.map(PathBuf::from).filter(|file| file.is_file()));
 
-        let mut files = self.dependencies.clone();
+        let mut files = Vec::from_iter(self.dependencies.iter().cloned());
         files.extend(texts.into_iter().map(|file| (file, FileKind::Text)));
-        let llc = self.options.llc.path.as_ref().and_then(program::find);
-        files.extend(llc.map(|llc| (llc, FileKind::Program)));
         // A pipe's writer counts as a change, yet what it wrote cannot be read again.
         files.retain(|(file, _)| file.is_file() || !file.exists());
 

@@ -26,6 +26,11 @@ pub enum Pane {
     MachineIr,
     Assembly,
     CompilerOutput,
+    /// The rules or the compiler's own code behind a step.
+    #[serde(rename = "source")]
+    Code,
+    /// The C, C++ or Rust that is being compiled.
+    #[serde(rename = "program")]
     Source,
 }
 
@@ -35,7 +40,8 @@ impl Pane {
         match role {
             FileRole::Ir | FileRole::Test => Self::Ir,
             FileRole::Log => Self::Log,
-            FileRole::Target | FileRole::Rules => Self::Source,
+            FileRole::Target | FileRole::Rules => Self::Code,
+            FileRole::Source => Self::Source,
         }
     }
 }

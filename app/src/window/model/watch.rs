@@ -4,10 +4,12 @@
 //! recreating it. A change is reported once the file has been quiet, so a storm of saves is one.
 
 use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use dagscope_trace::FileKind;
 use notify_debouncer_mini::notify::{self, RecommendedWatcher, RecursiveMode};
 use notify_debouncer_mini::{
     Config, DebounceEventResult, DebouncedEventBatch, DebouncedEventKind, Debouncer,
@@ -18,12 +20,7 @@ use notify_debouncer_mini::{
 const SHORT_QUIET: Duration = Duration::from_millis(30);
 /// A linker pauses while it writes a program, and a file that has gone is probably being replaced.
 const LONG_QUIET: Duration = Duration::from_secs(1);
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum FileKind {
-    Text,
-    Program,
-}
+const LONGEST_LINK: Duration = Duration::from_secs(600);
 
 #[derive(Default)]
 struct Shared {
@@ -37,7 +34,20 @@ impl Shared {
         // Any other batch says that events were lost.
         let DebouncedEventBatch::Events(events) = batch else { return true };
         let mut settled = events.iter().filter(|event| event.kind == DebouncedEventKind::Any);
-        settled.any(|event| self.quiet_time(&event.path) == Some(quiet))
+        settled.any(|event| self.quiet_time(&event.path) == Some(quiet)) && !self.is_being_linked()
+    }
+
+    /// A build links one library after another, and the end of each brings another event.
+    fn is_being_linked(&self) -> bool {
+        let mut programs = self.files.iter().filter(|(_, kind)| *kind == FileKind::Program);
+        programs.any(|(file, _)| {
+            let Ok(state) = file.metadata() else { return false };
+            let age = state.modified().ok().and_then(|time| time.elapsed().ok());
+            // GNU ld pauses for long, and makes its output executable when it is done.
+            let is_unfinished =
+                state.mode() & 0o111 == 0 && age.is_some_and(|age| age < LONGEST_LINK);
+            is_unfinished || age.is_some_and(|age| age < LONG_QUIET - SHORT_QUIET)
+        })
     }
 
     /// How long to wait after a change to `path`, if it is a watched file or a folder above one.
@@ -118,18 +128,22 @@ fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
 
 #[cfg(test)]
 mod tests {
+    use std::os::unix::fs::PermissionsExt;
     use std::time::Instant;
 
     use super::*;
 
     #[test]
-    fn a_program_is_reported_only_after_the_long_quiet_time() {
+    fn a_library_is_reported_only_when_its_link_has_finished() {
         let folder = tempfile::tempdir().unwrap();
-        let llc = folder.path().join("llc");
+        let library = folder.path().join("libLLVM.so");
         let mut watch = Watch::new(&egui::Context::default()).unwrap();
-        watch.set(&[(llc.clone(), FileKind::Program)]).unwrap();
+        watch.set(&[(library.clone(), FileKind::Program)]).unwrap();
+        std::fs::write(&library, "half").unwrap();
+        std::thread::sleep(LONG_QUIET * 3 / 2);
+        assert!(!watch.take_change());
         let start = Instant::now();
-        std::fs::write(&llc, "linked").unwrap();
+        std::fs::set_permissions(&library, PermissionsExt::from_mode(0o755)).unwrap();
         while !watch.take_change() {
             assert!(start.elapsed() < 60 * LONG_QUIET, "the change was not noticed");
             std::thread::sleep(SHORT_QUIET);

@@ -1,6 +1,6 @@
 //! The functions and their blocks. A function with one DAG takes one row.
 
-use dagscope_trace::{Recording, Severity, Trace, demangled};
+use dagscope_trace::{Recording, Severity, Trace, demangled, demangled_label};
 use egui::{Frame, Margin, Ui, vec2};
 
 use crate::window::action::{Action, Actions};
@@ -87,7 +87,7 @@ fn show_row(
     };
     let block = match (&*recording.block, recording.block_number) {
         ("", Some(number)) => format!("%bb.{number}"),
-        (name, _) => name.to_owned(),
+        (name, _) => demangled_label(name).into_owned(),
     };
     let name = if row.kind == RowKind::Function {
         function.to_string()
@@ -128,7 +128,7 @@ fn rows(trace: &Trace, search: &str) -> Vec<Row> {
     }
     let has = |name: &str| {
         search.is_empty()
-            || demangled(name).to_lowercase().contains(search)
+            || demangled_label(name).to_lowercase().contains(search)
             || name.to_lowercase().contains(search)
     };
     let mut rows = Vec::new();

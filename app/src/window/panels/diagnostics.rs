@@ -1,12 +1,13 @@
 //! Messages about the input, each at its line and with its way out.
 
-use dagscope_core::{Error, Input};
-use dagscope_trace::{Diagnostic, Location};
+use dagscope_core::Error;
+use dagscope_trace::{Diagnostic, Location, StackFrame};
 use egui::text::LayoutJob;
-use egui::{Color32, Frame, Label, Popup, RichText, ScrollArea, Stroke, TextFormat, Ui};
+use egui::{Color32, Frame, Label, Popup, Response, RichText, ScrollArea, Stroke, TextFormat, Ui};
 
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
+use crate::window::model::cursor::Cursor;
 use crate::window::ui::icons::Icon;
 use crate::window::ui::theme::{self, Colors, RADIUS};
 use crate::window::ui::widgets;
@@ -15,15 +16,27 @@ use crate::window::ui::widgets;
 const CONTEXT_CHARS: usize = 120;
 
 /// `file:line`, without the folder if the name says enough.
-pub fn location_link(ui: &mut Ui, location: &Location, actions: &mut Actions) {
+pub fn location_link(ui: &mut Ui, location: &Location) -> Response {
     let parts: Vec<&str> = location.file.rsplit(['/', '\\']).take(2).collect();
     let name = match parts[..] {
         ["mod.rs", folder] => format!("{folder}/mod.rs"),
         _ => parts[0].to_owned(),
     };
-    let link =
-        widgets::link(ui, &format!("{name}:{}", location.line)).on_hover_text(location.to_string());
-    actions.on_click(&link, || Action::ShowLocation(location.clone()));
+    widgets::link(ui, &format!("{name}:{}", location.line)).on_hover_text(location.to_string())
+}
+
+/// Leads to the rule or the code behind a step.
+pub fn code_link(ui: &mut Ui, cursor: &Cursor, location: &Location, actions: &mut Actions) {
+    actions.on_click(&location_link(ui, location), || {
+        if cursor.text_of(&location.file).is_some() {
+            return Action::ShowLocation(location.clone());
+        }
+        let mut stack = cursor.step().into_iter().flat_map(|step| step.cause.stack.iter());
+        let frame = stack.find(|frame| frame.location.as_ref() == Some(location)).cloned();
+        Action::ShowFrame(
+            frame.unwrap_or(StackFrame { location: Some(location.clone()), ..Default::default() }),
+        )
+    });
 }
 
 pub fn list(ui: &mut Ui, diagnostics: &[Diagnostic], max_height: f32, actions: &mut Actions) {
@@ -41,10 +54,6 @@ pub fn list(ui: &mut Ui, diagnostics: &[Diagnostic], max_height: f32, actions: &
 /// Why a run gave no trace.
 pub fn error(ui: &mut Ui, error: &Error, max_height: f32, actions: &mut Actions) {
     list(ui, error.diagnostics(), max_height, actions);
-    if let Some(ir) = error.embedded_ir() {
-        let button = widgets::primary_button(ui, "Open the IR in this text");
-        actions.on_click(&button, || Action::Open(Input::text("embedded.ll", ir)));
-    }
     if error.lacks_target() {
         let button = widgets::primary_button(ui, "Lower it as a built-in target…");
         Popup::menu(&button).show(|ui| actions.queue.extend(target_menu(ui).map(Action::LowerAs)));

@@ -1,9 +1,10 @@
 //! Findings: the one at this step in full, and a line for each of the others.
 
+use dagscope_analysis::query;
 use dagscope_trace::{Finding, FindingKind};
 use egui::{RichText, Ui};
 
-use super::diagnostics::location_link;
+use super::diagnostics::{code_link, location_link};
 use super::step_view::attempts;
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
@@ -54,10 +55,18 @@ fn details(ui: &mut Ui, cursor: &Cursor, finding: &Finding, actions: &mut Action
         let link = widgets::link(ui, &format!("Line {line} of the IR"));
         actions.on_click(&link, || Action::ShowLine(Pane::Ir, line));
     }
+    // With no node to begin at, the whole trace is searched.
+    let key = egui::Id::unique("source of finding").with((cursor.key().trace, &finding.message));
+    let source = ui.data_mut(|data| {
+        data.get_temp_mut_or_insert_with(key, || query::source_of(cursor.trace(), finding)).clone()
+    });
+    if let Some(place) = source {
+        actions.on_click(&location_link(ui, &place), || Action::ShowSource(place));
+    }
     // The step below links to its own code.
     let own = cursor.step().and_then(|step| step.cause.location.as_ref());
     if let Some(location) = finding.location.as_ref().filter(|location| Some(*location) != own) {
-        location_link(ui, location, actions);
+        code_link(ui, cursor, location, actions);
     }
     related_steps(ui, cursor, finding, actions);
     if !finding.notes.is_empty() {
@@ -142,7 +151,7 @@ pub fn others(ui: &mut Ui, cursor: &Cursor, except: Option<usize>, actions: &mut
 fn whereabouts(cursor: &Cursor, finding: &Finding) -> String {
     let other_dag = finding.dag.filter(|dag| *dag != cursor.dag_index());
     if let Some(recording) = other_dag.and_then(|dag| cursor.trace().recordings.get(dag)) {
-        format!(" in {}", recording.title())
+        format!(" in {}", recording.readable_title())
     } else if let Some(step) = finding.step {
         format!(" at step {step}")
     } else {

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use dagscope_analysis::query::{self, History};
-use dagscope_trace::{Attempt, FileRole, NodeId};
+use dagscope_trace::{Attempt, DebugLocation, FileRole, NodeId};
 use egui::{Color32, Ui};
 
+use super::diagnostics::location_link;
 use super::step_view::{attempts, section};
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
@@ -39,6 +40,7 @@ const EVENTS_SHOWN: usize = 30;
 #[derive(Default)]
 pub struct NodeView {
     tab: Tab,
+    shows_chain: bool,
     /// With the text of each of its lines of IR.
     history: Memo<(DagKey, NodeId), (History, Vec<String>)>,
     why_not: Memo<(DagKey, usize, NodeId), Vec<Attempt>>,
@@ -73,10 +75,35 @@ impl NodeView {
             None => widgets::note(ui, "Nothing stands for the selected node at this step."),
         }
         match (self.tab, cursor.selection()) {
-            (Tab::History, _) => self.history(ui, cursor, actions),
+            (Tab::History, selection) => {
+                if let Some(location) = selection.and_then(|id| cursor.node(id)?.location()) {
+                    self.source(ui, location, actions);
+                }
+                self.history(ui, cursor, actions);
+            }
             (Tab::Edges, Some(id)) => connections(ui, cursor, id, actions),
             (Tab::WhyNot, Some(id)) => self.why_not(ui, cursor, id, actions),
             (_, None) => {}
+        }
+    }
+
+    /// The place in the user's own file, and on demand all that it was inlined through.
+    fn source(&mut self, ui: &mut Ui, location: &DebugLocation, actions: &mut Actions) {
+        let Some(own) = location.own() else { return };
+        let chain = location.chain();
+        ui.horizontal(|ui| {
+            actions.on_click(&location_link(ui, &own), || Action::ShowSource(own.clone()));
+            if chain.len() > 1 {
+                let calls = wording::counted(chain.len() - 1, "call");
+                ui.toggle_value(&mut self.shows_chain, format!("inlined through {calls}"));
+            }
+        });
+        if self.shows_chain && chain.len() > 1 {
+            ui.indent("chain", |ui| {
+                for place in chain {
+                    actions.on_click(&location_link(ui, &place), || Action::ShowSource(place));
+                }
+            });
         }
     }
 

@@ -2,9 +2,9 @@
 
 use dagscope_analysis::query::StepText;
 use dagscope_trace::{Attempt, Evidence, Judgement, StackFrame, Stage, StageKind, Step};
-use egui::{RichText, Ui};
+use egui::{CursorIcon, RichText, Sense, Ui};
 
-use super::diagnostics::location_link;
+use super::diagnostics::{code_link, location_link};
 use crate::window::action::{Action, Actions};
 use crate::window::model::cursor::Cursor;
 use crate::window::model::settings::Pane;
@@ -20,7 +20,7 @@ pub fn show(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
         widgets::prose(ui, &step.cause.reason);
     }
     if let Some(location) = &step.cause.location {
-        location_link(ui, location, actions);
+        code_link(ui, cursor, location, actions);
     }
     let detail = step.detail.as_deref();
     if let Some(lines) = detail.and_then(|detail| detail.log_lines.as_ref()) {
@@ -179,19 +179,29 @@ fn stack(ui: &mut Ui, frames: &[StackFrame], actions: &mut Actions) {
     section(ui, "Stack");
     widgets::folded_rows(ui, "stack", frames.len(), 6, |ui, index| {
         let frame = &frames[index];
-        let name = RichText::new(short_name(&frame.function)).font(theme::code());
+        let name = RichText::new(short_name(frame)).font(theme::code());
         let label = egui::Label::new(name).truncate().show_tooltip_when_elided(false);
-        ui.add(label).on_hover_text(&*frame.function);
+        if frame.is_unnamed {
+            ui.add(label).on_hover_text("This build has no symbol for it.");
+        } else {
+            let label = ui.add(label.selectable(false).sense(Sense::click()));
+            let label =
+                label.on_hover_cursor(CursorIcon::PointingHand).on_hover_text(&*frame.function);
+            actions.on_click(&label, || Action::ShowFrame(frame.clone()));
+        }
         if let Some(location) = &frame.location {
-            location_link(ui, location, actions);
+            actions.on_click(&location_link(ui, location), || Action::ShowFrame(frame.clone()));
         }
         ui.add_space(2.0);
     });
 }
 
 /// A C++ function without its parameters and LLVM's namespaces.
-fn short_name(function: &str) -> &str {
-    let name = function.split('(').find(|part| part.contains("::") && !part.ends_with("::"));
-    let name = name.map_or(function, |name| name.trim_start_matches("anonymous namespace)::"));
-    name.trim_start_matches("llvm::")
+fn short_name(frame: &StackFrame) -> String {
+    match frame.name_parts().join("::") {
+        _ if frame.is_unnamed => frame.function.to_string(),
+        name if name.is_empty() => "a lambda".to_owned(),
+        name if frame.function.contains("operator()") => format!("a lambda in {name}"),
+        name => name,
+    }
 }

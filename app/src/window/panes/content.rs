@@ -2,6 +2,8 @@
 
 use dagscope_trace::{FileRole, NodeId, OutputKind, Recording, Text, Trace};
 
+use super::debug_info;
+use super::files::Files;
 use crate::window::model::cursor::Cursor;
 use crate::window::model::settings::Pane;
 
@@ -16,17 +18,22 @@ pub struct Content {
     pub nodes: Vec<Vec<NodeId>>,
     /// The line to open on when none is lit.
     pub home: Option<usize>,
+    /// Whether there is debug info to fold away.
+    pub has_debug_info: bool,
 }
 
 impl Content {
-    /// `file` is what [`Pane::Source`] shows.
-    pub fn of(pane: Pane, cursor: &Cursor, file: &str) -> Self {
+    pub fn of(pane: Pane, cursor: &Cursor, files: &Files, shows_debug_info: bool) -> Self {
         let (trace, recording) = (cursor.trace(), cursor.recording());
         let stored = |role| trace.file_with_role(role).map(|file| Self::new(file.text.clone()));
+        let output = |kind| Self::output(trace, recording, kind, shows_debug_info);
         match pane {
             Pane::Ir => stored(FileRole::Ir).unwrap_or_default(),
             Pane::Log => stored(FileRole::Log).unwrap_or_default(),
-            Pane::Source => cursor.text_of(file).map(Self::new).unwrap_or_default(),
+            Pane::Code => files.code.text(cursor).map(Self::new).unwrap_or_default(),
+            Pane::Source => {
+                files.source.shown.as_ref().map(|it| Self::new(it.text.clone())).unwrap_or_default()
+            }
             Pane::DagText => {
                 Self::linked(cursor.dag().dump_order().into_iter().map(|(id, depth)| {
                     let line = cursor.dag().line(id).unwrap_or_default();
@@ -39,9 +46,9 @@ impl Content {
             Pane::MachineCode => Self::linked(recording.instructions.iter().map(|instruction| {
                 (instruction.text.to_string(), Vec::from_iter(instruction.node))
             })),
-            Pane::MachineIr => Self::output(trace, recording, OutputKind::MachineIr),
-            Pane::Assembly => Self::output(trace, recording, OutputKind::Assembly),
-            Pane::CompilerOutput => Self::output(trace, recording, OutputKind::Messages),
+            Pane::MachineIr => output(OutputKind::MachineIr),
+            Pane::Assembly => output(OutputKind::Assembly),
+            Pane::CompilerOutput => output(OutputKind::Messages),
         }
     }
 
@@ -67,15 +74,24 @@ impl Content {
         Self { nodes, ..Self::new(text.into()) }
     }
 
-    fn output(trace: &Trace, recording: &Recording, kind: OutputKind) -> Self {
+    fn output(
+        trace: &Trace,
+        recording: &Recording,
+        kind: OutputKind,
+        shows_debug_info: bool,
+    ) -> Self {
         let function = &recording.function;
         let outputs = trace.outputs.iter().filter(|output| {
             output.kind == kind
                 && (function.is_empty()
                     || output.function.as_ref().is_none_or(|name| name == function))
         });
-        let mut content =
-            Self::new(outputs.map(|output| &*output.text).collect::<Vec<_>>().join("\n").into());
+        let whole = outputs.map(|output| &*output.text).collect::<Vec<_>>().join("\n");
+        let folded = (kind != OutputKind::Messages).then(|| debug_info::folded(&whole));
+        let folded = folded.filter(|folded| folded.len() < whole.len());
+        let has_debug_info = folded.is_some();
+        let text = folded.filter(|_| !shows_debug_info).unwrap_or(whole);
+        let mut content = Self { has_debug_info, ..Self::new(text.into()) };
         let label = format!("{function}:");
         content.home =
             (0..content.line_count()).find(|index| content.line(*index).starts_with(&label));
@@ -84,13 +100,14 @@ impl Content {
 }
 
 /// Whether the trace has anything for this pane.
-pub fn exists(pane: Pane, cursor: &Cursor, file: &str) -> bool {
+pub fn exists(pane: Pane, cursor: &Cursor, files: &Files) -> bool {
     let trace = cursor.trace();
     let has_output = |kind| trace.outputs.iter().any(|output| output.kind == kind);
     match pane {
         Pane::Ir => trace.file_with_role(FileRole::Ir).is_some(),
         Pane::Log => trace.file_with_role(FileRole::Log).is_some(),
-        Pane::Source => cursor.text_of(file).is_some(),
+        Pane::Code => files.code.text(cursor).is_some(),
+        Pane::Source => files.source.shown.is_some(),
         Pane::DagText => cursor.has_graph(),
         Pane::Schedule => cursor.recording().schedule.is_some(),
         Pane::MachineCode => !cursor.recording().instructions.is_empty(),

@@ -1,11 +1,13 @@
 //! How a pane's lines and the graph point at each other.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use dagscope_analysis::query;
 use dagscope_trace::{DagStage, Edit, Node, NodeId, Recording};
 
 use super::content::{Content, units_in_order};
+use super::files::Files;
 use crate::window::action::Action;
 use crate::window::model::cursor::Cursor;
 use crate::window::model::settings::Pane;
@@ -13,6 +15,8 @@ use crate::window::model::settings::Pane;
 /// Why a line stands out. Where there are several reasons, the last one listed wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Highlight {
+    /// Some node of the DAG comes from it.
+    HasNodes,
     Ready,
     Changed,
     Added,
@@ -22,22 +26,32 @@ pub enum Highlight {
 }
 
 /// The lines that stand out, counted from 0.
-pub fn highlights(pane: Pane, content: &Content, cursor: &Cursor) -> BTreeMap<usize, Highlight> {
+pub fn highlights(
+    pane: Pane,
+    content: &Content,
+    files: &Files,
+    cursor: &Cursor,
+) -> BTreeMap<usize, Highlight> {
     let mut lit: Vec<(usize, Highlight)> = Vec::new();
     let (step, recording) = (cursor.step(), cursor.recording());
     let detail = step.and_then(|step| step.detail.as_deref());
     let from_one = |line: u32| line.saturating_sub(1) as usize;
     let mut selection = cursor.selection();
+    let subject = step.and_then(|step| {
+        step.subject.or_else(|| step.edits().iter().rev().find_map(Edit::node_id))
+    });
+    let marked = [(subject, Highlight::Step), (selection, Highlight::Selected)];
+    let marked = marked.into_iter().filter_map(|(id, mark)| Some((cursor.node(id?)?, mark)));
     match pane {
         Pane::Ir => {
-            let subject = step.and_then(|step| {
-                step.subject.or_else(|| step.edits().iter().rev().find_map(Edit::node_id))
-            });
-            for (id, highlight) in [(subject, Highlight::Step), (selection, Highlight::Selected)] {
-                if let Some(line) = id.and_then(|id| cursor.node(id)?.ir_line()) {
-                    lit.push((from_one(line), highlight));
-                }
-            }
+            lit.extend(marked.filter_map(|(node, mark)| Some((from_one(node.ir_line()?), mark))))
+        }
+        Pane::Source if let Some(source) = &files.source.shown => {
+            let all = cursor.dag().nodes().map(|(_, node)| (node, Highlight::HasNodes));
+            lit.extend(
+                all.chain(marked)
+                    .filter_map(|(node, mark)| Some((from_one(source.line_of_node(node)?), mark))),
+            );
         }
         Pane::Log => {
             let lines = detail.and_then(|detail| detail.log_lines.clone()).unwrap_or_default();
@@ -84,23 +98,20 @@ pub fn highlights(pane: Pane, content: &Content, cursor: &Cursor) -> BTreeMap<us
 }
 
 /// What a click on a line, counted from 0, leads to.
-pub fn follow(pane: Pane, content: &Content, line: usize, cursor: &Cursor) -> Vec<Action> {
+pub fn follow(
+    pane: Pane,
+    content: &Content,
+    files: &Files,
+    line: usize,
+    cursor: &Cursor,
+) -> Vec<Action> {
     let number = line as u32 + 1;
-    let own = std::iter::once((cursor.dag_index(), cursor.recording()));
-    let mut recordings = own.chain(cursor.trace().recordings.iter().enumerate());
     match pane {
-        Pane::Ir => {
-            if let Some((id, _)) = cursor.dag().nodes().rfind(|(_, node)| comes_from(node, number))
-            {
-                return vec![Action::Reveal(id)];
-            }
-            let built =
-                recordings.find_map(|(dag, recording)| Some((dag, built_from(recording, number)?)));
-            built.map_or(Vec::new(), |(dag, (step, id))| {
-                vec![Action::GoTo { dag, step }, Action::Reveal(id)]
-            })
+        Pane::Ir => to_node(cursor, &|node| node.ir_line() == Some(number)),
+        Pane::Source if let Some(source) = &files.source.shown => {
+            to_node(cursor, &source.comes_from(number))
         }
-        Pane::Log => Vec::from_iter(recordings.find_map(|(dag, recording)| {
+        Pane::Log => Vec::from_iter(own_first(cursor).find_map(|(dag, recording)| {
             let mut lines = recording.steps().map(|step| step.detail.as_ref()?.log_lines.as_ref());
             let step =
                 lines.position(|lines| lines.is_some_and(|lines| lines.contains(&number)))?;
@@ -118,15 +129,24 @@ pub fn follow(pane: Pane, content: &Content, line: usize, cursor: &Cursor) -> Ve
     }
 }
 
-fn comes_from(node: &Node, line: u32) -> bool {
-    node.ir_line() == Some(line) && !node.is_leaf()
+/// The DAG on show, then all of them.
+fn own_first(cursor: &Cursor) -> impl Iterator<Item = (usize, &Arc<Recording>)> {
+    let own = (cursor.dag_index(), cursor.recording());
+    [own].into_iter().chain(cursor.trace().recordings.iter().enumerate())
 }
 
-/// The last node that was built from a line of IR, and its step.
-fn built_from(recording: &Recording, line: u32) -> Option<(usize, NodeId)> {
-    recording.stage(DagStage::Build)?.steps.clone().rev().find_map(|index| {
-        let mut edits = recording.step(index)?.edits().iter();
-        let edit = edits.rfind(|edit| edit.after().is_some_and(|node| comes_from(node, line)))?;
-        Some((index, edit.node_id()?))
-    })
+/// Goes to the last node that comes from a line: here, or else where one was built.
+fn to_node(cursor: &Cursor, comes_from: &dyn Fn(&Node) -> bool) -> Vec<Action> {
+    let is_it = |node: &Node| !node.is_leaf() && comes_from(node);
+    if let Some((id, _)) = cursor.dag().nodes().rfind(|(_, node)| is_it(node)) {
+        return vec![Action::Reveal(id)];
+    }
+    let built = own_first(cursor).find_map(|(dag, recording)| {
+        recording.stage(DagStage::Build)?.steps.clone().rev().find_map(|step| {
+            let mut edits = recording.step(step)?.edits().iter();
+            let id = edits.rfind(|edit| edit.after().is_some_and(is_it))?.node_id()?;
+            Some(vec![Action::GoTo { dag, step }, Action::Reveal(id)])
+        })
+    });
+    built.unwrap_or_default()
 }

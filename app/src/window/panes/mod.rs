@@ -1,15 +1,19 @@
 //! The text panes under the timeline, linked to the step and the selection.
 
 mod content;
+mod debug_info;
+mod files;
 mod links;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use dagscope_trace::{NodeId, Text};
+use dagscope_trace::{FileRole, Location, NodeId, SourceFile, Text};
 use egui::{Button, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 
 use self::content::Content;
+pub use self::files::CodeFile;
+use self::files::Files;
 use self::links::Highlight;
 use super::action::{Action, Actions};
 use super::model::cursor::{Cursor, DagKey};
@@ -23,7 +27,8 @@ use crate::wording;
 pub const TABS_HEIGHT: f32 = 28.0;
 const LINE_HEIGHT: f32 = 17.0;
 
-const TABS: [(Pane, &str); 9] = [
+const TABS: [(Pane, &str); 10] = [
+    (Pane::Source, "Source"),
     (Pane::Ir, "IR"),
     (Pane::Log, "Log"),
     (Pane::DagText, "DAG text"),
@@ -32,7 +37,7 @@ const TABS: [(Pane, &str); 9] = [
     (Pane::MachineIr, "Machine IR"),
     (Pane::Assembly, "Assembly"),
     (Pane::CompilerOutput, "Compiler output"),
-    (Pane::Source, "Source"),
+    (Pane::Code, "Code"),
 ];
 
 /// All that a pane's text depends on.
@@ -42,13 +47,16 @@ struct ContentKey {
     trace: u64,
     dag: Option<usize>,
     step: Option<usize>,
-    file: Text,
+    file: (Text, u64),
+    shows_debug_info: bool,
 }
 
 #[derive(Default)]
 pub struct Panes {
-    /// The stored file that [`Pane::Source`] shows.
-    pub file: Text,
+    files: Files,
+    /// Where the cursor was when the source last followed it.
+    followed: Option<(DagKey, usize, Option<NodeId>)>,
+    shows_debug_info: bool,
     /// A line that was asked for, counted from 1; it is lit until the cursor moves.
     asked: Option<u32>,
     content: Content,
@@ -67,12 +75,54 @@ impl Panes {
         let mut panes = [wanted, Pane::DagText, Pane::MachineCode, Pane::CompilerOutput]
             .into_iter()
             .chain(TABS.map(|tab| tab.0));
-        panes.find(|pane| content::exists(*pane, cursor, &self.file))
+        panes.find(|pane| content::exists(*pane, cursor, &self.files))
     }
 
     pub fn go_to_line(&mut self, line: u32) {
         self.asked = Some(line);
         self.highlights_for = None;
+    }
+
+    pub fn show_code(&mut self, file: CodeFile, line: u32) {
+        self.files.code = file;
+        self.content_for = None;
+        self.go_to_line(line);
+    }
+
+    /// Whether the file of this place in the program was found.
+    pub fn show_source(&mut self, cursor: &Cursor, place: &Location) -> bool {
+        let is_found = self.files.source.turn_to(cursor, place);
+        if let Some(line) = self.files.source.shown.as_ref().and_then(|it| it.line_of(place)) {
+            self.go_to_line(line);
+        }
+        is_found
+    }
+
+    /// To be called before anything is asked of the panes in a frame.
+    pub fn follow(&mut self, cursor: &Cursor) {
+        let place = Some((cursor.key(), cursor.step_index(), cursor.selection()));
+        let before = std::mem::replace(&mut self.followed, place);
+        if before != place {
+            self.files.source.follow(cursor);
+        }
+        if before.is_some_and(|(key, ..)| key.trace != cursor.key().trace) {
+            self.files.code.read_again();
+        }
+    }
+
+    /// The file that a pane shows, if it is one that can be edited.
+    fn path_of(&self, pane: Pane, cursor: &Cursor) -> Option<PathBuf> {
+        let (trace, code) = (cursor.trace(), &self.files.code);
+        let stored = |file: &SourceFile| PathBuf::from(&*file.name);
+        match pane {
+            Pane::Source => self.files.source.shown.as_ref().map(|source| source.path.clone()),
+            Pane::Code if let Some((path, _)) = &code.on_disk => Some(path.clone()),
+            Pane::Code => trace.file(&code.name).map(stored),
+            Pane::Ir if trace.file_with_role(FileRole::Source).is_none() => {
+                trace.files.first().map(stored)
+            }
+            _ => None,
+        }
     }
 
     /// The tabs and, under them, the open pane.
@@ -91,13 +141,15 @@ impl Panes {
         }
     }
 
-    fn tabs(&self, ui: &mut Ui, open: Option<Pane>, cursor: &Cursor, actions: &mut Actions) {
-        let tabs = TABS.iter().filter(|(pane, _)| content::exists(*pane, cursor, &self.file));
+    fn tabs(&mut self, ui: &mut Ui, open: Option<Pane>, cursor: &Cursor, actions: &mut Actions) {
+        let tabs: Vec<_> =
+            TABS.iter().filter(|(pane, _)| content::exists(*pane, cursor, &self.files)).collect();
+        let code =
+            Path::new(&*self.files.code.name).file_name().unwrap_or_default().display().to_string();
         let mut clicked = None;
         let left = |ui: &mut Ui| {
             for &(pane, name) in tabs {
-                let file = Path::new(&*self.file).file_name().and_then(|name| name.to_str());
-                let name = file.filter(|_| pane == Pane::Source).unwrap_or(name);
+                let name = if pane == Pane::Code { &code } else { name };
                 if ui.add(Button::selectable(open == Some(pane), name)).clicked() {
                     clicked = Some(pane);
                 }
@@ -116,7 +168,7 @@ impl Panes {
         }
     }
 
-    fn buttons(&self, ui: &mut Ui, pane: Pane, cursor: &Cursor, actions: &mut Actions) {
+    fn buttons(&mut self, ui: &mut Ui, pane: Pane, cursor: &Cursor, actions: &mut Actions) {
         if cursor.has_graph() {
             let close = widgets::icon_button(ui, Icon::Down, "Close the pane");
             actions.on_click(&close, || Action::ShowPane(None));
@@ -124,18 +176,22 @@ impl Panes {
         let copy =
             widgets::icon_button(ui, Icon::Copy, "Copy this text").on_hover_text("Copy this text");
         actions.on_click(&copy, || Action::Copy(self.content.text.to_string()));
-        let file = match pane {
-            Pane::Source => cursor.trace().file(&self.file),
-            Pane::Ir => cursor.trace().files.first(),
-            _ => None,
-        };
-        if let Some(file) = file
-            && widgets::icon_button(ui, Icon::Edit, "Edit this file")
-                .on_hover_text("Open in editor")
-                .clicked()
-        {
-            let line = self.main_line().map_or(1, |line| line as u32 + 1);
-            actions.push(Action::Edit((*file.name).into(), line));
+        if let Some(path) = self.path_of(pane, cursor) {
+            let edit = widgets::icon_button(ui, Icon::Edit, "Edit this file");
+            if edit.on_hover_text("Open in editor").clicked() {
+                let line = self.main_line().map_or(1, |line| line as u32 + 1);
+                actions.push(Action::Edit(path.clone(), line));
+            }
+            if pane == Pane::Source {
+                let name = path.file_name().unwrap_or_default().display().to_string();
+                ui.weak(name).on_hover_text(path.display().to_string());
+            }
+        }
+        if self.content.has_debug_info {
+            let button = ui.toggle_value(&mut self.shows_debug_info, "Debug info");
+            button.on_hover_text(
+                "Shows the DBG_* instructions and the locations, which are folded away.",
+            );
         }
     }
 
@@ -148,7 +204,10 @@ impl Panes {
         self.left = self.left.clamp(0.0, (self.widest - area.width() + 100.0).max(0.0));
         self.list.follow(self.main_line());
 
-        let Self { content, highlights, list, left, widest, .. } = self;
+        let Self { content, files, highlights, list, left, widest, .. } = self;
+        let is_like_c =
+            matches!(pane, Pane::Source) || pane == Pane::Code && files.code.on_disk.is_some();
+        let colored = if is_like_c { syntax::highlight_c } else { syntax::highlight };
         let gutter = 22.0 + 7.0 * content.line_count().max(10).ilog10() as f32 + 7.0;
         list.show(ui, "text", content.line_count(), LINE_HEIGHT, |ui, index, place| {
             let response = ui.interact(place, ui.scope_id().with(index), Sense::CLICK);
@@ -156,12 +215,11 @@ impl Panes {
                 WidgetInfo::labeled(Role::Button, true, content.line(index).trim())
             });
             if response.clicked() {
-                actions.queue.extend(links::follow(pane, content, index, cursor));
+                actions.queue.extend(links::follow(pane, content, files, index, cursor));
             }
             let highlight = highlights.get(&index).copied();
             paint_ground(ui, place, gutter, index, highlight, response.hovered());
-            let galley =
-                ui.painter().layout_job(syntax::highlight(content.line(index), Colors::of(ui)));
+            let galley = ui.painter().layout_job(colored(content.line(index), Colors::of(ui)));
             *widest = widest.max(galley.size().x);
             let at = place.left_center() + vec2(gutter - *left, -galley.size().y / 2.0);
             let painter = ui.painter_at(place.with_min_x(place.left() + gutter - 2.0));
@@ -180,17 +238,21 @@ impl Panes {
     }
 
     fn refresh(&mut self, pane: Pane, cursor: &Cursor) {
-        let is_file = matches!(pane, Pane::Ir | Pane::Log | Pane::Source);
+        let is_file = matches!(pane, Pane::Ir | Pane::Log | Pane::Code | Pane::Source);
         let key = ContentKey {
             pane,
             trace: cursor.key().trace,
             dag: (!is_file).then_some(cursor.dag_index()),
             step: (pane == Pane::DagText).then_some(cursor.step_index()),
-            file: self.file.clone(),
+            file: (
+                self.files.code.name.clone(),
+                if pane == Pane::Source { self.files.source.turn } else { 0 },
+            ),
+            shows_debug_info: self.shows_debug_info,
         };
         let old = self.content_for.replace(key.clone());
         if old.as_ref() != Some(&key) {
-            self.content = Content::of(pane, cursor, &self.file);
+            self.content = Content::of(pane, cursor, &self.files, self.shows_debug_info);
             self.highlights_for = None;
             if old.is_none_or(|old| old.pane != pane) {
                 self.list = List::default();
@@ -200,12 +262,12 @@ impl Panes {
         let place = Some((cursor.key(), cursor.step_index(), cursor.selection()));
         if std::mem::replace(&mut self.highlights_for, place) != place {
             let rule = cursor.step().and_then(|step| step.cause.location.as_ref());
-            let rule = rule.filter(|rule| pane == Pane::Source && rule.file == self.file);
+            let rule = rule.filter(|rule| pane == Pane::Code && rule.file == self.files.code.name);
             self.highlights = match self.asked.take().or(rule.map(|rule| rule.line)) {
                 Some(line) => {
                     BTreeMap::from([(line.saturating_sub(1) as usize, Highlight::Selected)])
                 }
-                None => links::highlights(pane, &self.content, cursor),
+                None => links::highlights(pane, &self.content, &self.files, cursor),
             };
         }
     }
@@ -227,7 +289,10 @@ fn paint_ground(
         Some(Highlight::Added) => (colors.added.gamma_multiply(0.12), "+", colors.added),
         Some(Highlight::Changed) => (colors.changed.gamma_multiply(0.12), "Δ", colors.changed),
         Some(Highlight::Ready) => (colors.pink.gamma_multiply(0.1), "·", colors.pink),
-        None => (colors.control.gamma_multiply(if hovered { 0.5 } else { 0.0 }), "", colors.weak),
+        Some(Highlight::HasNodes) if !hovered => (egui::Color32::TRANSPARENT, "·", colors.text),
+        Some(Highlight::HasNodes) | None => {
+            (colors.control.gamma_multiply(if hovered { 0.5 } else { 0.0 }), "", colors.weak)
+        }
     };
     ui.painter().rect_filled(place, 0, fill);
     let margin = place.with_max_x(place.left() + gutter - 4.0);

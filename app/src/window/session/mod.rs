@@ -7,6 +7,7 @@ mod side_by_side;
 mod state;
 
 use dagscope_core::{Error, Input, Options};
+use dagscope_trace::Location;
 
 use super::canvas::Canvas;
 use super::model::comparison::Comparison;
@@ -96,7 +97,18 @@ impl Session {
                 self.navigation.cursor_to_move();
             }
         }
+        let inspected = inspected_other(&self.comparison).map(|(cursor, _)| cursor);
+        if let Some(cursor) = inspected.or(self.navigation.cursor.as_ref()) {
+            self.panes.follow(cursor);
+        }
         adopted
+    }
+
+    /// Whether the file of this place in the program was found.
+    pub fn show_source(&mut self, place: &Location) -> bool {
+        let inspected = inspected_other(&self.comparison).map(|(cursor, _)| cursor);
+        let cursor = inspected.or(self.navigation.cursor.as_ref());
+        cursor.is_some_and(|cursor| self.panes.show_source(cursor, place))
     }
 
     pub fn export_source(&self, ctx: &egui::Context) -> Option<ExportSource> {

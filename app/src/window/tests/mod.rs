@@ -5,6 +5,7 @@ mod exporting;
 mod opening;
 mod questions;
 mod reloading;
+mod sources;
 mod stepping;
 mod verdicts;
 

@@ -65,12 +65,11 @@ fn pasted_text_opens_and_is_called_partial() {
 }
 
 #[test]
-fn ir_inside_a_pasted_mail_is_offered() {
+fn ir_inside_a_pasted_mail_opens() {
     let mut window = Window::empty();
     let mail =
         format!("Hello,\n\nllc crashes for me on this, any idea why?\n\n{TWO_FUNCTIONS}\nThanks\n");
     window.harness.event(Event::Paste(mail));
-    window.click("Open the IR in this text");
     window.settle();
     assert_eq!(window.cursor().trace().recordings.len(), 2);
 }

@@ -1,4 +1,5 @@
-//! Colours for one line of IR, DAG text, machine code, rules or Rust, which share most of their tokens.
+//! Colours for one line of IR, DAG text, machine code or rules, which share most of their tokens,
+//! and for one of C, C++ or Rust.
 
 use egui::text::LayoutJob;
 use egui::{Color32, TextFormat};
@@ -9,14 +10,33 @@ use super::theme::{self, Colors};
 const MAX_CHARS: usize = 1000;
 
 pub fn highlight(line: &str, colors: &Colors) -> LayoutJob {
+    highlight_with(line, ";", word_color, colors)
+}
+
+/// For C, C++ and Rust.
+pub fn highlight_c(line: &str, colors: &Colors) -> LayoutJob {
+    highlight_with(line, "//", c_word_color, colors)
+}
+
+fn highlight_with(
+    line: &str,
+    comment: &str,
+    word_color: fn(&str, &Colors) -> Option<Color32>,
+    colors: &Colors,
+) -> LayoutJob {
     let mut job = LayoutJob::default();
     let shown = line.char_indices().nth(MAX_CHARS).map_or(line, |(end, _)| &line[..end]);
     let mut rest = shown;
     let mut after_equals = false;
     while let Some(first) = rest.chars().next() {
-        let is_comment =
-            first == ';' || rest.starts_with("# ") || rest.trim_start().starts_with("//");
-        let end = rest.find(|next| is_word(next) != is_word(first) || next == ';' && first != ';');
+        let is_comment = rest.starts_with(comment)
+            || rest.starts_with("# ")
+            || rest.trim_start().starts_with("//");
+        let mut ends = rest.char_indices().skip(1);
+        let end = ends.find(|(at, next)| {
+            is_word(*next) != is_word(first) || rest[*at..].starts_with(comment)
+        });
+        let end = end.map(|(at, _)| at);
         let (token, tail) = rest.split_at(end.filter(|_| !is_comment).unwrap_or(rest.len()));
         let color = match token {
             _ if is_comment || !is_word(first) => colors.weak,
@@ -54,6 +74,24 @@ fn word_color(word: &str, colors: &Colors) -> Option<Color32> {
     })
 }
 
+fn c_word_color(word: &str, colors: &Colors) -> Option<Color32> {
+    const KEYWORDS: &str = "as auto break case class const continue default do else enum fn for goto \
+        if impl in inline let loop match mut namespace pub return static struct switch template \
+        typedef unsafe use using volatile while";
+    const TYPES: &str = "bool char double float int long short signed unsigned void usize isize";
+    let is_among = |words: &str| words.split(' ').any(|known| known == word);
+    let is_sized =
+        word.strip_prefix(['i', 'u', 'f']).is_some_and(|bits| bits.parse::<u8>().is_ok());
+    Some(match word {
+        _ if is_among(KEYWORDS) => colors.pink,
+        _ if is_among(TYPES) || is_sized || word.ends_with("_t") => colors.teal,
+        _ if word.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()) => {
+            colors.violet
+        }
+        _ => colors.text,
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -64,6 +102,7 @@ mod tests {
             for line in ["t9: i32 = add t2, Constant:i32<-4> ; é", " ;", "", "a;b", "# x", "é=漢"]
             {
                 assert_eq!(highlight(line, Colors::of(ui)).text, line);
+                assert_eq!(highlight_c(line, Colors::of(ui)).text, line);
             }
         });
     }

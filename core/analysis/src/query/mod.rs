@@ -4,6 +4,7 @@ mod count;
 mod diff;
 mod history;
 mod search;
+mod source_text;
 mod spelling;
 mod summary;
 
@@ -11,6 +12,7 @@ pub use count::{Grouping, count};
 pub use diff::{Divergence, Side, first_divergence, matching_nodes};
 pub use history::{Event, EventKind, History, follow, history};
 pub use search::StepQuery;
+pub use source_text::{SourceText, source_of};
 pub use summary::{StepText, step_summary, step_text};
 
 use dagscope_trace::{Node, NodeId, Recording, Step};

@@ -23,7 +23,7 @@ pub fn step_text(step: &Step, before: &Dag, after: &Dag) -> StepText {
             side(edit).is_some_and(|node| !node.is_leaf() || edit.node_id() == step.subject)
         };
         let ids = step.edits.iter().filter(has_line).filter_map(Edit::node_id);
-        ids.filter_map(|id| Some((id, dag.line(id)?))).collect()
+        ids.filter_map(|id| Some((id, dag.line_without_location(id)?))).collect()
     };
     StepText { before: lines(before, Edit::before), after: lines(after, Edit::after) }
 }

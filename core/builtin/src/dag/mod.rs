@@ -26,7 +26,8 @@ pub(crate) use print::Printer;
 
 use dagscope_trace::isd::{Op, Vt};
 use dagscope_trace::{
-    Cause, DagStage, Label, Location, NodeId, Recorder, Recording, StepDetail, Text, Value,
+    Cause, DagStage, Label, Location, NodeId, Provenance, Recorder, Recording, StepDetail, Text,
+    Value,
 };
 
 /// The little that a DAG must know of its target.
@@ -192,8 +193,12 @@ impl Dag {
         }
         let shape = node.shape.take().unwrap_or_else(|| self.printer.shape(node, stored));
         node.shape = Some(Arc::clone(&shape));
-        let recorded =
-            dagscope_trace::Node::new(Label::Number(id.0), shape, &node.operands, node.line);
+        let recorded = dagscope_trace::Node::new(
+            Label::Number(id.0),
+            shape,
+            &node.operands,
+            Provenance { ir_line: node.line, location: None },
+        );
         Some(recorded)
     }
 }

@@ -53,7 +53,6 @@ impl Printer {
             types: &types.join(","),
             flags: &node.flags.to_string(),
             details: &details,
-            debug_location: "",
             class: if node.op.is_machine() { NodeClass::Machine } else { NodeClass::Ordinary },
             float_bits: match (node.op, &node.payload) {
                 (Op::ConstantFp | Op::TargetConstantFp, Payload::Bits(bits)) => Some(*bits),

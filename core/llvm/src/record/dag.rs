@@ -1,22 +1,21 @@
-//! Recording one DAG: its stages, the text of its nodes, and how it ended.
+//! Recording one DAG: its stages, its nodes, and how it ended.
 
-use std::borrow::Cow;
 use std::mem::take;
 use std::sync::Arc;
 
-use dagscope_trace::isd::{Op, Vt};
+use dagscope_trace::isd::Vt;
 use dagscope_trace::{
-    DagStage, Failure, FailureKind, Interner, Label, Node, NodeClass, NodeId, NodeText, Recorder,
-    Recording, Shape, StackFrame, Text, Unit,
+    Cause, DagStage, Evidence, Failure, FailureKind, Label, Node, NodeId, Provenance, Recorder,
+    Recording, Text, Unit,
 };
 use rustc_hash::FxHashMap;
 
-use super::cause::cause;
-use super::event::{DagEvent, NodeReport, Notice, Printed};
+use super::cause::Causes;
+use super::event::{DagEvent, NodeReport, Notice, RawFrame};
 use super::ir_lines::IrLines;
 use super::schedule::{record_instructions, record_picks};
 use super::steps::{Steps, Work};
-use super::symbols::Stacks;
+use super::texts::Texts;
 
 /// LLVM's `LegalizeTypeAction`s, in order.
 const TYPE_ACTIONS: [&str; 10] = [
@@ -35,11 +34,9 @@ const TYPE_ACTIONS: [&str; 10] = [
 /// What all the DAGs of a run share.
 #[derive(Default)]
 pub(super) struct Shared {
-    pub stacks: Stacks,
+    pub causes: Causes,
     pub ir_lines: IrLines,
-    pub interner: Interner,
-    /// Small numbers for the addresses that LLVM prints in the current function.
-    pub addresses: FxHashMap<String, usize>,
+    pub texts: Texts,
 }
 
 pub(super) struct DagRecorder {
@@ -53,9 +50,12 @@ pub(super) struct DagRecorder {
 }
 
 impl DagRecorder {
-    pub fn new(function: Text) -> Self {
+    /// `evidence` is how well the steps that rewrite it are known.
+    pub fn new(function: Text, evidence: Evidence) -> Self {
+        let mut recorder = Recorder::new(function, "");
+        recorder.set_evidence(evidence);
         let (line, lines, units, order, emitted) = Default::default();
-        Self { steps: Steps::new(Recorder::new(function, "")), line, lines, units, order, emitted }
+        Self { steps: Steps::new(recorder), line, lines, units, order, emitted }
     }
 
     pub fn recording(&self) -> &Recording {
@@ -86,25 +86,31 @@ impl DagRecorder {
             }
             DagEvent::Stage(name) => {
                 if let Some(stage) = self.stage_called(name) {
-                    self.advance_to(stage, &mut shared.stacks);
+                    self.advance_to(stage, &mut shared.causes);
                 }
             }
             DagEvent::Instruction { ordinal, opcode, name } => {
                 let found = ordinal.and_then(|ordinal| shared.ir_lines.find(ordinal, &name));
                 let work = building(opcode, found.map(|(_, text)| text));
                 self.line = found.map(|(line, _)| line);
-                self.steps.turn_to(work, &mut shared.stacks);
+                self.steps.turn_to(work, &mut shared.causes);
             }
-            DagEvent::Visit => self.steps.turn_to(Work::default(), &mut shared.stacks),
+            DagEvent::Visit => self.steps.turn_to(Work::default(), &mut shared.causes),
             DagEvent::Legalize { node, action, ty } => {
                 let work = self.legalizing(node, action, ty);
-                self.steps.turn_to(work, &mut shared.stacks);
+                self.steps.turn_to(work, &mut shared.causes);
             }
             DagEvent::Select(node) => {
                 let work = Work { subject: Some(node), ..Work::default() };
-                self.steps.turn_to(work, &mut shared.stacks);
+                self.steps.turn_to(work, &mut shared.causes);
+            }
+            DagEvent::TargetFold { function, callers } => {
+                self.steps.note_target_fold(function, callers)
             }
             DagEvent::Node(report) => self.update(report, shared),
+            DagEvent::Moved { id, notice, stack, operands } => {
+                self.steps.move_operands(id, &operands, (notice, stack), &mut shared.causes);
+            }
             DagEvent::Gone(node) => self.steps.mirror.delete(node),
             DagEvent::Root(root) => self.steps.mirror.root = Some(root),
             DagEvent::Unit(unit) => self.units.push(unit),
@@ -114,12 +120,12 @@ impl DagRecorder {
     }
 
     /// The recording of a DAG that LLVM is done with.
-    pub fn finish(mut self, stacks: &mut Stacks) -> Recording {
+    pub fn finish(mut self, causes: &mut Causes) -> Recording {
         if self.stage() == DagStage::Schedule {
-            self.advance_to(DagStage::Emit, stacks);
+            self.advance_to(DagStage::Emit, causes);
         }
-        self.steps.settle(stacks);
-        self.record_instructions();
+        self.steps.settle(causes);
+        self.record_instructions(causes);
         self.recorder().end_stage();
         self.steps.mirror.recorder.finish()
     }
@@ -128,21 +134,21 @@ impl DagRecorder {
     pub fn abandon(
         mut self,
         mut failure: Option<Failure>,
-        last: Option<Vec<StackFrame>>,
-        stacks: &mut Stacks,
+        last: Option<&[RawFrame]>,
+        causes: &mut Causes,
     ) -> Recording {
-        self.record_instructions();
+        self.record_instructions(causes);
         // Without last words the open step may lack half of its changes, so it is left out.
         if let Some(stack) = last {
             let (subject, line) = (self.steps.subject(), self.at_hand().1);
-            self.steps.interrupt(stacks);
+            self.steps.interrupt(causes);
             let subject = subject.filter(|id| self.steps.mirror.is_shown(*id));
-            let mut stop = cause(self.stage(), stack, "", "llc was here when it ended.");
-            stop.name = if stop.name.is_empty() {
-                "stop".into()
-            } else {
-                format!("stop in {}", stop.name).into()
+            let place = causes.at(self.stage(), stack);
+            let name = match &*place.name {
+                "" => "stop".into(),
+                name => format!("stop in {name}").into(),
             };
+            let stop = Cause { name, reason: "llc was here when it ended.".into(), ..place };
             self.recorder().commit(stop, subject, None);
             if let Some(failure) = &mut failure {
                 match failure.kind {
@@ -162,9 +168,9 @@ impl DagRecorder {
         &mut self.steps.mirror.recorder
     }
 
-    fn record_instructions(&mut self) {
+    fn record_instructions(&mut self, causes: &mut Causes) {
         let emitted = take(&mut self.emitted);
-        record_instructions(self.recorder(), &emitted);
+        record_instructions(self.recorder(), &emitted, causes);
     }
 
     /// Which combine or type legalization this is follows from what came before.
@@ -186,10 +192,10 @@ impl DagRecorder {
         (stage > self.stage()).then_some(stage)
     }
 
-    fn advance_to(&mut self, next: DagStage, stacks: &mut Stacks) {
-        self.steps.settle(stacks);
+    fn advance_to(&mut self, next: DagStage, causes: &mut Causes) {
+        self.steps.settle(causes);
         let (now, units, order) = (self.stage(), take(&mut self.units), take(&mut self.order));
-        if now != DagStage::Schedule || record_picks(self.recorder(), units, order) {
+        if now != DagStage::Schedule || record_picks(self.recorder(), units, order, causes) {
             self.recorder().end_stage();
         }
         // These run for certain, but raise no event when they have nothing to do.
@@ -218,24 +224,27 @@ impl DagRecorder {
         }
     }
 
-    fn update(&mut self, report: NodeReport<'_>, shared: &mut Shared) {
+    fn update(&mut self, report: NodeReport, shared: &mut Shared) {
         let NodeReport { notice, id, stack, order, operands, text } = report;
-        let shape = text.map(|text| shape_of(&text, shared));
+        let text = text.and_then(|numbers| shared.texts.get(numbers));
         if notice == Notice::Made {
-            let Some(shape) = shape.filter(|_| id.index() == self.steps.mirror.len()) else {
+            let Some((shape, location)) = text.filter(|_| id.index() == self.steps.mirror.len())
+            else {
                 return;
             };
             // An assertions build numbers its nodes in 16 bits.
             let label = Label::Number(id.0 & 0xffff);
             let building = self.line.filter(|_| self.stage() == DagStage::Build && order > 0);
-            let node =
-                Node::new(label, shape, &operands, *self.lines.entry(order).or_insert(building));
-            self.steps.add(node, stack);
+            let ir_line = *self.lines.entry(order).or_insert(building);
+            self.steps
+                .add(Node::new(label, shape, &operands, Provenance { ir_line, location }), stack);
         } else if let Some(old) = self.steps.mirror.node(id) {
-            let shape = shape.unwrap_or_else(|| Arc::clone(old.shape()));
-            let node = Node::new(old.label(), shape, &operands, old.ir_line());
+            let (shape, location) =
+                text.unwrap_or_else(|| (Arc::clone(old.shape()), old.location().cloned()));
+            let from = Provenance { ir_line: old.ir_line(), location };
+            let node = Node::new(old.label(), shape, &operands, from);
             if node != *old || notice == Notice::Updated {
-                self.steps.change(id, node, (notice, stack), &mut shared.stacks);
+                self.steps.change(id, node, (notice, stack), &mut shared.causes);
             }
         }
     }
@@ -254,41 +263,4 @@ fn building(opcode: &str, text: Option<&str>) -> Work {
     };
     let name = (!opcode.is_empty()).then(|| format!("build {opcode}"));
     Work { name, reason, ..Work::default() }
-}
-
-fn shape_of(text: &Printed<'_>, shared: &mut Shared) -> Arc<Shape> {
-    let (flags, details) = split_flags(&text.suffix);
-    let has_address =
-        matches!(Op::parse(&text.opcode), Some(Op::BasicBlock | Op::SrcValue | Op::MdNode));
-    let details =
-        if has_address { without_address(details, &mut shared.addresses) } else { details.into() };
-    shared.interner.shape(NodeText {
-        opcode: &text.opcode,
-        types: text.types,
-        flags,
-        details: &details,
-        debug_location: &text.debug_location,
-        class: if text.is_machine { NodeClass::Machine } else { NodeClass::Ordinary },
-        float_bits: text.float_bits,
-    })
-}
-
-/// Splits ` nuw nsw<…>` after its last flag. Details never begin with a space and a letter.
-fn split_flags(suffix: &str) -> (&str, &str) {
-    let is_letter = |c: char| c.is_ascii_lowercase();
-    let mut details = suffix;
-    while let Some(flag) = details.strip_prefix(' ').filter(|rest| rest.starts_with(is_letter)) {
-        details = flag.trim_start_matches(is_letter);
-    }
-    (suffix[..suffix.len() - details.len()].trim_start(), details)
-}
-
-/// Puts a small number in place of an address in llc's heap, which differs from run to run.
-fn without_address<'a>(details: &'a str, known: &mut FxHashMap<String, usize>) -> Cow<'a, str> {
-    let Some((before, address)) = details.strip_suffix('>').and_then(|rest| rest.rsplit_once("0x"))
-    else {
-        return details.into();
-    };
-    let next = known.len() + 1;
-    format!("{before}{:#x}>", known.entry(address.to_owned()).or_insert(next)).into()
 }

@@ -1,13 +1,14 @@
 //! The lines that the probe writes: a word, then fields, all separated by tabs.
 //!
-//! Nodes are numbered from 0 in each DAG, and stacks from 0 in each run. A number that is unknown
-//! is written as 2³² − 1. Text escapes tab, line feed and backslash with a backslash.
+//! Nodes are numbered from 0 in each DAG; stacks, shapes and locations from 0 in each run. A number
+//! that is unknown is written as 2³² − 1. Text escapes tab, line feed and backslash with a
+//! backslash.
 
 use std::borrow::Cow;
-use std::str::{FromStr, Split};
 
 use dagscope_trace::isd::Vt;
 use dagscope_trace::{BooleanContent, Booleans, EdgeKind, NodeId, Unit, UnitEdge, Value};
+use smallvec::SmallVec;
 
 pub(super) enum Event<'a> {
     /// The probe has been loaded.
@@ -36,6 +37,10 @@ pub(super) enum Event<'a> {
     MachineIr(Cow<'a, str>),
     /// Defines the next stack number.
     Stack(Vec<RawFrame>),
+    /// Defines the next shape number.
+    Shape(Printed<'a>),
+    /// Defines the next number of a debug location.
+    Location(Cow<'a, str>),
     /// A tenth of a second of CPU time has passed with no event.
     Idle,
     /// Where llc is, once for each second without an event.
@@ -93,7 +98,19 @@ pub(super) enum DagEvent<'a> {
         ty: &'a str,
     },
     Select(NodeId),
-    Node(NodeReport<'a>),
+    /// The target's combine, which starts at this address and has this stack, has found a replacement.
+    TargetFold {
+        function: u64,
+        callers: u32,
+    },
+    Node(NodeReport),
+    /// A node with many operands has others at these places, and is otherwise as it was.
+    Moved {
+        id: NodeId,
+        notice: Notice,
+        stack: Option<u32>,
+        operands: Vec<(usize, Value)>,
+    },
     Gone(NodeId),
     Root(Value),
     /// The scheduler's next unit.
@@ -121,15 +138,15 @@ pub(super) enum Notice {
     Late,
 }
 
-pub(super) struct NodeReport<'a> {
+pub(super) struct NodeReport {
     pub notice: Notice,
     pub id: NodeId,
     pub stack: Option<u32>,
     /// LLVM's `IROrder`, which the nodes made from one instruction share.
     pub order: u32,
-    pub operands: Box<[Value]>,
-    /// Left out when it has not changed.
-    pub text: Option<Printed<'a>>,
+    pub operands: SmallVec<[Value; 8]>,
+    /// The numbers of its shape and its debug location. Left out when neither has changed.
+    pub text: Option<(usize, usize)>,
 }
 
 pub(super) struct Printed<'a> {
@@ -138,7 +155,6 @@ pub(super) struct Printed<'a> {
     pub types: &'a str,
     /// Flags and details.
     pub suffix: Cow<'a, str>,
-    pub debug_location: Cow<'a, str>,
     /// Of a float constant.
     pub float_bits: Option<u128>,
 }
@@ -153,7 +169,7 @@ pub(super) struct RawFrame {
 impl<'a> Event<'a> {
     /// `None` for a line that is no event, such as one that a wrapper script printed.
     pub fn parse(line: &'a str) -> Option<Self> {
-        let mut fields = Fields(line.split('\t'));
+        let mut fields = Fields(Some(line));
         let f = &mut fields;
         Some(match f.word()? {
             "dagscope-probe" => Self::Hello,
@@ -185,6 +201,14 @@ impl<'a> Event<'a> {
             "fast-isel" => Self::FastIsel,
             "machine-ir" => Self::MachineIr(f.text()?),
             "stack" => Self::Stack(f.rest(Fields::frame)),
+            "shape" => Self::Shape(Printed {
+                is_machine: f.flag()?,
+                opcode: f.text()?,
+                types: f.word()?,
+                suffix: f.text()?,
+                float_bits: f.word().and_then(|bits| bits.parse().ok()),
+            }),
+            "location" => Self::Location(f.text()?),
             "idle" => Self::Idle,
             "busy" => Self::Busy(f.rest(Fields::frame)),
             "spins" => Self::Spins,
@@ -201,11 +225,12 @@ impl<'a> Event<'a> {
 impl<'a> DagEvent<'a> {
     fn parse(word: &str, f: &mut Fields<'a>) -> Option<Self> {
         Some(match word {
-            "made" => Self::Node(f.report(Notice::Made)?),
-            "updated" => Self::Node(f.report(Notice::Updated)?),
-            "edited" => Self::Node(f.report(Notice::Edited)?),
-            "seen" => Self::Node(f.report(Notice::Seen)?),
-            "late" => Self::Node(f.report(Notice::Late)?),
+            "moved" => Self::Moved {
+                notice: Notice::named(f.word()?)?,
+                id: f.node()?,
+                stack: f.known(),
+                operands: f.rest(|f| Some((f.number()?, f.value()?))),
+            },
             "gone" => Self::Gone(f.node()?),
             "root" => Self::Root(f.value()?),
             "block" => Self::Block { number: f.known(), name: f.text()? },
@@ -218,23 +243,44 @@ impl<'a> DagEvent<'a> {
             "visit" => Self::Visit,
             "legalize" => Self::Legalize { node: f.node()?, action: f.number()?, ty: f.word()? },
             "select" => Self::Select(f.node()?),
+            "target-fold" => Self::TargetFold { function: f.number()?, callers: f.number()? },
             "unit" => Self::Unit(f.unit()?),
             "order" => Self::Order(f.rest(Fields::number)),
             "emitted" => Self::Emitted { opcode: f.word()?, text: f.text()? },
+            word => Self::Node(f.report(Notice::named(word)?)?),
+        })
+    }
+}
+
+impl Notice {
+    fn named(word: &str) -> Option<Self> {
+        Some(match word {
+            "made" => Self::Made,
+            "updated" => Self::Updated,
+            "edited" => Self::Edited,
+            "seen" => Self::Seen,
+            "late" => Self::Late,
             _ => return None,
         })
     }
 }
 
-struct Fields<'a>(Split<'a, char>);
+/// What is left of a line. Most fields are a few digits, too short for a search to pay.
+struct Fields<'a>(Option<&'a str>);
 
 impl<'a> Fields<'a> {
     fn word(&mut self) -> Option<&'a str> {
-        self.0.next()
+        let rest = self.0?;
+        let end = rest.bytes().position(|byte| byte == b'\t').unwrap_or(rest.len());
+        self.0 = rest.get(end + 1..);
+        Some(&rest[..end])
     }
 
-    fn number<T: FromStr>(&mut self) -> Option<T> {
-        self.word()?.parse().ok()
+    fn number<T: TryFrom<u64>>(&mut self) -> Option<T> {
+        let digit = |number: u64, byte: u8| {
+            number.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?.into())
+        };
+        self.word().filter(|word| !word.is_empty())?.bytes().try_fold(0, digit)?.try_into().ok()
     }
 
     fn known(&mut self) -> Option<u32> {
@@ -250,8 +296,19 @@ impl<'a> Fields<'a> {
         if !word.contains('\\') {
             return Some(word.into());
         }
-        let unescape = |part: &str| part.replace("\\n", "\n").replace("\\t", "\t");
-        Some(word.split("\\\\").map(unescape).collect::<Vec<_>>().join("\\").into())
+        let mut text = String::with_capacity(word.len());
+        let mut rest = word;
+        while let Some((plain, escaped)) = rest.split_once('\\') {
+            let mut characters = escaped.chars();
+            text.push_str(plain);
+            text.extend(characters.next().map(|letter| match letter {
+                'n' => '\n',
+                't' => '\t',
+                other => other,
+            }));
+            rest = characters.as_str();
+        }
+        Some((text + rest).into())
     }
 
     /// LLVM's `BooleanContent`, by its number.
@@ -276,36 +333,37 @@ impl<'a> Fields<'a> {
         std::iter::from_fn(|| read(self)).collect()
     }
 
-    fn counted<T>(&mut self, read: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+    fn counted<T, List: FromIterator<T>>(
+        &mut self,
+        read: impl Fn(&mut Self) -> Option<T>,
+    ) -> Option<List> {
         (0..self.number::<u32>()?).map(|_| read(self)).collect()
     }
 
-    fn report(&mut self, notice: Notice) -> Option<NodeReport<'a>> {
+    fn report(&mut self, notice: Notice) -> Option<NodeReport> {
         let (id, stack, order) = (self.node()?, self.known(), self.number()?);
-        let operands = self.counted(Self::value)?.into();
-        let text = match self.flag() {
-            None => None,
-            Some(is_machine) => Some(Printed {
-                is_machine,
-                opcode: self.text()?,
-                types: self.word()?,
-                suffix: self.text()?,
-                debug_location: self.text()?,
-                float_bits: self.number(),
-            }),
-        };
-        Some(NodeReport { notice, id, stack, order, operands, text })
+        let operands = self.counted(Self::value)?;
+        Some(NodeReport {
+            notice,
+            id,
+            stack,
+            order,
+            operands,
+            text: self.number().zip(self.number()),
+        })
     }
 
     fn unit(&mut self) -> Option<Unit> {
         let (latency, depth, height) = (self.number()?, self.number()?, self.number()?);
-        let predecessors = self.counted(|f| {
+        let mut predecessors: Vec<UnitEdge> = self.counted(|f| {
             let unit = f.number()?;
             Some(UnitEdge { unit, kind: if f.flag()? { EdgeKind::Chain } else { EdgeKind::Data } })
         })?;
         // LLVM keeps the last of the glued nodes, and finds the others from it.
         let mut nodes = self.rest(Self::node);
         nodes.reverse();
+        nodes.shrink_to_fit();
+        predecessors.shrink_to_fit();
         Some(Unit { nodes, predecessors, latency, depth, height })
     }
 }

@@ -96,6 +96,12 @@ impl Mirror {
         }
     }
 
+    pub fn set_operand(&mut self, id: NodeId, index: usize, value: Value) {
+        if let Some(slot) = self.slots.get_mut(id.index()) {
+            slot.node.set_operand(index, value);
+        }
+    }
+
     pub fn delete(&mut self, id: NodeId) {
         if let Some(slot) = self.slots.get_mut(id.index()) {
             slot.is_deleted = true;
@@ -107,6 +113,9 @@ impl Mirror {
     pub fn publish(&mut self, changed: &[NodeId], with_root: bool) {
         let mut pending: Vec<NodeId> =
             changed.iter().copied().filter(|id| self.is_shown(*id)).collect();
+        // A node with thousands of operands may have changed as many times.
+        pending.sort_unstable();
+        pending.dedup();
         let mut released = Vec::new();
         if with_root && self.root != self.shown().root() {
             released.extend(self.shown().root().map(|root| root.node));

@@ -4,22 +4,26 @@
 
 mod cause;
 mod dag;
+mod debug_files;
 mod event;
 mod facts;
 mod ir_lines;
 mod mirror;
 mod schedule;
+mod sentence;
 mod steps;
 mod symbols;
 #[cfg(test)]
 mod tests;
+mod texts;
 mod watch;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use dagscope_trace::{
-    Diagnostic, FailureKind, FileRole, Gap, NodeId, Output, OutputKind, Severity, Text, Trace,
+    Diagnostic, Evidence, FailureKind, FileRole, Gap, NodeId, Output, OutputKind, Severity, Text,
+    Trace,
 };
 
 use self::dag::{DagRecorder, Shared};
@@ -44,6 +48,8 @@ pub(super) struct Session {
     shared: Shared,
     watch: Watch,
     pub has_probe: bool,
+    /// How well the steps that rewrite a DAG are known.
+    pub evidence: Evidence,
     /// The start of a line whose end has not come yet.
     partial_line: Vec<u8>,
     /// How many functions the module defines, once its passes have begun.
@@ -64,16 +70,15 @@ pub(super) struct Session {
 impl Session {
     pub fn new(trace: Trace, probe: &Path) -> Self {
         let ir = trace.file_with_role(FileRole::Ir).map(|file| file.text.clone());
-        let shared = Shared {
-            stacks: Stacks::new(probe),
-            ir_lines: IrLines::new(ir.unwrap_or_default()),
-            ..Shared::default()
-        };
+        let mut shared =
+            Shared { ir_lines: IrLines::new(ir.unwrap_or_default()), ..Shared::default() };
+        shared.causes.stacks = Stacks::new(probe);
         Self {
             trace,
             shared,
             watch: Watch::default(),
             has_probe: false,
+            evidence: Evidence::Observed,
             partial_line: Vec::new(),
             functions: None,
             functions_begun: 0,
@@ -97,7 +102,9 @@ impl Session {
         let mut lines = std::mem::replace(&mut self.partial_line, bytes[last + 1..].to_vec());
         lines.extend_from_slice(&bytes[..last]);
         let mut stop_reason = None;
-        for event in String::from_utf8_lossy(&lines).split('\n').filter_map(Event::parse) {
+        let text = String::from_utf8(lines)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        for event in text.split('\n').filter_map(Event::parse) {
             match self.apply(event) {
                 // llc's last words are still to come.
                 Some(StopReason::Spins) => stop_reason = Some(StopReason::Spins),
@@ -113,6 +120,11 @@ impl Session {
         stop_reason
     }
 
+    /// The program and the libraries that llc is made of.
+    pub fn objects(&self) -> impl Iterator<Item = &Path> {
+        self.shared.causes.stacks.objects()
+    }
+
     pub fn has_reached_passes(&self) -> bool {
         self.functions.is_some()
     }
@@ -126,8 +138,8 @@ impl Session {
     /// Such as `in combine-1 of f:entry, in APInt::tcMultiply under DAGCombiner::visitMUL`.
     fn place(&mut self, stack: &[RawFrame]) -> Option<String> {
         let dag = self.dag.as_ref()?;
-        let mut place = format!("in {} of {}", dag.stage(), dag.recording().title());
-        let frames = self.shared.stacks.resolve(stack);
+        let mut place = format!("in {} of {}", dag.stage(), dag.recording().readable_title());
+        let frames = self.shared.causes.stacks.resolve(stack);
         let mut named = frames.iter().filter(|frame| !frame.is_unnamed);
         if let Some(innermost) = named.next() {
             place += &format!(", in {}", innermost.function);
@@ -176,10 +188,9 @@ impl Session {
             }
         }
         if let Some(dag) = self.dag.take() {
-            let stacks = &mut self.shared.stacks;
-            let last = self.last_stack.as_ref().map(|stack| stacks.resolve(stack));
+            let (last, causes) = (self.last_stack.as_deref(), &mut self.shared.causes);
             let own_failure = failure.take_if(|_| !went_on);
-            self.trace.recordings.push(Arc::new(dag.abandon(own_failure, last, stacks)));
+            self.trace.recordings.push(Arc::new(dag.abandon(own_failure, last, causes)));
         }
         match (failure, self.first_error.take().flatten()) {
             (Some(mut failure), Some(place)) if went_on => {
@@ -199,7 +210,7 @@ impl Session {
             Event::Hello => self.has_probe = true,
             Event::Object { path, bias, start, size } => {
                 let code = start..start.saturating_add(size);
-                self.shared.stacks.add_object(Path::new(&*path), bias, code);
+                self.shared.causes.stacks.add_object(Path::new(&*path), bias, code);
             }
             Event::Module { triple, functions, global_isel } => {
                 self.trace.source.target = triple.into();
@@ -211,7 +222,7 @@ impl Session {
                 self.function = name.into();
                 self.functions_begun = self.functions_begun.saturating_add(1);
                 self.shared.ir_lines.enter_function(index, size);
-                self.shared.addresses.clear();
+                self.shared.texts.enter_function();
             }
             Event::Fact(fact) => {
                 facts::learn(&mut self.trace.source.facts, fact, self.functions_begun <= 1);
@@ -222,7 +233,9 @@ impl Session {
                 let (kind, function) = (OutputKind::MachineIr, Some(self.function.clone()));
                 self.trace.outputs.push(Output { kind, function, text: text.into() });
             }
-            Event::Stack(frames) => self.shared.stacks.add(frames),
+            Event::Stack(frames) => self.shared.causes.stacks.add(frames),
+            Event::Shape(text) => self.shared.texts.add_shape(&text),
+            Event::Location(text) => self.shared.texts.add_location(&text),
             Event::Idle => return self.watch.after_idle_tick(&self.dag.as_ref()?.steps),
             Event::Busy(stack) => self.busy_stack = Some(stack),
             Event::Spins => {
@@ -236,7 +249,7 @@ impl Session {
             Event::DagBegins => {
                 self.end_dag();
                 self.watch = Watch::default();
-                self.dag = Some(DagRecorder::new(self.function.clone()));
+                self.dag = Some(DagRecorder::new(self.function.clone(), self.evidence));
             }
             Event::DagEnds => self.end_dag(),
             Event::Dag(event) => {
@@ -258,7 +271,7 @@ impl Session {
     fn end_dag(&mut self) {
         self.busy_stack = None;
         if let Some(dag) = self.dag.take() {
-            self.trace.recordings.push(Arc::new(dag.finish(&mut self.shared.stacks)));
+            self.trace.recordings.push(Arc::new(dag.finish(&mut self.shared.causes)));
         }
     }
 

@@ -4,12 +4,15 @@
 //! the node behind each instruction are worked out from those, so these steps count as inferred.
 
 use std::collections::BTreeSet;
+use std::sync::{Arc, LazyLock};
 
 use dagscope_trace::isd::Op;
 use dagscope_trace::{
     Cause, Dag, Evidence, Instruction, Node, NodeClass, NodeId, Recorder, Schedule, StepDetail,
     Text, Unit,
 };
+
+use super::cause::Causes;
 
 /// A wide block would otherwise cost memory by the square of its size.
 const MAX_READY: usize = 64;
@@ -18,11 +21,23 @@ const MAX_SKIPPED: usize = 256;
 /// Selected nodes that are written as a `COPY`, or not at all.
 const COPY_LIKE: &[&str] = &["COPY", "EXTRACT_SUBREG", "COPY_TO_REGCLASS"];
 
+static PICK: LazyLock<Arc<Cause>> = LazyLock::new(|| {
+    let reason = "The order is LLVM's, shown from the end of the block upwards. \
+        The ready list is inferred from the dependencies.";
+    Arc::new(Cause::new("pick", reason))
+});
+static EMIT: LazyLock<Arc<Cause>> = LazyLock::new(|| {
+    let reason =
+        "The instructions are LLVM's. Which node they come from is inferred from their order.";
+    Arc::new(Cause::new("emit", reason))
+});
+
 /// Records the schedule and a step for each pick. Returns whether every unit found a place.
 pub(super) fn record_picks(
     recorder: &mut Recorder,
     mut units: Vec<Unit>,
     mut order: Vec<usize>,
+    causes: &mut Causes,
 ) -> bool {
     let count = units.len();
     order.retain(|unit| *unit < count);
@@ -45,14 +60,13 @@ pub(super) fn record_picks(
         let mut candidates: Vec<usize> = ready.iter().rev().copied().take(MAX_READY - 1).collect();
         candidates.push(picked);
         candidates.sort_unstable();
-        let reason = "The order is LLVM's, shown from the end of the block upwards. \
-            The ready list is inferred from the dependencies.";
+        candidates.shrink_to_fit();
         let detail =
             StepDetail { picked: Some(picked), ready: candidates, ..StepDetail::default() };
-        recorder.commit(
-            Cause::new("pick", reason),
+        recorder.commit_shared(
+            Arc::clone(&PICK),
             units[picked].nodes.last().copied(),
-            Some(detail),
+            Some(causes.shared_detail(detail)),
         );
         for edge in &units[picked].predecessors {
             waiting_for[edge.unit] = waiting_for[edge.unit].saturating_sub(1);
@@ -62,12 +76,17 @@ pub(super) fn record_picks(
         }
     }
     recorder.set_evidence(Evidence::Observed);
+    units.shrink_to_fit();
     recorder.recording_mut().schedule = Some(Schedule { units, order });
     left.is_empty()
 }
 
 /// Records the instructions, given as opcode and text, and a step for those of each node.
-pub(super) fn record_instructions(recorder: &mut Recorder, emitted: &[(String, Text)]) {
+pub(super) fn record_instructions(
+    recorder: &mut Recorder,
+    emitted: &[(String, Text)],
+    causes: &mut Causes,
+) {
     let schedule = recorder.recording().schedule.iter();
     let units =
         schedule.flat_map(|schedule| schedule.order.iter().map(|at| (*at, &schedule.units[*at])));
@@ -84,10 +103,12 @@ pub(super) fn record_instructions(recorder: &mut Recorder, emitted: &[(String, T
     recorder.set_evidence(Evidence::Inferred);
     let mut start = 0;
     for group in instructions.chunk_by(|a, b| a.node == b.node) {
-        let reason =
-            "The instructions are LLVM's. Which node they come from is inferred from their order.";
         let detail = StepDetail { emitted: start..start + group.len(), ..StepDetail::default() };
-        recorder.commit(Cause::new("emit", reason), group[0].node, Some(detail));
+        recorder.commit_shared(
+            Arc::clone(&EMIT),
+            group[0].node,
+            Some(causes.shared_detail(detail)),
+        );
         start += group.len();
     }
     recorder.set_evidence(Evidence::Observed);

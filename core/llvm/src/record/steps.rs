@@ -10,10 +10,10 @@ use std::mem::take;
 use dagscope_trace::{Cause, DagStage, EdgeKind, Node, NodeId, Recorder, Value};
 use rustc_hash::FxHashSet;
 
-use super::cause::cause;
+use super::cause::{Causes, Site};
 use super::event::Notice;
 use super::mirror::{Mirror, Origin};
-use super::symbols::Stacks;
+use super::sentence::Rewrite;
 
 /// What LLVM has turned to, as far as the probe can say.
 #[derive(Default)]
@@ -45,6 +45,7 @@ struct OpenStep {
     /// The new nodes of such earlier steps, which this one gives a user.
     put_to_use: Vec<NodeId>,
     first_stack: Option<u32>,
+    target_fold: Option<Site>,
     events: usize,
 }
 
@@ -92,28 +93,32 @@ impl Steps {
     }
 
     /// Commits all that is pending. The builder's dead nodes stay, as they do in LLVM's first dump.
-    pub fn settle(&mut self, stacks: &mut Stacks) {
-        self.close(stacks);
+    pub fn settle(&mut self, causes: &mut Causes) {
+        self.close(causes);
         self.commit_strays();
         self.mirror.remove_deleted();
         self.remove_dead_nodes();
     }
 
     /// Commits what is pending in a step that will never end, with all that it has made so far.
-    pub fn interrupt(&mut self, stacks: &mut Stacks) {
+    pub fn interrupt(&mut self, causes: &mut Causes) {
         self.commit_strays();
         for id in self.open.made.clone() {
             if !self.mirror.is_deleted(id) {
                 self.mirror.pin(id);
             }
         }
-        self.close(stacks);
+        self.close(causes);
         self.commit_strays();
     }
 
-    pub fn turn_to(&mut self, work: Work, stacks: &mut Stacks) {
-        self.close(stacks);
+    pub fn turn_to(&mut self, work: Work, causes: &mut Causes) {
+        self.close(causes);
         self.open.work = work;
+    }
+
+    pub fn note_target_fold(&mut self, function: u64, callers: u32) {
+        self.open.target_fold = Some(Site::TargetFold { function, callers });
     }
 
     pub fn add(&mut self, node: Node, stack: Option<u32>) {
@@ -128,18 +133,42 @@ impl Steps {
         &mut self,
         id: NodeId,
         node: Node,
+        how: (Notice, Option<u32>),
+        causes: &mut Causes,
+    ) {
+        let moves = self.mirror.node(id).map(|old| moved_operands(old, &node)).unwrap_or_default();
+        self.note_change(id, &moves, how, causes);
+        self.mirror.set(id, node);
+    }
+
+    /// As [`Self::change`], at a cost that does not depend on how many operands stay.
+    pub fn move_operands(
+        &mut self,
+        id: NodeId,
+        operands: &[(usize, Value)],
+        how: (Notice, Option<u32>),
+        causes: &mut Causes,
+    ) {
+        let Some(node) = self.mirror.node(id) else { return };
+        let with_old = |(at, new): &(usize, Value)| Some((*node.operands().get(*at)?, *new));
+        let moves: Vec<Move> = operands.iter().filter_map(with_old).collect();
+        self.note_change(id, &moves, how, causes);
+        operands.iter().for_each(|(at, new)| self.mirror.set_operand(id, *at, *new));
+    }
+
+    fn note_change(
+        &mut self,
+        id: NodeId,
+        moves: &[Move],
         (notice, stack): (Notice, Option<u32>),
-        stacks: &mut Stacks,
+        causes: &mut Causes,
     ) {
         self.open.events += 1;
         if !self.mirror.is_shown(id) {
-            return self.mirror.set(id, node);
+            return;
+        } else if self.stage == DagStage::LegalizeVectors && !moves.is_empty() {
+            return self.follow_vector_legalizer(id, moves, causes);
         }
-        let moves = self.mirror.node(id).map(|old| moved_operands(old, &node)).unwrap_or_default();
-        if self.stage == DagStage::LegalizeVectors && !moves.is_empty() {
-            return self.follow_vector_legalizer(id, node, &moves, stacks);
-        }
-        self.mirror.set(id, node);
         let ends = moves.iter().flat_map(|(old, new)| [old.node, new.node]);
         self.open.involved.extend(ends.chain([id]));
         match notice {
@@ -148,7 +177,7 @@ impl Steps {
                 if !self.open.changed.ends_with(&[id]) {
                     self.open.changed.push(id);
                 }
-                if notice != Notice::Edited {
+                if notice != Notice::Edited && !self.open.rewired.ends_with(&[id]) {
                     self.open.rewired.push(id);
                 }
                 self.open.first_stack = self.open.first_stack.or(stack);
@@ -160,20 +189,14 @@ impl Steps {
 
     /// It replaces nothing at once, but on reaching a user points that at all the new nodes. Each
     /// replaced node gets a step, and until the last of those steps the new nodes are unused.
-    fn follow_vector_legalizer(
-        &mut self,
-        id: NodeId,
-        node: Node,
-        moves: &[Move],
-        stacks: &mut Stacks,
-    ) {
+    fn follow_vector_legalizer(&mut self, id: NodeId, moves: &[Move], causes: &mut Causes) {
         let mut waiting = Vec::new();
         let mut previous = None;
         for (old, new) in moves {
             if self.replaced_vectors.insert(old.node) {
                 self.open.made_ready = previous.replace((*old, *new));
                 waiting.extend(self.open.made_ready.map(|(_, new)| new.node));
-                self.turn_to(Work { subject: Some(old.node), ..Work::default() }, stacks);
+                self.turn_to(Work { subject: Some(old.node), ..Work::default() }, causes);
             }
         }
         self.open.put_to_use.extend(waiting);
@@ -181,7 +204,6 @@ impl Steps {
             self.open.changed.push(id);
             self.open.rewired.push(id);
         }
-        self.mirror.set(id, node);
     }
 
     fn has_root_moved(&self) -> bool {
@@ -193,7 +215,7 @@ impl Steps {
         self.open.changed.append(&mut self.open.tail);
     }
 
-    fn close(&mut self, stacks: &mut Stacks) {
+    fn close(&mut self, causes: &mut Causes) {
         if matches!(self.stage, DagStage::Build | DagStage::Select | DagStage::Schedule) {
             self.claim_tail();
         }
@@ -209,7 +231,7 @@ impl Steps {
             step.changed.extend(own);
             self.strays = others;
             self.commit_strays();
-            self.commit(step, stacks);
+            self.commit(step, causes);
         }
         self.strays.extend(strays);
         self.visit += 1;
@@ -227,7 +249,7 @@ impl Steps {
         self.mirror.origin(id).is_some_and(|origin| origin.visit >= first)
     }
 
-    fn commit(&mut self, step: OpenStep, stacks: &mut Stacks) {
+    fn commit(&mut self, step: OpenStep, causes: &mut Causes) {
         let mut replacements = self.observed_replacements(&step);
         replacements.retain(|(_, new)| !step.put_to_use.contains(&new.node));
         let subject = step.work.subject.or_else(|| self.likely_subject(&step, &replacements));
@@ -269,18 +291,28 @@ impl Steps {
         }
         let product = replacements.iter().find(|(old, _)| Some(old.node) == subject);
         let product = product.map(|(_, new)| new.node);
-        let stack = stacks.frames(self.telling_stack(&step, product));
+        let site = self.site(&step, before.as_ref(), product, causes);
         let name = step.work.name.clone().unwrap_or_else(|| self.plain_name(before.as_ref()));
-        let reason = reason.unwrap_or_else(|| self.outcome(before.as_ref(), subject, product));
+        let reason = reason.or_else(|| {
+            let rewrite = Rewrite {
+                recorder: &self.mirror.recorder,
+                subject: subject.zip(before.as_ref())?,
+                product: product.map(|id| (id, self.is_new(id))),
+                rewired: &step.rewired,
+            };
+            Some(rewrite.sentence())
+        });
+        let cause = causes.of(self.stage, site, &name, &reason.unwrap_or_default());
         let last_made = || step.made.iter().copied().rfind(|id| self.mirror.is_shown(*id));
         let subject = subject.or_else(last_made);
-        self.mirror.recorder.commit(cause(self.stage, stack, &name, &reason), subject, None);
+        self.mirror.recorder.commit_shared(cause, subject, None);
     }
 
     /// Must be called before the step is published.
     fn observed_replacements(&self, step: &OpenStep) -> Vec<(Value, Value)> {
         let shown = self.mirror.shown();
-        let moves = step.rewired.iter().flat_map(|id| {
+        let mut users = FxHashSet::default();
+        let moves = step.rewired.iter().filter(|id| users.insert(**id)).flat_map(|id| {
             let both = shown.node(*id).zip(self.mirror.node(*id));
             both.map(|(old, new)| moved_operands(old, new)).unwrap_or_default()
         });
@@ -326,15 +358,37 @@ impl Steps {
         parts
     }
 
-    /// The stack on which the step's product was made, else its last new operation, else its first
-    /// announced change.
-    fn telling_stack(&self, step: &OpenStep, product: Option<NodeId>) -> Option<u32> {
+    /// Where the step's product was made, else its last new operation, else its first announced
+    /// change. A combine that returns a node that exists has left the stack by then, and is known
+    /// only by what else its visit shows.
+    fn site(
+        &self,
+        step: &OpenStep,
+        subject: Option<&Node>,
+        product: Option<NodeId>,
+        causes: &mut Causes,
+    ) -> Option<Site> {
+        let stack_of = |id: NodeId| self.mirror.origin(id)?.stack;
         let is_inner = |id: &NodeId| self.mirror.node(*id).is_some_and(|node| !node.is_leaf());
         let made = step.made.iter().rev().copied().filter(is_inner);
         let made = made.filter(|_| self.stage != DagStage::LegalizeVectors);
         let mut candidates = product.into_iter().chain(made);
         let telling = candidates.find(|id| self.is_new(*id) && self.mirror.is_shown(*id));
-        telling.and_then(|id| self.mirror.origin(id)?.stack).or(step.first_stack)
+        if let Some(stack) = telling.and_then(stack_of) {
+            return Some(Site::Stack(stack));
+        }
+        let first = step.first_stack.map(Site::Stack);
+        if !self.stage.is_combine() || first.is_some_and(|site| causes.has_name(self.stage, site)) {
+            return first;
+        }
+        // After all folds have failed, the combiner itself looks for the node with its operands swapped.
+        let both = subject.zip(product.and_then(|id| self.mirror.node(id)));
+        let is_swap = both.is_some_and(|(old, new)| {
+            old.opcode() == new.opcode() && old.operands().iter().rev().eq(new.operands())
+        });
+        let mut visits = step.made.iter().filter_map(|id| stack_of(*id)).map(Site::VisitOn);
+        let visit = || visits.find(|site| !is_swap && causes.has_name(self.stage, *site));
+        step.target_fold.or_else(visit).or(first)
     }
 
     fn plain_name(&self, subject: Option<&Node>) -> String {
@@ -346,23 +400,6 @@ impl Steps {
             _ => "adjust",
         };
         subject.map_or_else(|| verb.to_owned(), |node| format!("{verb} {}", node.opcode()))
-    }
-
-    fn outcome(
-        &self,
-        before: Option<&Node>,
-        subject: Option<NodeId>,
-        product: Option<NodeId>,
-    ) -> String {
-        let after = product.or(subject).and_then(|id| self.mirror.shown().node(id));
-        let (Some(before), Some(after)) = (before, after) else { return String::new() };
-        let (old, new) = (before.opcode(), after.opcode());
-        match product {
-            Some(id) if self.is_new(id) => format!("The {old} is replaced by a new {new}."),
-            Some(_) => format!("The {old} is replaced by an existing {new}."),
-            None if old != new => format!("The {old} becomes {new}."),
-            None => format!("The {old} is changed in place."),
-        }
     }
 
     fn commit_strays(&mut self) {

@@ -13,12 +13,13 @@ use cpp_demangle::{DemangleOptions, Symbol};
 use dagscope_trace::{Location, StackFrame};
 use rustc_hash::FxHashMap;
 
+use super::debug_files;
 use super::event::RawFrame;
 use crate::cache::Stamp;
 
 /// Frames in these libraries only show how a signal or an exit reached the probe.
 const SYSTEM_LIBRARIES: &[&str] =
-    &["libc.", "libc-", "libgcc", "libstdc++", "libc++", "linux-vdso"];
+    &["libc.", "libc-", "libgcc", "libstdc++", "libc++", "libunwind", "libasan", "linux-vdso"];
 
 struct Object {
     path: PathBuf,
@@ -58,9 +59,13 @@ impl Stacks {
     }
 
     /// The frames of a numbered stack, innermost first.
-    pub fn frames(&mut self, stack: Option<u32>) -> Vec<StackFrame> {
-        let raw = stack.and_then(|stack| self.stacks.get(stack as usize)).cloned();
-        self.resolve(&raw.unwrap_or_default())
+    pub fn frames(&mut self, stack: u32) -> Vec<StackFrame> {
+        self.resolve(&self.stacks.get(stack as usize).cloned().unwrap_or_default())
+    }
+
+    /// The files of llc's own code.
+    pub fn objects(&self) -> impl Iterator<Item = &Path> {
+        self.objects.iter().map(|object| object.path.as_path())
     }
 
     pub fn resolve(&mut self, stack: &[RawFrame]) -> Vec<StackFrame> {
@@ -114,7 +119,7 @@ fn load(path: &Path) -> Option<Rc<Loader>> {
     let stamp = Stamp::of(path);
     LOADED.with_borrow_mut(|loaded| {
         if loaded.get(path).is_none_or(|(known, _)| *known != stamp) {
-            loaded.insert(path.to_owned(), (stamp, Rc::new(Loader::new(path).ok()?)));
+            loaded.insert(path.to_owned(), (stamp, Rc::new(debug_files::loader(path)?)));
         }
         loaded.get(path).map(|(_, loader)| Rc::clone(loader))
     })

@@ -1,4 +1,5 @@
-//! Streams written by hand in the probe's form, with `|` for a tab and `?` for an unknown number.
+//! Streams written in the probe's form, with `|` for a tab and `?` for an unknown number. A node's
+//! shape stands in its own line, after `=`.
 
 use dagscope_trace::{Dag, DagStage, Engine, Failure, Source, SourceFile, Step};
 
@@ -11,14 +12,14 @@ const BUILT: &str = "
 module|avr|1|0
 function|f|1|2
 dag
-made|0|?|0|0|0|EntryToken|ch||
+made|0|?|0|0=0|EntryToken|ch|
 block|0|entry
-made|1|?|1|1|0|0|0|CopyFromReg|i8,ch||
+made|1|?|1|1|0|0=0|CopyFromReg|i8,ch|
 instruction|0|mul|y
-made|2|?|0|0|0|Constant|i8|<2>|
-made|3|?|2|2|1|0|2|0|0|mul|i8| nuw|
+made|2|?|0|0=0|Constant|i8|<2>
+made|3|?|2|2|1|0|2|0=0|mul|i8| nuw
 instruction|1|ret|
-made|4|?|3|2|0|0|3|0|0|RET|ch||
+made|4|?|3|2|0|0|3|0=0|RET|ch|
 root|4|0
 stage|combine
 ";
@@ -26,9 +27,9 @@ stage|combine
 /// One visit that tries an `add`, and then replaces the `mul` by a `shl`.
 const FOLD: &str = "
 visit
-made|5|?|2|2|1|0|1|0|0|add|i8||
-made|6|?|0|0|0|Constant|i8|<1>|
-made|7|?|2|2|1|0|6|0|0|shl|i8||
+made|5|?|2|2|1|0|1|0=0|add|i8|
+made|6|?|0|0=0|Constant|i8|<1>
+made|7|?|2|2|1|0|6|0=0|shl|i8|
 updated|4|?|3|2|0|0|7|0
 ";
 
@@ -39,7 +40,14 @@ fn session() -> Session {
 }
 
 fn bytes(parts: &[&str]) -> Vec<u8> {
-    (parts.concat() + "\n").replace('|', "\t").replace('?', "4294967295").into_bytes()
+    let (mut stream, mut shapes) = (String::new(), 0..);
+    for line in parts.concat().lines() {
+        stream += &match line.split_once('=').filter(|_| !line.starts_with("emitted")) {
+            Some((node, shape)) => format!("shape|{shape}\n{node}|{}|?\n", shapes.next().unwrap()),
+            None => format!("{line}\n"),
+        };
+    }
+    stream.replace('|', "\t").replace('?', "4294967295").into_bytes()
 }
 
 fn record(parts: &[&str], failure: Option<FailureKind>) -> Trace {
@@ -82,6 +90,25 @@ fn a_fold_is_one_step_without_the_nodes_that_it_threw_away() {
 }
 
 #[test]
+fn a_sentence_leaves_out_the_plumbing() {
+    let reason = |fold: &str| {
+        let trace = record(&[BUILT, fold, "\nstage|select"], None);
+        let recording = &trace.recordings[0];
+        let last = recording.stage(DagStage::Combine1).unwrap().steps.end - 1;
+        recording.step(last).unwrap().cause.reason.to_string()
+    };
+    assert_eq!(reason(FOLD), "The mul becomes shl.");
+    let wrapped = "visit\nmade|5|?|2|1|1|0=0|bitcast|v1i8|\nmade|6|?|2|2|5|0|5|0=0|add|v1i8|\n\
+        made|7|?|2|2|6|0|6|0=0|add|v1i8|\nmade|8|?|2|1|7|0=0|bitcast|i8|\nupdated|4|?|3|2|0|0|8|0";
+    assert_eq!(reason(wrapped), "The mul becomes 2 add nodes.");
+    let undone =
+        format!("{wrapped}\nvisit\nmade|9|?|2|1|1|0=0|X::TWICE|i8|\nupdated|4|?|3|2|0|0|9|0");
+    assert_eq!(reason(&undone), "2 add nodes become X::TWICE.");
+    let dropped = "visit\nupdated|4|?|3|2|0|0|1|0";
+    assert_eq!(reason(dropped), "The mul is replaced by its operand, the CopyFromReg.");
+}
+
+#[test]
 fn nodes_keep_their_text_and_the_line_of_their_instruction() {
     let trace = record(&[BUILT, FOLD, "stage|select"], None);
     let form = |label| trace.recordings[0].last_form(dagscope_trace::NodeId(label)).unwrap();
@@ -91,7 +118,7 @@ fn nodes_keep_their_text_and_the_line_of_their_instruction() {
 
 #[test]
 fn a_silent_change_is_not_blamed_on_the_fold_before_it() {
-    let flagged = "seen|1|?|1|1|0|0|0|CopyFromReg|i8,ch| nsw|\nstage|select";
+    let flagged = "seen|1|?|1|1|0|0=0|CopyFromReg|i8,ch| nsw\nstage|select";
     let trace = record(&[BUILT, FOLD, flagged], None);
     let expected = ["combine mul t3: -2 -3 ~4 +6 +7 3>7", "change in place t1: ~1"];
     assert_eq!(steps(&trace, DagStage::Combine1), expected);
@@ -100,8 +127,8 @@ fn a_silent_change_is_not_blamed_on_the_fold_before_it() {
 #[test]
 fn a_split_value_is_replaced_by_its_parts() {
     let split = "stage|types\nlegalize|3|2|i8\n\
-        made|5|?|2|1|1|0|0|addc|i4,glue||\nmade|6|?|2|2|1|0|5|1|0|adde|i4,glue||\n\
-        legalize|4|2|i8\nmade|7|?|3|3|0|0|5|0|6|0|0|RET|ch||\nroot|7|0\nstage|combine";
+        made|5|?|2|1|1|0=0|addc|i4,glue|\nmade|6|?|2|2|1|0|5|1=0|adde|i4,glue|\n\
+        legalize|4|2|i8\nmade|7|?|3|3|0|0|5|0|6|0=0|RET|ch|\nroot|7|0\nstage|combine";
     let expected =
         ["expand result of mul t3: +5 +6 3>5 3>6", "expand operand of RET t4: -2 -3 -4 +7 4>7"];
     let trace = record(&[BUILT, split], None);
@@ -111,16 +138,15 @@ fn a_split_value_is_replaced_by_its_parts() {
 
 #[test]
 fn the_operation_legalizer_has_a_step_for_each_visit() {
-    let two = "stage|ops\nmade|5|?|2|2|1|0|1|0|0|add|i8||\nupdated|4|?|3|2|0|0|5|0\n\
-        visit\nmade|6|?|3|2|0|0|5|0|0|RET_GLUE|ch||\nroot|6|0\nstage|combine";
+    let two = "stage|ops\nmade|5|?|2|2|1|0|1|0=0|add|i8|\nupdated|4|?|3|2|0|0|5|0\n\
+        visit\nmade|6|?|3|2|0|0|5|0=0|RET_GLUE|ch|\nroot|6|0\nstage|combine";
     let expected = ["legalize mul t3: -2 -3 ~4 +5 3>5", "legalize RET t4: -4 +6 4>6"];
     assert_eq!(steps(&record(&[BUILT, two], None), DagStage::LegalizeOps), expected);
 }
 
 #[test]
 fn the_vector_legalizers_replacements_show_in_the_users() {
-    let lowered =
-        "stage|vectors\nmade|5|?|2|1|1|0|0|VSHL|i8||\nseen|4|?|3|2|0|0|5|0\nstage|combine";
+    let lowered = "stage|vectors\nmade|5|?|2|1|1|0=0|VSHL|i8|\nseen|4|?|3|2|0|0|5|0\nstage|combine";
     let trace = record(&[BUILT, lowered], None);
     assert_eq!(steps(&trace, DagStage::LegalizeVectors), ["legalize mul t3: -2 -3 ~4 +5 3>5"]);
     assert!(trace.recordings[0].stage(DagStage::CombineVectors).is_some());
@@ -128,7 +154,7 @@ fn the_vector_legalizers_replacements_show_in_the_users() {
 
 #[test]
 fn a_user_of_two_legalized_vectors_changes_once() {
-    let lowered = "stage|vectors\nmade|5|?|2|1|0|0|0|LEFT|i8||\nmade|6|?|2|1|0|0|0|RIGHT|i8||\n\
+    let lowered = "stage|vectors\nmade|5|?|2|1|0|0=0|LEFT|i8|\nmade|6|?|2|1|0|0=0|RIGHT|i8|\n\
         edited|3|?|2|2|5|0|6|0\nstage|combine";
     let expected = ["legalize CopyFromReg t1: +5 1>5", "legalize Constant t2: -1 -2 ~3 +6 2>6"];
     assert_eq!(steps(&record(&[BUILT, lowered], None), DagStage::LegalizeVectors), expected);
@@ -136,8 +162,8 @@ fn a_user_of_two_legalized_vectors_changes_once() {
 
 #[test]
 fn units_are_picked_and_instructions_find_their_nodes() {
-    let rest = "stage|select\nselect|4\nseen|4|?|3|2|3|0|0|0|1|RET|ch||\n\
-        select|3\nseen|3|?|2|1|1|0|1|LSL|i8||\nstage|schedule\n\
+    let rest = "stage|select\nselect|4\nseen|4|?|3|2|3|0|0|0=1|RET|ch|\n\
+        select|3\nseen|3|?|2|1|1|0=1|LSL|i8|\nstage|schedule\n\
         unit|1|2|0|1|1|0|4\nunit|1|1|1|1|2|0|3\nunit|1|0|2|0|1\norder|2|1|0\nstage|emit\n\
         emitted|COPY|%2:gpr = COPY %0:wide\nemitted|LSL|%1:gpr = LSL %2:gpr\nemitted|RET|RET\nend";
     let trace = record(&[BUILT, rest], None);
@@ -188,9 +214,16 @@ fn a_cycle_stops_llc_only_if_it_lasts() {
 
 #[test]
 fn an_edit_in_place_belongs_to_its_visit_and_replaces_nothing() {
-    let edit = "visit\nedited|4|?|3|2|0|0|1|0\nmade|8|?|3|1|4|0|0|TokenFactor|ch||\nroot|8|0\n";
+    let edit = "visit\nedited|4|?|3|2|0|0|1|0\nmade|8|?|3|1|4|0=0|TokenFactor|ch|\nroot|8|0\n";
     let trace = record(&[BUILT, FOLD, edit, "stage|select"], None);
     assert_eq!(steps(&trace, DagStage::Combine1)[1..], ["combine RET t4: ~4 -6 -7 +8 4>8"]);
+}
+
+#[test]
+fn a_wide_nodes_moved_operands_read_as_all_of_them_do() {
+    let moved = FOLD.replace("updated|4|?|3|2|0|0|7|0", "moved|updated|4|?|1|7|0");
+    assert_ne!(moved, FOLD);
+    assert_eq!(record(&[BUILT, &moved, "end"], None), record(&[BUILT, FOLD, "end"], None));
 }
 
 #[test]

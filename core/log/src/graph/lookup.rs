@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dagscope_trace::{
-    Evidence, Label, Node, NodeClass, NodeId, NodeText, Shape, Value, old_spelling,
+    Evidence, Label, Node, NodeClass, NodeId, NodeText, Provenance, Shape, Value, old_spelling,
 };
 
 use super::Graph;
@@ -22,19 +22,13 @@ impl Graph {
     }
 
     /// Every node and every key of a leaf is made here, so nothing else meets an old spelling.
-    pub(super) fn shape(
-        &mut self,
-        head: &Head<'_>,
-        debug_location: &str,
-        class: NodeClass,
-    ) -> Arc<Shape> {
+    pub(super) fn shape(&mut self, head: &Head<'_>, class: NodeClass) -> Arc<Shape> {
         let Head { opcode, types, flags, details } = head;
         self.interner.shape(NodeText {
             opcode,
             types: &old_spelling::types(types),
             flags,
             details: &old_spelling::details(details),
-            debug_location,
             class,
             float_bits: None,
         })
@@ -60,7 +54,8 @@ impl Graph {
                 Operand::Leaf(head) => self.leaf(head, old),
             });
         }
-        Node::new(line.label, self.shape(&line.head, line.location, class), &operands, None)
+        let from = Provenance { ir_line: None, location: self.interner.location(line.location) };
+        Node::new(line.label, self.shape(&line.head, class), &operands, from)
     }
 
     pub(super) fn placeholder(&mut self, label: Label) -> NodeId {
@@ -69,12 +64,17 @@ impl Graph {
     }
 
     pub(super) fn placeholder_node(&mut self, label: Label) -> Node {
-        Node::new(label, self.shape(&Head::default(), "", NodeClass::Placeholder), &[], None)
+        Node::new(
+            label,
+            self.shape(&Head::default(), NodeClass::Placeholder),
+            &[],
+            Provenance::default(),
+        )
     }
 
     /// The interner keeps every shape alive, so an address stands for one text.
     pub(super) fn leaf_key(&mut self, head: &Head<'_>) -> usize {
-        Arc::as_ptr(&self.shape(head, "", NodeClass::Ordinary)).addr()
+        Arc::as_ptr(&self.shape(head, NodeClass::Ordinary)).addr()
     }
 
     pub(super) fn leaf_with_key(&self, key: usize) -> Option<NodeId> {
@@ -88,8 +88,11 @@ impl Graph {
             return old;
         }
         let id = self.leaf_with_key(key).unwrap_or_else(|| {
-            let shape = self.shape(head, "", NodeClass::Ordinary);
-            let id = self.add(Node::new(Label::Unknown, shape, &[], None), Evidence::Logged);
+            let shape = self.shape(head, NodeClass::Ordinary);
+            let id = self.add(
+                Node::new(Label::Unknown, shape, &[], Provenance::default()),
+                Evidence::Logged,
+            );
             self.history_mut(id).leaf_key = Some(key);
             self.leaves.insert(key, id);
             id

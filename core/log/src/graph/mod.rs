@@ -15,7 +15,8 @@ use std::ops::Range;
 
 use dagscope_trace::isd::Vt;
 use dagscope_trace::{
-    DagStage, Evidence, Interner, Label, Node, NodeClass, NodeId, Replacement, StepDetail, Value,
+    DagStage, Evidence, Interner, Label, Node, NodeClass, NodeId, Provenance, Replacement,
+    StepDetail, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -154,8 +155,11 @@ impl Graph {
         if stage == DagStage::Build {
             // No line creates the entry, with which every DAG begins.
             let entry = Head { opcode: "EntryToken", types: "ch", ..Head::default() };
-            let shape = self.shape(&entry, "", NodeClass::Ordinary);
-            self.add(Node::new(Label::Number(0), shape, &[], None), Evidence::Inferred);
+            let shape = self.shape(&entry, NodeClass::Ordinary);
+            self.add(
+                Node::new(Label::Number(0), shape, &[], Provenance::default()),
+                Evidence::Inferred,
+            );
             self.draft().kind = StepKind::CreateEntry;
         }
     }
@@ -218,7 +222,7 @@ impl Graph {
         let node = self.node(id).clone();
         let types = node.type_list();
         let head = Head { opcode, types, flags: node.flag_list(), details: details.into() };
-        let shape = self.shape(&head, node.debug_location(), NodeClass::Machine);
+        let shape = self.shape(&head, NodeClass::Machine);
         self.index_leaf(id, &head);
         self.put(id, node.with_shape(shape), self.now(), Evidence::Inferred);
     }

@@ -148,7 +148,8 @@ impl Graph {
             return;
         }
         let unexplained = if evidence == Evidence::Dump { self.now() } else { self.last_active };
-        let same_head = old.shape() == new.shape() && old.label() == new.label();
+        let same_head = (old.shape(), old.label(), old.location())
+            == (new.shape(), new.label(), new.location());
         if old.is(Op::EntryToken) && new.is(Op::EntryToken) {
             // Its types differ among versions of LLVM, but never within a run.
             let time = self.born(id).max(self.written);

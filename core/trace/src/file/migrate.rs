@@ -121,7 +121,7 @@ pub(super) fn record(record: &mut Record, engine: Engine) {
         }
         Record::Failure(failure) | Record::DagEnd(Some(failure)) => read_message(failure),
         Record::Cause(cause) => {
-            for frame in &mut cause.stack {
+            for frame in std::sync::Arc::make_mut(&mut cause.stack) {
                 frame.is_unnamed = frame.function.contains("+0x");
             }
         }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use super::{
-    Header, Record, StoredDag, StoredEdit, StoredLabel, StoredStep, StoredValue, VERSION, migrate,
+    Header, Record, StoredDag, StoredEdit, StoredLabel, StoredShape, StoredStep, StoredValue,
+    VERSION, migrate,
 };
 use crate::{
-    Cause, DagStage, Diagnostic, Error, Failure, FailureKind, Gap, Interner, Label, Monitor, Node,
-    NodeId, NodeText, Recorder, Severity, Shape, Stage, Trace, Value,
+    Cause, DagStage, DebugLocation, Diagnostic, Error, Failure, FailureKind, Gap, Interner, Label,
+    Monitor, Node, NodeId, NodeText, Provenance, Recorder, Severity, Shape, Stage, Trace, Value,
 };
 
 /// Room for the largest stored text, were it all quotes and line ends.
@@ -94,8 +95,8 @@ struct Reader {
     trace: Trace,
     open: Option<Recorder>,
     interner: Interner,
-    shapes: Vec<Arc<Shape>>,
-    causes: Vec<Cause>,
+    shapes: Vec<(Arc<Shape>, Option<DebugLocation>)>,
+    causes: Vec<Arc<Cause>>,
 }
 
 impl Reader {
@@ -111,17 +112,8 @@ impl Reader {
                 Record::Output(output) => self.trace.outputs.push(output),
                 Record::Diagnostic(diagnostic) => self.trace.diagnostics.push(diagnostic),
                 Record::Failure(failure) => self.trace.failure = Some(failure),
-                Record::Shape(shape) => self.shapes.push(self.interner.shape(NodeText {
-                    opcode: &shape.opcode,
-                    types: &shape.types,
-                    flags: &shape.flags,
-                    details: &shape.details,
-                    debug_location: &shape.debug_location,
-                    class: shape.class,
-                    float_bits:
-                        shape.float_bits.and_then(|hex| u128::from_str_radix(&hex, 16).ok()),
-                })),
-                Record::Cause(cause) => self.causes.push(cause),
+                Record::Shape(shape) => self.add_shape(&shape),
+                Record::Cause(cause) => self.causes.push(Arc::new(cause)),
                 Record::Dag(dag) => self.open_dag(dag)?,
                 Record::Stage(name) => {
                     let stage = DagStage::from_name(&name).ok_or("an unknown stage")?;
@@ -139,6 +131,19 @@ impl Reader {
             }
         }
         Ok(())
+    }
+
+    fn add_shape(&mut self, stored: &StoredShape) {
+        let bits = stored.float_bits.as_ref();
+        let shape = self.interner.shape(NodeText {
+            opcode: &stored.opcode,
+            types: &stored.types,
+            flags: &stored.flags,
+            details: &stored.details,
+            class: stored.class,
+            float_bits: bits.and_then(|hex| u128::from_str_radix(hex, 16).ok()),
+        });
+        self.shapes.push((shape, self.interner.location(&stored.debug_location)));
     }
 
     /// The trace so far, with the DAG that is being read: one DAG may be most of the file.
@@ -196,7 +201,7 @@ impl Reader {
             recorder.set_evidence(evidence);
             match edit {
                 StoredEdit::Put { id, label, shape, operands, ir_line } => {
-                    let shape = self.shapes.get(shape).ok_or("an unknown shape")?;
+                    let (shape, location) = self.shapes.get(shape).ok_or("an unknown shape")?;
                     let operands: Box<[Value]> =
                         operands.into_iter().map(value).collect::<Result<_, _>>()?;
                     let label = match label {
@@ -204,7 +209,8 @@ impl Reader {
                         Some(StoredLabel::Address(address)) => Label::Address(address),
                         None => Label::Unknown,
                     };
-                    let node = Node::new(label, Arc::clone(shape), &operands, ir_line);
+                    let from = Provenance { ir_line, location: location.clone() };
+                    let node = Node::new(label, Arc::clone(shape), &operands, from);
                     recorder.put(checked(id)?, node);
                 }
                 StoredEdit::Remove(id) => recorder.remove(id),
@@ -215,7 +221,11 @@ impl Reader {
             recorder.replaced(value(old)?, value(new)?);
         }
         recorder.set_evidence(step.evidence);
-        recorder.commit(cause, step.subject.map(checked).transpose()?, step.detail);
+        recorder.commit_shared(
+            cause,
+            step.subject.map(checked).transpose()?,
+            step.detail.map(Arc::new),
+        );
         Ok(())
     }
 }

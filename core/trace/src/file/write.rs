@@ -39,7 +39,7 @@ impl Trace {
 
 struct Writer<'trace, W: Write> {
     out: W,
-    shapes: FxHashMap<&'trace Shape, usize>,
+    shapes: FxHashMap<(&'trace Shape, &'trace str), usize>,
     causes: FxHashMap<&'trace Cause, usize>,
 }
 
@@ -114,7 +114,7 @@ impl<'trace, W: Write> Writer<'trace, W> {
 
     fn shape_number(&mut self, node: &'trace Node) -> io::Result<usize> {
         let unseen = self.shapes.len();
-        let number = *self.shapes.entry(node.shape()).or_insert(unseen);
+        let number = *self.shapes.entry((node.shape(), node.debug_location())).or_insert(unseen);
         if number == unseen {
             let text = node.shape().text();
             self.line(&Record::Shape(StoredShape {
@@ -122,7 +122,7 @@ impl<'trace, W: Write> Writer<'trace, W> {
                 types: text.types.to_owned(),
                 flags: text.flags.to_owned(),
                 details: text.details.to_owned(),
-                debug_location: text.debug_location.to_owned(),
+                debug_location: node.debug_location().to_owned(),
                 class: text.class,
                 float_bits: text.float_bits.map(|bits| format!("{bits:x}")),
             }))?;

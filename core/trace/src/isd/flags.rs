@@ -8,7 +8,7 @@ use std::ops::{BitAnd, BitOr};
 pub struct Flags(u32);
 
 /// One name per bit, in the order LLVM prints them.
-const NAMES: [&str; 16] = [
+const NAMES: [&str; 17] = [
     "nuw",
     "nsw",
     "exact",
@@ -25,6 +25,7 @@ const NAMES: [&str; 16] = [
     "reassoc",
     "nofpexcept",
     "unpredictable",
+    "noconvergent",
 ];
 
 impl Flags {

@@ -39,6 +39,8 @@ macro_rules! opcodes {
                 match name {
                     $($name => Some(Self::$variant),)*
                     $($other_name => Some(Self::$other),)*
+                    "ctlz_zero_poison" => Some(Self::CtlzZeroUndef),
+                    "cttz_zero_poison" => Some(Self::CttzZeroUndef),
                     _ => None,
                 }
             }

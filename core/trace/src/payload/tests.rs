@@ -3,7 +3,7 @@ use crate::{Interner, Label, Node, NodeText};
 
 fn node(opcode: &str, details: &str) -> Node {
     let shape = Interner::default().shape(NodeText { opcode, details, ..NodeText::default() });
-    Node::new(Label::Unknown, shape, &[], None)
+    Node::new(Label::Unknown, shape, &[], Default::default())
 }
 
 #[test]

@@ -60,6 +60,7 @@ impl<'a> DagChecker<'a> {
                 self.judge_stage(span);
             }
         }
+        self.judged.shrink_to_fit();
         (self.finding, self.judged)
     }
 

@@ -1,0 +1,121 @@
+// All that differs between versions of LLVM, and all of its private members that the probe touches.
+// When a new LLVM breaks the probe, this is the file to mend.
+//
+// Where trunk changed within a version, overloads ask the class and not the version number.
+
+#pragma once
+
+#include "llvm/CodeGen/GCMetadata.h"
+#include "llvm/CodeGen/ScheduleDAG.h"
+#include "llvm/CodeGen/SelectionDAG.h"
+#include "llvm/CodeGen/SelectionDAGISel.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/IR/LegacyPassManagers.h"
+#include "llvm/IR/SSAContext.h"
+#include "llvm/PassInfo.h"
+
+using namespace llvm;
+
+namespace {
+
+// Getting in.
+
+void setConstructor(const PassInfo &Info, Pass *(*Make)()) {
+  const_cast<PassInfo &>(Info).NormalCtor = Make;
+}
+
+/// Calls `Visit` with each pass of the pipeline, and with what it requires.
+template <class Visitor> void forEachPass(const Pass &Member, Visitor Visit) {
+  for (auto &[P, Usage] : Member.getResolver()->getPMDataManager().getTopLevelManager()->AnUsageMap)
+    Visit(P, Usage->getRequiredSet());
+}
+
+SelectionDAGISel *selectorOf(Pass *P) {
+#if LLVM_VERSION_MAJOR >= 19
+  return static_cast<SelectionDAGISelLegacy *>(P)->Selector.get();
+#else
+  return static_cast<SelectionDAGISel *>(P);
+#endif
+}
+
+/// GlobalISel's first pass, as LLVM has called it.
+constexpr const char *TranslatorNames[] = {"irtranslator", "ir-translator"};
+
+// Nodes.
+
+SelectionDAG::DAGUpdateListener *newestListener(SelectionDAG &DAG) { return DAG.UpdateListeners; }
+
+/// From LLVM 20 a node's uses are operands. Before, they were the users.
+SDNode *userOf(SDNode *User) { return User; }
+SDNode *userOf(SDUse &Use) { return Use.getUser(); }
+
+/// From LLVM 23 any node may have several.
+template <class Memory>
+auto memoryOperandsOf(Memory *N, int) -> decltype(ArrayRef<MachineMemOperand *>(N->memoperands())) {
+  return N->memoperands();
+}
+template <class Memory> ArrayRef<MachineMemOperand *> memoryOperandsOf(Memory *N, ...) {
+  return N->MMO;
+}
+
+/// Whether LLVM's own dump marks a divergent node.
+constexpr bool DumpsDivergence = LLVM_VERSION_MAJOR > 14;
+
+#ifndef WITHOUT_QUICK_PRINT
+template <class Memory>
+auto setMemoryOperand(Memory *N, MachineMemOperand *MMO, int) -> decltype(void(N->MemRefs)) {
+  N->MemRefs = MMO;
+}
+template <class Memory> void setMemoryOperand(Memory *N, MachineMemOperand *MMO, ...) {
+  N->MMO = MMO;
+}
+
+/// Gives the copy of a node this one memory operand.
+void setMemoryOperand(SDNode *Copy, MachineMemOperand *MMO) {
+  if (auto *Machine = dyn_cast<MachineSDNode>(Copy)) {
+    Machine->MemRefs = MMO;
+    Machine->NumMemRefs = 1;
+  } else {
+    setMemoryOperand(cast<MemSDNode>(Copy), MMO, 0);
+  }
+}
+#endif
+
+#ifndef WITHOUT_EDITS
+/// A node that is still being made is not.
+bool isInTheDag(SDNode *N) { return N->getPrev(); }
+
+/// Some versions work out divergence only where there is any. Makes them do it everywhere, and
+/// tells whether they would have.
+template <class Dag> auto forceDivergence(Dag &DAG, int) -> decltype(bool(DAG.DivergentTarget)) {
+  return std::exchange(DAG.DivergentTarget, true);
+}
+template <class Dag> bool forceDivergence(Dag &, ...) { return true; }
+#endif
+
+// Classes whose headers are not installed.
+
+#ifndef WITHOUT_IR_LINES
+/// The instruction that SelectionDAGBuilder is at, which is its first member.
+const Instruction *instructionAtHand(SelectionDAGISel &ISel) {
+  return *(const Instruction **)ISel.SDB.get();
+}
+#endif
+
+#ifndef WITHOUT_SCHEDULE
+/// The members of ScheduleDAGSDNodes are the block, the DAG, the itineraries and the sequence.
+ArrayRef<SUnit *> sequenceOf(ScheduleDAG &Scheduler, SelectionDAG &DAG) {
+  auto *Members = (void **)(&Scheduler.ExitSU + 1), *End = Members + 4;
+  void **Member = std::find(Members, End, &DAG);
+  if (Member == End)
+    return {};
+  return *(std::vector<SUnit *> *)(Member + 2);
+}
+
+/// As far as they have been worked out. With a cycle, asking for them would never return.
+std::pair<unsigned, unsigned> knownDepthAndHeight(const SUnit &Unit) {
+  return {Unit.Depth, Unit.Height};
+}
+#endif
+
+} // namespace
