@@ -34,3 +34,18 @@ pub fn tally(severities: impl Iterator<Item = Severity> + Clone) -> String {
 pub fn node_label(dag: &Dag, id: NodeId) -> Option<String> {
     dag.node(id).map(|node| node.label().to_string())
 }
+
+/// The first few constants that a node is or uses, such as `-256 is 0xff00`.
+#[cfg(feature = "window")]
+pub fn constants_in_hex(dag: &Dag, id: NodeId) -> Option<String> {
+    const LISTED: usize = 6;
+    let ids = dag.node(id)?.operands().iter().map(|operand| operand.node).chain([id]);
+    let mut texts: Vec<String> = Vec::new();
+    for node in ids.filter_map(|id| dag.node(id)).take(64 * LISTED) {
+        let text = node
+            .constant_in_hex()
+            .map(|hex| format!("`{}` is `{hex}`", node.details().trim_matches(['<', '>'])));
+        texts.extend(text.filter(|text| texts.len() < LISTED && !texts.contains(text)));
+    }
+    (!texts.is_empty()).then(|| texts.join(", "))
+}

@@ -23,6 +23,7 @@
 
 #![warn(missing_docs)]
 
+mod analyst;
 mod open;
 mod options;
 mod parallel;
@@ -66,6 +67,7 @@ pub mod trace {
 /// What the dagscope program needs besides. It changes freely.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::analyst::prove_step;
     pub use crate::open::{
         Checked, LineOutcome, asked_engine, check, compile, engine_that_ran, tests_another_tool,
     };

@@ -1,5 +1,8 @@
 //! What the user asks of a run.
 
+use std::path::PathBuf;
+use std::time::Duration;
+
 use dagscope_builtin::BuiltinOptions;
 use dagscope_llvm::LlcOptions;
 
@@ -29,4 +32,12 @@ pub struct Options {
     pub llc: LlcOptions,
     /// Leaves out the costliest analysis. Every step then counts as not checked.
     pub skip_miscompile_check: bool,
+    /// Files that say what a target's own nodes compute. They win over those that dagscope has.
+    pub meanings: Vec<PathBuf>,
+    /// Also gives each step to an SMT solver.
+    pub prove: bool,
+    /// The solver to use. By default the first of bitwuzla, cvc5 and z3 that is on `PATH`.
+    pub solver: Option<PathBuf>,
+    /// How long the solver may take over one step.
+    pub solver_timeout: Option<Duration>,
 }

@@ -123,6 +123,10 @@ struct Goal {
     memory_mib: Option<u64>,
     target: Option<String>,
     rules: Vec<PathBuf>,
+    meanings: Vec<PathBuf>,
+    prove: bool,
+    solver: Option<PathBuf>,
+    solver_timeout: Option<Duration>,
 }
 
 impl Goal {
@@ -137,6 +141,13 @@ impl Goal {
             memory_mib: options.llc.memory_mib,
             target: None,
             rules: Vec::new(),
+            meanings: options.meanings.iter().filter_map(|path| path.canonicalize().ok()).collect(),
+            prove: options.prove,
+            solver: options
+                .solver
+                .as_ref()
+                .map(|name| name.canonicalize().unwrap_or_else(|_| name.clone())),
+            solver_timeout: options.solver_timeout,
         }
     }
 
@@ -190,7 +201,11 @@ impl Goal {
     fn options(&self) -> Options {
         let engine = if self.llc.is_some() { EngineChoice::Llc } else { EngineChoice::Builtin };
         let mut options = Options { engine, ..Options::default() };
-        options.skip_miscompile_check = self.kind != FindingKind::Miscompile;
+        options.skip_miscompile_check =
+            !matches!(self.kind, FindingKind::Miscompile | FindingKind::MorePoison);
+        options.meanings.clone_from(&self.meanings);
+        (options.prove, options.solver_timeout) = (self.prove, self.solver_timeout);
+        options.solver.clone_from(&self.solver);
         options.llc.path.clone_from(&self.llc);
         options.llc.flags.clone_from(&self.flags);
         options.llc.timeout = self.timeout;

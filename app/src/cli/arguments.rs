@@ -10,6 +10,8 @@ use dagscope_trace::Trace;
 
 pub const FILE_HELP: &str = "IR, bitcode, C, C++, Rust, a log (also gzipped), pasted text or a .dagtrace; - is standard input";
 
+const CHECK_HEADING: &str = "Wrong code";
+
 /// The input of a command, and how to lower it.
 #[derive(Debug, Args)]
 pub struct InputArguments {
@@ -75,6 +77,18 @@ pub struct EngineArguments {
     /// Set a switch of the built-in engine
     #[arg(long = "option", value_name = "NAME=VALUE", value_parser = switch)]
     switches: Vec<(String, String)>,
+    /// A file that says what a target's own nodes compute
+    #[arg(long, value_name = "FILE", help_heading = CHECK_HEADING)]
+    meanings: Vec<PathBuf>,
+    /// Also give each step to an SMT solver
+    #[arg(long, help_heading = CHECK_HEADING)]
+    prove: bool,
+    /// The solver [default: bitwuzla, cvc5 or z3, from PATH]
+    #[arg(long, value_name = "PATH", help_heading = CHECK_HEADING)]
+    solver: Option<PathBuf>,
+    /// How long the solver may take over one step [default: 2; for the window's Prove button, 30]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = CHECK_HEADING)]
+    solver_timeout: Option<Duration>,
     /// Flags for llc
     #[arg(last = true, value_name = "FLAGS")]
     flags: Vec<String>,
@@ -99,6 +113,10 @@ impl EngineArguments {
         options.llc.ignore_run_lines = self.no_run_line;
         options.llc.timeout = self.timeout;
         options.llc.memory_mib = self.memory;
+        options.meanings = self.meanings.clone();
+        options.prove = self.prove;
+        options.solver = self.solver.clone();
+        options.solver_timeout = self.solver_timeout;
         options
     }
 }

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use dagscope_core::Error;
+use dagscope_analysis::check::{Checker, Rigour};
+use dagscope_core::{Error, Monitor};
 use dagscope_picture::{Focus, Format, Reach, Request, Theme, View};
 use dagscope_trace::Trace;
 
@@ -11,11 +12,11 @@ use super::interrupt;
 use super::load::load;
 use super::outcome::{Outcome, Status};
 use super::output::save;
-use crate::position::{At, PositionRequest};
+use crate::position::{At, Position, PositionRequest};
 
 #[derive(Debug, clap::Args)]
 pub struct Export {
-    /// The file to write: .svg .png .dot .json (geometry) .md (bug report) .html (stepper)
+    /// The file to write: .svg .png .dot .json (geometry) .md (bug report) .html (stepper) .ll (the step, for Alive2)
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Cover the steps from here up to --at: a picture marks their net effect, a stepper holds them all
@@ -54,6 +55,7 @@ enum ExportKind {
     Picture(Format),
     Report,
     Stepper,
+    StepAsIr,
 }
 
 impl Export {
@@ -70,6 +72,11 @@ impl Export {
             }
             ExportKind::Stepper => {
                 dagscope_picture::stepper(&trace, &self.request(&trace, kind)?, theme)?
+            }
+            ExportKind::StepAsIr => {
+                let Position { dag, step, .. } = self.position.resolve(&trace)?;
+                let monitor = Monitor::default();
+                Checker::new(&trace, Rigour::Test, &monitor)?.step_as_ir(dag, step)?.into_bytes()
             }
             ExportKind::Report => {
                 let has_no_step = trace.recordings.is_empty() && !trace.findings.is_empty();
@@ -95,8 +102,9 @@ impl Export {
             "json" => Ok(ExportKind::Picture(Format::Json)),
             "md" => Ok(ExportKind::Report),
             "html" => Ok(ExportKind::Stepper),
+            "ll" => Ok(ExportKind::StepAsIr),
             _ => Err(Error::new(format!(
-                "cannot tell what to write to {}: end it in .svg, .png, .dot, .json, .md or .html",
+                "cannot tell what to write to {}: end it in .svg, .png, .dot, .json, .md, .html or .ll",
                 self.output.display()
             ))),
         }

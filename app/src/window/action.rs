@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use dagscope_core::{Input, Options};
-use dagscope_trace::{Location, NodeId, StackFrame};
+use dagscope_trace::{Location, NodeId, StackFrame, Value};
 use egui::{Button, Response, Ui};
 
 use super::command::{Command, Menu};
@@ -61,6 +61,8 @@ pub enum Action {
     /// Adds a node of the focus's fringe to the focus.
     Expand(NodeId),
     ClearFocus,
+    /// Gives one input of the block the value that this text says.
+    SetInput(Value, String),
     SetFilter(String),
     ShowPane(Option<Pane>),
     /// Opens a pane on one of its lines, counted from 1.

@@ -108,6 +108,7 @@ commands! {
         PreviousMatch "Run back to the last match" [plain(Key::OpenBracket), shift(Key::F3)],
         SearchSteps "Search and count all steps…" [ctrl_shift(Key::F)],
         MarkRange "Mark changes from this step on" [plain(Key::M)],
+        Prove "Prove this step" [shift(Key::V)],
     }
     Node {
         FindNode "Find a node" [plain(Key::Slash), ctrl(Key::F)],
@@ -135,6 +136,7 @@ commands! {
         ZoomOut "Zoom out" [plain(Key::Minus)],
     }
     View {
+        Values "Values on the graph" [plain(Key::V)],
         HighlightFinding "Highlight the finding" [plain(Key::D)],
         SchedulerView "Scheduler's view" [plain(Key::S)],
         ChainOnly "Chain and glue only" [plain(Key::C)],

@@ -4,6 +4,7 @@ mod batches;
 mod healthy;
 mod llvm_tests;
 mod rows;
+mod wrong_code;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

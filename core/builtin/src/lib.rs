@@ -16,6 +16,7 @@ mod function;
 mod ir;
 mod legalize;
 mod load;
+mod names;
 mod options;
 mod own_code;
 mod parts;
@@ -24,7 +25,6 @@ mod rules;
 mod schedule;
 mod select;
 mod switches;
-mod syntax;
 mod target;
 #[cfg(test)]
 mod tests;

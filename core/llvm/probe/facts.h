@@ -2,20 +2,26 @@
 
 #pragma once
 
+#include "internals.h"
 #include "output.h"
 
 #ifndef WITHOUT_FACTS
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetLowering.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Target/TargetMachine.h"
 
 namespace {
 
 void reportDataLayout(const Module &M) {
   const DataLayout &Layout = M.getDataLayout();
+  Line("version") << LLVM_VERSION_MAJOR;
   Line("big-endian") << Layout.isBigEndian();
   SetVector<unsigned> AddressSpaces;
   AddressSpaces.insert(0);
@@ -36,6 +42,45 @@ void reportLowering(const TargetLowering &Lowering) {
   for (MVT Type : MVT::all_valuetypes())
     if (Lowering.isTypeLegal(Type))
       L << EVT(Type).getEVTString();
+}
+
+/// llc turns its flags for floats into attributes of each function.
+void reportFloatOptions(const MachineFunction &MF) {
+  auto Has = [&](StringRef Name) { return MF.getFunction().getFnAttribute(Name).getValueAsBool(); };
+  auto Flushes = [&](const fltSemantics &Format) { return MF.getDenormalMode(Format) != DenormalMode::getIEEE(); };
+  bool IsUnsafe = Has("unsafe-fp-math");
+  // NVPTX fuses unless it is told not to.
+  bool Fuses = MF.getTarget().Options.AllowFPOpFusion == FPOpFusion::Fast || MF.getTarget().getTargetTriple().isNVPTX();
+  Line("floats") << (IsUnsafe || Has("no-nans-fp-math")) << (IsUnsafe || Has("no-infs-fp-math"))
+                 << (IsUnsafe || Has("no-signed-zeros-fp-math")) << (IsUnsafe || Fuses || Has("approx-func-fp-math"))
+                 << (Flushes(APFloat::IEEEsingle()) || Flushes(APFloat::IEEEdouble()));
+}
+
+/// The value of one of llc's options that are numbers; 0 if it was not given.
+unsigned givenNumber(StringRef Name) {
+  cl::Option *Option = cl::getRegisteredOptions().lookup(Name);
+  return Option && Option->getNumOccurrences() ? std::max(static_cast<cl::opt<int> *>(Option)->getValue(), 0) : 0;
+}
+
+/// The bounds on vscale, as pairs in which a greatest of 0 is none. No hook gives them for all targets.
+void reportVscale(const MachineFunction &MF) {
+  Line L("vscale");
+  if (Attribute Range = MF.getFunction().getFnAttribute(Attribute::VScaleRange); Range.isValid()) {
+    auto Greatest = Range.getVScaleRangeMax();
+    L << Range.getVScaleRangeMin() << (Greatest ? *Greatest : 0);
+  }
+  L << givenNumber("aarch64-sve-vector-bits-min") / 128 << givenNumber("aarch64-sve-vector-bits-max") / 128;
+  L << givenNumber("riscv-v-vector-bits-min") / 64 << givenNumber("riscv-v-vector-bits-max") / 64;
+  if (MF.getTarget().getTargetTriple().isRISCV())
+    for (unsigned Bits = 128; Bits <= 65536 && MF.getSubtarget().checkFeatures("+zvl" + utostr(Bits) + "b"); Bits *= 2)
+      L << Bits / 64 << 0;
+}
+
+/// Such objects lie at known distances from one another, which the DAG does not show.
+void reportFixedObject(const SDNode *N, const MachineFunction &MF) {
+  auto *Object = dyn_cast<FrameIndexSDNode>(N);
+  if (Object && MF.getFrameInfo().isFixedObjectIndex(Object->getIndex()))
+    Line("fixed") << -Object->getIndex() << MF.getFrameInfo().getObjectOffset(Object->getIndex());
 }
 
 /// Sorts the register classes that the module uses into banks, as `RegisterClass` in the trace

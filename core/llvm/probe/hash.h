@@ -8,8 +8,9 @@
 
 namespace {
 
+/// `Hash` may be a small number too, so it is spread before `Word` can cancel its bits.
 uint64_t mix(uint64_t Hash, uint64_t Word) {
-  Hash = (Hash ^ Word) * 0x9e3779b97f4a7c15;
+  Hash = (Hash * 0xd6e8feb86659fd93 + Word) * 0x9e3779b97f4a7c15;
   return Hash ^ Hash >> 32;
 }
 

@@ -2,7 +2,6 @@
 
 #pragma once
 
-#include "facts.h"
 #include "observer.h"
 #include "vtable.h"
 
@@ -197,6 +196,8 @@ bool onFunction(SelectionDAGISel *ISel, MachineFunction *MF) {
     reportFunction(*MF);
 #ifndef WITHOUT_FACTS
     reportLowering(*MF->getSubtarget().getTargetLowering());
+    reportFloatOptions(*MF);
+    reportVscale(*MF);
 #endif
   }
 

@@ -9,6 +9,7 @@
 #include "llvm/CodeGen/ScheduleDAG.h"
 #include "llvm/CodeGen/SelectionDAG.h"
 #include "llvm/CodeGen/SelectionDAGISel.h"
+#include "llvm/CodeGen/TargetLowering.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/LegacyPassManagers.h"
 #include "llvm/IR/SSAContext.h"
@@ -100,6 +101,47 @@ template <class Dag> bool forceDivergence(Dag &, ...) { return true; }
 const Instruction *instructionAtHand(SelectionDAGISel &ISel) {
   return *(const Instruction **)ISel.SDB.get();
 }
+#endif
+
+#ifndef WITHOUT_IR_MEANING
+/// The builder's second member maps the values of the IR to those of the DAG.
+SDValue valueBuiltFor(SelectionDAGISel &ISel, const Value *V) {
+  struct Builder {
+    const Instruction *AtHand;
+    DenseMap<const Value *, SDValue> Values;
+  };
+  return ((const Builder *)ISel.SDB.get())->Values.lookup(V);
+}
+#endif
+
+#ifndef WITHOUT_TYPE_STEPS
+/// The members of DAGTypeLegalizer. Each value has a number, by which the tables know it.
+struct TypeLegalizerMembers {
+  using Table = SmallDenseMap<unsigned, unsigned, 8>;
+  using TableOfPairs = SmallDenseMap<unsigned, std::pair<unsigned, unsigned>, 8>;
+
+  const TargetLowering *Lowering;
+  const SelectionDAG *DAG;
+  TargetLowering::ValueTypeActionImpl Actions;
+  unsigned NextNumber;
+  SmallDenseMap<SDValue, unsigned, 8> Numbers;
+  SmallDenseMap<unsigned, SDValue, 8> Values;
+  Table PromotedIntegers;
+  TableOfPairs ExpandedIntegers;
+  Table SoftenedFloats;
+#if LLVM_VERSION_MAJOR < 23
+  Table PromotedFloats;
+#else
+  static inline const Table PromotedFloats;
+#endif
+  Table SoftPromotedHalves;
+  TableOfPairs ExpandedFloats;
+  Table ScalarizedVectors;
+  TableOfPairs SplitVectors;
+  Table WidenedVectors;
+  Table Replaced;
+  SmallVector<SDNode *, 128> Worklist;
+};
 #endif
 
 #ifndef WITHOUT_SCHEDULE

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include "facts.h"
+#include "ir.h"
 #include "mirror.h"
 #include "schedule.h"
 #include "type_legalizer.h"
@@ -25,6 +27,9 @@ struct Observer final : Mirror, MachineFunction::Delegate {
   std::vector<MachineInstr *> Emitted;
 #ifndef WITHOUT_TYPE_STEPS
   TypeLegalizerView TypeLegalizer{*this, ISel};
+#endif
+#ifndef WITHOUT_IR_MEANING
+  IrReporter Ir{*this, ISel};
 #endif
 
   Observer(SelectionDAGISel &ISel, MachineFunction &MF)
@@ -117,10 +122,13 @@ struct Observer final : Mirror, MachineFunction::Delegate {
     const Instruction *I = instruction();
     if (I == Visited)
       return false;
+#ifndef WITHOUT_IR_MEANING
+    Ir.turnTo(I);
+#endif
 #ifndef WITHOUT_IR_LINES
     beginVisit(I, N);
     Line L("instruction");
-    L << Ordinals->of(I);
+    L << ordinalOf(I);
     if (I)
       L << I->getOpcodeName() << I->getName();
 #endif
@@ -134,6 +142,7 @@ struct Observer final : Mirror, MachineFunction::Delegate {
       return turnsToIllegalNode(Stack(StackTop, Stack::MaybeInASignal), N);
     auto [Subject, Type] = TypeLegalizer.subject(From);
     if (Subject && Subject != Visited) {
+      TypeLegalizer.reportStandIns((SDNode *)Visited);
       beginVisit(Subject, N);
       Touched.push_back(Subject);
       Line("legalize") << id(Subject) << TypeLegalizer.action(Type) << Type.getEVTString();
@@ -173,6 +182,13 @@ struct Observer final : Mirror, MachineFunction::Delegate {
     prepare(From, N);
     add(N, From);
     Touched.push_back(N);
+#ifndef WITHOUT_IR_MEANING
+    if (Now == Build)
+      Ir.notice(N, instruction());
+#endif
+#ifndef WITHOUT_FACTS
+    reportFixedObject(N, MF);
+#endif
   }
 
   void NodeUpdated(SDNode *N) override { announce(N, "updated"); }
@@ -256,6 +272,9 @@ struct Observer final : Mirror, MachineFunction::Delegate {
     if (std::exchange(Now, NoDag) != NoDag)
       Line("end");
     IsSelected = false;
+#ifndef WITHOUT_IR_MEANING
+    Ir.endDag();
+#endif
     forgetAll();
   }
 };

@@ -79,10 +79,11 @@ uint64_t shapeKey(SDNode *N) {
   }
 }
 
+unsigned ShapeCount;
+
 /// The number of a node's opcode, types and details, which are written out if they are new.
 unsigned shapeId(SDNode *N, SelectionDAG &DAG) {
   static auto &Known = *new DenseMap<uint64_t, unsigned>;
-  static unsigned Count;
   uint64_t Key = asKey(shapeKey(N));
   if (auto Found = Known.find(Key); Found != Known.end())
     return Found->second;
@@ -103,8 +104,25 @@ unsigned shapeId(SDNode *N, SelectionDAG &DAG) {
   if (auto *Float = dyn_cast<ConstantFPSDNode>(N))
     L << text([&](raw_ostream &OS) { Float->getValueAPF().bitcastToAPInt().print(OS, false); });
   if (Key && (HasOnlyFlags || !N->getNumOperands()))
-    Known[Key] = Count;
-  return Count++;
+    Known[Key] = ShapeCount;
+  return ShapeCount++;
+}
+
+/// The same for a node that is in no DAG.
+unsigned shapeId(StringRef Opcode, ArrayRef<EVT> Types, StringRef Details) {
+  static auto &Known = *new DenseMap<uint64_t, unsigned>;
+  uint64_t Key = mix(hash_value(Opcode), hash_value(Details));
+  for (EVT Type : Types)
+    Key = mix(Key, Type.getRawBits());
+  auto [Entry, IsNew] = Known.try_emplace(asKey(Key), ShapeCount);
+  if (IsNew) {
+    auto Names = text([&](raw_ostream &OS) {
+      interleave(Types, OS, [&](EVT Type) { OS << Type.getEVTString(); }, ",");
+    });
+    Line("shape") << false << Opcode << Names << Details;
+    ++ShapeCount;
+  }
+  return Entry->second;
 }
 
 /// The number of a place in the program's source, which is written out if it is new.

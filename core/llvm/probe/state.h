@@ -32,6 +32,14 @@ public:
 } *Ordinals;
 #endif
 
+/// ~0 if it is not known.
+unsigned ordinalOf(const Instruction *I) {
+#ifndef WITHOUT_IR_LINES
+  return Ordinals->of(I);
+#endif
+  return ~0u;
+}
+
 DenseMap<const Function *, std::pair<unsigned, unsigned>> IndexAndSize;
 /// Numbering a module takes a pass over all of it, so the numbers are kept.
 ModuleSlotTracker *Slots;

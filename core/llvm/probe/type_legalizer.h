@@ -1,4 +1,5 @@
-// Which node the type legalizer is working on. It tells no listener, and its header is not installed.
+// Which node the type legalizer is working on, and what it puts in its place. It tells no listener,
+// and its header is not installed.
 
 #pragma once
 
@@ -17,9 +18,62 @@ struct TypeLegalizerView {
   SelectionDAGISel &ISel;
   const Queue *Worklist = nullptr;
 
-  /// LLVM's `LegalizeTypeAction`; 0 for a legal type.
-  unsigned action(EVT Type) const {
-    return Type == EVT() ? 0 : ISel.TLI->getTypeAction(*Nodes.DAG.getContext(), Type);
+  /// What is done about a type; nothing for a legal one.
+  const char *action(EVT Type) const {
+    using Lowering = TargetLoweringBase;
+    switch (Type == EVT() ? Lowering::TypeLegal : ISel.TLI->getTypeAction(*Nodes.DAG.getContext(), Type)) {
+    case Lowering::TypeLegal:
+      return nullptr;
+    case Lowering::TypeExpandInteger:
+    case Lowering::TypeExpandFloat:
+      return "expand";
+    case Lowering::TypeSoftenFloat:
+      return "soften";
+    case Lowering::TypeSoftPromoteHalf:
+      return "soft-promote";
+    case Lowering::TypeScalarizeVector:
+    case Lowering::TypeScalarizeScalableVector:
+      return "scalarize";
+    case Lowering::TypeSplitVector:
+      return "split";
+    case Lowering::TypeWidenVector:
+      return "widen";
+    default:
+      return "promote";
+    }
+  }
+
+  /// Says which values stand for the results of a node that the legalizer is done with.
+  void reportStandIns(SDNode *N) const {
+    const TypeLegalizerMembers *Members = members();
+    for (unsigned Result = 0; Members && Nodes.shadow(N) && Result < N->getNumValues(); ++Result) {
+      unsigned Number = Members->Numbers.lookup(SDValue(N, Result));
+      auto Report = [&](const char *Manner, ArrayRef<unsigned> Parts) {
+        if (!Number || !Parts[0])
+          return;
+        Line L("stands");
+        L << Manner << Nodes.id(N) << Result;
+        for (unsigned Part : Parts) {
+          while (unsigned Replacement = Members->Replaced.lookup(Part))
+            Part = Replacement;
+          SDValue Value = Members->Values.lookup(Part);
+          L << Nodes.id(Value.getNode()) << Value.getResNo();
+        }
+      };
+      auto ReportPair = [&](const char *Manner, const TypeLegalizerMembers::TableOfPairs &Table) {
+        Report(Manner, {Table.lookup(Number).first, Table.lookup(Number).second});
+      };
+      Report("same", Members->Replaced.lookup(Number));
+      Report("same", Members->SoftenedFloats.lookup(Number));
+      Report("same", Members->SoftPromotedHalves.lookup(Number));
+      Report("promoted", Members->PromotedIntegers.lookup(Number));
+      Report("promoted", Members->ScalarizedVectors.lookup(Number));
+      Report("promoted-float", Members->PromotedFloats.lookup(Number));
+      Report("widened", Members->WidenedVectors.lookup(Number));
+      ReportPair("expanded", Members->ExpandedIntegers);
+      ReportPair("expanded", Members->ExpandedFloats);
+      ReportPair("split", Members->SplitVectors);
+    }
   }
 
   /// The one node that is ready, as its id of 0 says, and yet is no longer on the worklist. A
@@ -59,6 +113,13 @@ struct TypeLegalizerView {
   }
 
 private:
+  /// Nothing, unless they lie as this version is thought to have them.
+  const TypeLegalizerMembers *members() const {
+    // The worklist is the last of them.
+    auto *Members = Worklist ? (const TypeLegalizerMembers *)(Worklist + 1) - 1 : nullptr;
+    return Members && Members->DAG == &Nodes.DAG && Members->Lowering == ISel.TLI ? Members : nullptr;
+  }
+
   /// The legalizer lies in its driver's frame. Its worklist is the one vector there with room for
   /// 128 nodes: either in place, or on the heap, having once filled that room.
   static const Queue *findWorklist(ArrayRef<uintptr_t> Frame) {

@@ -6,7 +6,7 @@ use dagscope_trace::{DagStage, Diagnostic, Error, FileRole, Monitor, SourceFile,
 
 use super::choice::named;
 use super::find::{HOW_TO_INSTALL, installed, is_same_file};
-use super::{Job, Llc, Module, Probe, run_with_probe};
+use super::{Job, Llc, Module, Probe, SmtSolver, run_with_probe};
 use crate::LlcOptions;
 
 /// What [`doctor`] found. It displays as a few lines for a person.
@@ -69,6 +69,10 @@ pub fn doctor(options: &LlcOptions, monitor: &Monitor) -> Report {
         };
         let heading = if index == 0 { "Others:" } else { "" };
         report.add(heading, format!("{} ({}): {how}", llc.name, llc.version.number));
+    }
+    match SmtSolver::find(None, monitor) {
+        Ok(solver) => report.add("Solver:", solver),
+        Err(error) => report.add_advice("Solver:", error.diagnostics()),
     }
     report
 }

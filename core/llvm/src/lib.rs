@@ -21,6 +21,7 @@ mod process;
 mod record;
 mod reducer;
 mod sanitizer;
+mod solver;
 mod tree;
 
 pub use choice::obstacle_to_default;
@@ -36,6 +37,7 @@ pub use options::LlcOptions;
 pub use probe::Probe;
 pub use probe_run::run as run_with_probe;
 pub use reducer::Reducer;
+pub use solver::SmtSolver;
 
 /// The trace of a stream of the probe's events. The fuzz targets start here.
 pub fn replay_events(events: &[u8]) -> dagscope_trace::Trace {

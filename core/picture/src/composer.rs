@@ -80,7 +80,8 @@ impl Composer {
         check_size(diagram.units.len(), request.view.layout)?;
         // What a finding says about values holds only at its own step.
         let at_finding = in_this_dag.filter(|it| it.step.is_none_or(|step| step + 1 == end));
-        let annotations = at_finding.map_or(&[][..], |finding| &finding.annotations);
+        let of_finding = at_finding.map_or(&[][..], |finding| &finding.annotations);
+        let annotations = request.annotations.as_deref().unwrap_or(of_finding);
         let arranger = Arranger::new(&diagram, annotations, &request.view);
 
         let is_rebuilt = recording.stages().iter().any(|span| {

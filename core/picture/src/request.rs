@@ -1,8 +1,9 @@
 //! What to draw.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use dagscope_trace::{NodeId, Trace};
+use dagscope_trace::{NodeId, Trace, Value};
 
 /// One DAG at one instant, and how to show it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,13 +15,15 @@ pub struct Request {
     pub steps: Range<usize>,
     /// An index into [`dagscope_trace::Trace::findings`]. As much of it is drawn as exists by then.
     pub finding: Option<usize>,
+    /// Texts to draw beside values, in place of the finding's.
+    pub annotations: Option<Arc<[(Value, String)]>>,
     pub view: View,
 }
 
 impl Request {
     /// The whole DAG after `steps`, with no finding.
     pub fn new(dag: usize, steps: Range<usize>) -> Self {
-        Self { dag, steps, finding: None, view: View::default() }
+        Self { dag, steps, finding: None, annotations: None, view: View::default() }
     }
 
     /// As many of its steps as exist.

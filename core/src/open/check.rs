@@ -3,11 +3,14 @@
 use std::path::Path;
 
 use dagscope_llvm::{RunLine, run_lines};
-use dagscope_trace::{Diagnostic, Error, Finding, Monitor, Trace, Verdict, files};
+use dagscope_trace::{
+    CheckCounts, Diagnostic, Error, Finding, Monitor, Severity, Trace, Verdict, files,
+};
 
 use super::content::{self, Content};
 use super::ir::IrInput;
-use super::{Input, analysed, asked_engine, open_content};
+use super::{Input, asked_engine, trace_content};
+use crate::analyst::Analyst;
 use crate::{Options, parallel};
 
 /// What [`check`] found.
@@ -39,7 +42,7 @@ pub struct LineOutcome {
     /// Its remarks, or why it cannot be opened.
     pub diagnostics: Vec<Diagnostic>,
     /// How many of its rewrites were checked for a miscompile, and how many were not.
-    pub checks: (usize, usize),
+    pub checks: CheckCounts,
 }
 
 impl LineOutcome {
@@ -53,7 +56,7 @@ impl LineOutcome {
                 findings: trace.findings.clone(),
                 missing: trace.missing(),
                 diagnostics: trace.diagnostics.clone(),
-                checks: (trace.checks.checked, trace.checks.unchecked),
+                checks: trace.checks.counts(),
             },
             Err(error) => Self {
                 index,
@@ -67,7 +70,7 @@ impl LineOutcome {
                     .into_iter()
                     .collect(),
                 diagnostics: error.diagnostics().to_vec(),
-                checks: (0, 0),
+                checks: CheckCounts::default(),
             },
         }
     }
@@ -83,14 +86,19 @@ pub fn check(
 ) -> Result<Checked, Error> {
     let without_lines = |trace| Checked { trace, run_line: None, lines: Vec::new() };
     asked_engine(options)?;
+    let analyst = Analyst::new(options, monitor)?;
     let ir = match content::identify(input, monitor)? {
         Content::Ir(text) => IrInput::new(input, text, options, monitor)?,
-        other => return open_content(input, other, options, monitor).map(without_lines),
+        other => {
+            return analyst
+                .analysed(trace_content(input, other, options, monitor)?)
+                .map(without_lines);
+        }
     };
     let open = |run_line: Option<usize>| {
         let mut options = options.clone();
         options.llc.run_line = run_line;
-        ir.trace(&options, monitor).map(|trace| analysed(trace, &options, monitor))
+        analyst.analysed(ir.trace(&options, monitor)?)
     };
     let mut runs: Vec<(usize, RunLine)> = ir.run_lines(options).into_iter().enumerate().collect();
     runs.retain(|(index, _)| options.llc.run_line.is_none_or(|chosen| chosen == *index));
@@ -129,7 +137,10 @@ pub fn check(
 }
 
 fn is_more_telling(trace: &Trace, reported: Option<&(usize, Trace)>) -> bool {
-    reported.is_none_or(|(_, known)| known.findings.is_empty() && !trace.findings.is_empty())
+    // A note does not hide another line's error.
+    let weight =
+        |trace: &Trace| trace.findings.first().map(|first| first.severity != Severity::Note);
+    reported.is_none_or(|(_, known)| weight(trace) > weight(known))
 }
 
 /// Whether this is a lit test that never calls llc. The IR of a test of opt need not be fit for it.

@@ -10,17 +10,17 @@ mod with_llc;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dagscope_analysis::findings;
 use dagscope_builtin::Executable;
 use dagscope_llvm::Module;
 use dagscope_log::Found;
-use dagscope_trace::{Diagnostic, Error, FileRole, Gap, Monitor, Severity, Trace, read_trace_file};
+use dagscope_trace::{Diagnostic, Error, FileRole, Monitor, Severity, Trace, read_trace_file};
 use same_file::{Handle, is_same_file};
 
 pub use self::check::{Checked, LineOutcome, check, tests_another_tool};
 use self::content::Content;
 pub use self::engine::{asked_engine, engine_that_ran};
 use self::ir::IrInput;
+use crate::analyst::Analyst;
 use crate::{EngineChoice, Options};
 
 /// Something to open. What it holds is told by its content; C, C++ and Rust by a file's extension.
@@ -55,7 +55,7 @@ impl Input {
         }
     }
 
-    /// Fails if writing `output` would replace this input, or a target or rule file that `options`
+    /// Fails if writing `output` would replace this input, or a file of data that `options`
     /// name or that `trace` was made from.
     #[doc(hidden)]
     pub fn protect_from(
@@ -74,12 +74,16 @@ impl Input {
                 .is_ok_and(|stdin| Handle::from_path(output).is_ok_and(|output| output == stdin)),
             Self::Memory { .. } => false,
         };
-        let is_data =
-            |role: FileRole| matches!(role, FileRole::Target | FileRole::Rules | FileRole::Source);
+        let is_data = |role: FileRole| {
+            matches!(
+                role,
+                FileRole::Target | FileRole::Rules | FileRole::Source | FileRole::Meanings
+            )
+        };
         let stored = trace.iter().flat_map(|trace| &trace.files).filter(|file| is_data(file.role));
         let mut others = (stored.map(|file| Path::new(&*file.name)))
             .chain(options.builtin.target.iter().map(Path::new))
-            .chain(options.builtin.rules.iter().map(PathBuf::as_path));
+            .chain(options.builtin.rules.iter().chain(&options.meanings).map(PathBuf::as_path));
         if is_the_input || others.any(is_output) {
             let what = if is_the_input { "the input" } else { "one of the inputs" };
             let name = output.display();
@@ -101,10 +105,11 @@ impl Input {
 /// A run that fails or is cancelled still gives a trace, with every step so far.
 pub fn open(input: &Input, options: &Options, monitor: &Monitor) -> Result<Trace, Error> {
     asked_engine(options)?;
-    open_content(input, content::identify(input, monitor)?, options, monitor)
+    let analyst = Analyst::new(options, monitor)?;
+    analyst.analysed(trace_content(input, content::identify(input, monitor)?, options, monitor)?)
 }
 
-fn open_content(
+fn trace_content(
     input: &Input,
     content: Content,
     options: &Options,
@@ -134,7 +139,7 @@ fn open_content(
             IrInput::new(input, text, options, monitor)?.trace(options, monitor)?
         }
     };
-    Ok(analysed(trace, options, monitor))
+    Ok(trace)
 }
 
 /// The IR in an issue or a mail that holds no DAG.
@@ -144,15 +149,6 @@ fn embedded(name: &str, ir: String, options: &Options, monitor: &Monitor) -> Res
     let message = format!("{name} holds no DAG, so the IR in it is compiled");
     trace.diagnostics.insert(0, Diagnostic::new(Severity::Note, message));
     Ok(trace)
-}
-
-fn analysed(mut trace: Trace, options: &Options, monitor: &Monitor) -> Trace {
-    if monitor.is_cancelled() && !trace.has_gap(Gap::CutShort) {
-        trace.diagnostics.push(Diagnostic::stopped_early());
-    }
-    monitor.report("Looking for faults", None);
-    findings::analyse(&mut trace, options.skip_miscompile_check, monitor);
-    trace
 }
 
 /// Lowers IR text with the built-in pipeline, for running its functions.
@@ -166,6 +162,6 @@ pub fn compile(input: &Input, options: &Options, monitor: &Monitor) -> Result<Ex
     };
     let options = &Options { engine: EngineChoice::Builtin, ..options.clone() };
     let mut executable = IrInput::new(input, text, options, monitor)?.compile(options, monitor)?;
-    findings::analyse(&mut executable.trace, options.skip_miscompile_check, monitor);
+    executable.trace = Analyst::new(options, monitor)?.analysed(executable.trace)?;
     Ok(executable)
 }

@@ -143,7 +143,8 @@ fn reproduction(document: &mut Document, trace: &Trace) {
         }
     }
     let is_own = |role: FileRole, name: &str| {
-        matches!(role, FileRole::Target | FileRole::Rules) && !name.starts_with("assets/")
+        matches!(role, FileRole::Target | FileRole::Rules | FileRole::Meanings)
+            && !name.starts_with("assets/")
     };
     for file in trace.files.iter().filter(|file| is_own(file.role, &file.name)) {
         document.folded(&file.name, "text", &file.text, IR_LINES);

@@ -6,6 +6,7 @@ mod loops;
 mod miscompile;
 mod pipeline;
 mod shares;
+mod solver;
 
 use dagscope_core::{Input, Monitor, Options, open};
 use dagscope_trace::Trace;

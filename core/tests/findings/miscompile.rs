@@ -84,7 +84,7 @@ fn what_is_not_understood_is_not_checked() {
         values(&format!("{unknown}; t6: i32 = and t5, Constant:i32<1>"), unknown),
         NotChecked
     );
-    assert_eq!(values("t5: i32 = add t2, t4", "t6: i32 = X86ISD::ADD t2, t4"), NotChecked);
+    assert_eq!(values("t5: i32 = add t2, t4", "t6: i32 = MyISD::ADD t2, t4"), NotChecked);
     assert_eq!(values(&format!("{unknown}; t6: i32 = add t5, Constant:i32<0>"), unknown), Right);
 }
 
@@ -110,19 +110,19 @@ fn an_indexed_store_must_keep_its_address() {
 }
 
 #[test]
-fn a_load_may_pass_a_store_only_to_another_place() {
+fn a_load_may_not_pass_a_store_to_its_place() {
     let block = |chain: &str, address: &str| {
         format!(
             "t5: ch = {STORE} t0, t4, t2, undef:i32; t6: i32,ch = load<(load (s32))> {chain}, {address}, undef:i32; \
              t8: ch = TokenFactor t5, t6:1; t9: ch = CopyToReg t8, Register:i32 %2, t6"
         )
     };
-    assert_eq!(judge(&block("t5", "t4"), &block("t0", "t4")), Right);
+    assert_eq!(judge(&block("t5", "t4"), &block("t0", "t4")), NotChecked);
     assert_eq!(judge(&block("t5", "t2"), &block("t0", "t2")), Wrong);
 }
 
 #[test]
-fn either_byte_order_may_explain_a_narrowed_load() {
+fn a_narrowed_load_is_wrong_only_if_it_is_in_both_byte_orders() {
     let low_byte =
         "t5: i32,ch = load<(load (s32))> t0, t2, undef:i32; t6: i32 = and t5, Constant:i32<255>";
     let byte_at = |offset: u32| {
@@ -130,8 +130,8 @@ fn either_byte_order_may_explain_a_narrowed_load() {
             "t7: i32 = add t2, Constant:i32<{offset}>; t8: i32,ch = load<(load (s8)), zext from i8> t0, t7, undef:i32"
         )
     };
-    assert_eq!(values(low_byte, &byte_at(0)), Right);
-    assert_eq!(values(low_byte, &byte_at(3)), Right);
+    assert_eq!(values(low_byte, &byte_at(0)), NotChecked);
+    assert_eq!(values(low_byte, &byte_at(3)), NotChecked);
     assert_eq!(values(low_byte, &byte_at(1)), Wrong);
 }
 
@@ -150,7 +150,7 @@ fn a_store_that_moves_to_an_unknown_address_is_not_checked() {
     let store =
         |address: &str| format!("t9: ch = {STORE} t0, Constant:i32<0>, {address}, undef:i32");
     let wrapped =
-        format!("t7: i32 = X86ISD::Wrapper TargetGlobalAddress:i32<ptr @g> 0; {}", store("t7"));
+        format!("t7: i32 = MyISD::Wrapper TargetGlobalAddress:i32<ptr @g> 0; {}", store("t7"));
     assert_eq!(judge(&store("GlobalAddress:i32<ptr @g> 0"), &wrapped), NotChecked);
 }
 
@@ -162,7 +162,7 @@ fn a_store_that_a_vector_overwrites_may_go() {
         )
     };
     let both = format!("t5: ch = {STORE} t0, t4, t2, undef:i32; {}", vector("t5"));
-    assert_eq!(judge(&both, &vector("t0")), NotChecked);
+    assert_eq!(judge(&both, &vector("t0")), Right);
 }
 
 #[test]
@@ -174,4 +174,22 @@ fn a_libcall_may_stand_for_an_operation() {
         )
     };
     assert_eq!(judge(&block("t5"), &block("t7")), NotChecked);
+}
+
+#[test]
+fn a_target_node_is_judged_by_its_meaning() {
+    let vectors = "t5: v4i32 = BUILD_VECTOR t2, t4, Constant:i32<7>, t4";
+    let shuffle = format!("{vectors}; t6: v4i32 = vector_shuffle<1,0,3,2> t5, undef:v4i32");
+    let lowered = |control: u8| {
+        format!("{vectors}; t7: v4i32 = X86ISD::PSHUFD t5, TargetConstant:i8<{control}>")
+    };
+    assert_eq!(values(&shuffle, &lowered(0b10_11_00_01)), Right);
+    assert_eq!(values(&shuffle, &lowered(0b10_11_01_00)), Wrong);
+}
+
+#[test]
+fn what_is_computed_from_undef_may_become_undef() {
+    let by_undef = "t5: i32 = rotl t2, undef:i32";
+    assert_eq!(values(by_undef, "t6: i32 = add t4, undef:i32"), Right);
+    assert_eq!(values("t5: i32 = rotl t2, t4", "t6: i32 = add t4, undef:i32"), Wrong);
 }

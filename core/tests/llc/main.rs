@@ -6,13 +6,17 @@ mod c_source;
 mod endings;
 mod facts;
 mod generated;
+mod interpreter;
+mod mutations;
 mod neutrality;
 mod reduce;
 mod reports;
 mod running;
 mod rust;
 mod sources;
+mod step_as_ir;
 mod symbols;
+mod vector_ir;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

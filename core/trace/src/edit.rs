@@ -47,6 +47,14 @@ impl Edit {
         }
     }
 
+    /// The new root, if it moves that.
+    pub fn root_after(&self) -> Option<Option<Value>> {
+        match &self.0 {
+            Change::Node { .. } => None,
+            Change::Root(roots, _) => Some(roots[1]),
+        }
+    }
+
     pub fn evidence(&self) -> Evidence {
         match self.0 {
             Change::Node { evidence, .. } | Change::Root(_, evidence) => evidence,

@@ -13,6 +13,8 @@ use crate::{Meaning, Text};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TargetFacts {
+    /// The major version of the LLVM that made the nodes.
+    pub llvm_version: Option<u32>,
     /// The types that have a register class.
     pub legal_types: Vec<Vt>,
     /// The types that a conditional branch accepts as its condition.
@@ -28,11 +30,9 @@ pub struct TargetFacts {
     /// What the target's own nodes and instructions compute.
     pub meanings: Arc<[Meaning]>,
 
-    /// Float arithmetic rounds as IEEE 754 says, unless a node's own flags relax it. LLVM also has
-    /// options and attributes that relax a whole function.
+    /// Float arithmetic rounds as IEEE 754 says, unless a node's own flags or its function's
+    /// [`FloatOptions`] relax it.
     pub floats_are_strict: bool,
-    /// A scalar that goes into or comes out of a vector has the lane's type. In LLVM it may be wider.
-    pub lanes_are_exact: bool,
     /// An operation is replaced by its libcall in one step. The copies of its arguments and results
     /// are glued to the call in order, least significant part first.
     pub libcalls_are_regular: bool,
@@ -41,6 +41,29 @@ pub struct TargetFacts {
     pub addresses_are_opaque: bool,
     /// No instruction can copy between registers of different widths.
     pub copies_keep_width: bool,
+}
+
+/// What holds for the function of one DAG.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FunctionFacts {
+    pub floats: FloatOptions,
+    /// The least and the greatest value that vscale may have.
+    pub vscale: Option<(u32, u32)>,
+    /// The frame objects with negative numbers that the DAG uses, each with its offset.
+    pub fixed_objects: Vec<(i32, i64)>,
+}
+
+/// What llc's options and a function's attributes allow for all of its float arithmetic.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FloatOptions {
+    pub no_nans: bool,
+    pub no_infinities: bool,
+    pub no_signed_zeros: bool,
+    /// Operations may be fused, reordered or approximated.
+    pub is_inexact: bool,
+    pub flushes_denormals: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

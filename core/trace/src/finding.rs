@@ -36,6 +36,10 @@ pub enum FindingKind {
     Crash,
     /// The compiler ran out of time, memory or steps, and nothing else explains it.
     Limit,
+    /// A node breaks its opcode's type rules.
+    IllFormed,
+    /// A step makes a result poison where it was not, and no wrong value was seen to follow.
+    MorePoison,
 }
 
 impl FindingKind {
@@ -55,6 +59,8 @@ impl FindingKind {
             Self::Rejected => "rejected",
             Self::Crash => "crash",
             Self::Limit => "limit",
+            Self::IllFormed => "ill-formed",
+            Self::MorePoison => "more-poison",
         }
     }
 }
@@ -94,6 +100,9 @@ pub struct Finding {
     /// Text to draw beside values, such as what each holds in a counterexample.
     #[doc(hidden)]
     pub annotations: Vec<(Value, String)>,
+    /// The registers and loads of a counterexample, as a person would type them.
+    #[doc(hidden)]
+    pub inputs: Vec<(Value, String)>,
     /// The rule, pattern or line of input to blame.
     pub location: Option<Location>,
     /// With the kind, what makes it the same fault as one found in another input.
@@ -133,6 +142,7 @@ impl Finding {
             related: Vec::new(),
             notes: Vec::new(),
             annotations: Vec::new(),
+            inputs: Vec::new(),
             location: None,
             culprit: Culprit::Unnamed,
         }

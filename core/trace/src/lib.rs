@@ -33,6 +33,7 @@ mod schedule;
 mod shape;
 mod source;
 mod stage;
+mod stand_in;
 mod step;
 mod steps;
 mod text;
@@ -40,13 +41,15 @@ mod verdict;
 
 use std::sync::Arc;
 
-pub use checks::{Checks, JudgedSteps, Judgement, Unchecked};
+pub use checks::{CheckCounts, Checks, JudgedSteps, Judgement, Unchecked};
 pub use dag::{Dag, Use, Users};
 pub use debug_location::DebugLocation;
 pub use diagnostic::{Diagnostic, Gap, Location, Severity};
 pub use edit::{Edit, Evidence};
 pub use error::Error;
-pub use facts::{BooleanContent, Booleans, RegisterClass, TargetFacts};
+pub use facts::{
+    BooleanContent, Booleans, FloatOptions, FunctionFacts, RegisterClass, TargetFacts,
+};
 pub use failure::{Failure, FailureKind, Reason};
 pub use file::{is_trace_file, read_trace_file};
 pub use finding::{Culprit, CycleEdge, Finding, FindingKind, FindingNode, RelatedStep};
@@ -55,13 +58,14 @@ pub use meaning::{Meaning, Term, Word};
 pub use monitor::{FileKind, Monitor, Progress};
 pub use names::{demangled, demangled_label};
 pub use node::{EdgeKind, Label, Node, NodeId, Provenance, Value};
-pub use payload::{BlockId, Extension, Indexing, MemoryAccess, MemoryOperand, Payload};
+pub use payload::{BlockId, Extension, Indexing, MemoryAccess, MemoryOperand, Payload, PoolEntry};
 pub use recorder::Recorder;
 pub use recording::{Recording, StageSpan};
 pub use schedule::{Instruction, Schedule, Unit, UnitEdge};
 pub use shape::{Interner, NodeClass, NodeText, Shape};
 pub use source::{Engine, FileRole, Output, OutputKind, Settings, Source, SourceFile};
 pub use stage::{DagStage, Pass, Stage, StageKind};
+pub use stand_in::{Manner, StandIn};
 pub use step::{Attempt, Cause, Replacement, StackFrame, Step, StepDetail};
 pub use verdict::Verdict;
 

@@ -291,6 +291,19 @@ impl Node {
         }
     }
 
+    /// The bits of a constant, unless it is a single digit.
+    pub fn constant_in_hex(&self) -> Option<String> {
+        match self.payload() {
+            Payload::Integer(_) if matches!(self.payload().integer(), Some(0..10)) => None,
+            Payload::Integer(number) => {
+                let width = Some(self.result_type(0)?.bits()).filter(|width| *width <= 1024)?;
+                Some(format!("{:#x}", number & ((num_bigint::BigInt::from(1) << width) - 1)))
+            }
+            Payload::Float(bits) => bits.map(|bits| format!("{bits:#x}")),
+            _ => None,
+        }
+    }
+
     /// Whether it is marked as differing between the threads of a GPU.
     pub fn is_divergent(&self) -> bool {
         self.shape().is_divergent

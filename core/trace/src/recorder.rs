@@ -60,6 +60,8 @@ impl Recorder {
         self.recording.last.undo(&unclaimed);
         self.recording.steps.shrink_to_fit();
         self.recording.stages.shrink_to_fit();
+        self.recording.stand_ins.shrink_to_fit();
+        self.recording.hidden.shrink_to_fit();
         self.recording
     }
 

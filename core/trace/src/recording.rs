@@ -4,7 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::steps::Steps;
-use super::{Dag, DagStage, Edit, Failure, Instruction, Node, NodeId, Schedule, Stage, Step, Text};
+use super::{
+    Dag, DagStage, Edit, Failure, FunctionFacts, Instruction, Node, NodeId, Schedule, Stage,
+    StandIn, Step, Text,
+};
 
 /// Every step taken on one DAG. Steps are numbered from 0.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,6 +30,15 @@ pub struct Recording {
     /// What stopped the lowering of this DAG.
     #[doc(hidden)]
     pub failure: Option<Failure>,
+    #[doc(hidden)]
+    pub facts: FunctionFacts,
+    /// In the order of their steps.
+    #[doc(hidden)]
+    pub stand_ins: Vec<StandIn>,
+    /// The nodes that stand-ins need and that the DAG does not show then: instructions of the IR,
+    /// and nodes that nothing uses.
+    #[doc(hidden)]
+    pub hidden: Vec<(NodeId, Node)>,
     pub(super) steps: Steps,
     pub(super) stages: Vec<StageSpan>,
     /// The DAG after so many steps, in rising order.

@@ -139,6 +139,8 @@ pub enum FileRole {
     Log,
     Target,
     Rules,
+    /// What a target's nodes compute, as the user gave it.
+    Meanings,
 }
 
 /// A text that the run read.

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use dagscope_core::{Error, Monitor, Options, internal};
-use dagscope_trace::{Engine, Verdict};
+use dagscope_trace::{CheckCounts, Engine, Verdict};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::report::Report;
@@ -34,7 +34,7 @@ struct CheckedFile {
     /// What goes to standard output.
     text: Vec<u8>,
     run_lines: usize,
-    checks: (usize, usize),
+    checks: CheckCounts,
     is_builtin: bool,
 }
 
@@ -43,7 +43,7 @@ struct Summary {
     /// By [`FileVerdict`].
     files: [usize; 5],
     run_lines: usize,
-    checks: (usize, usize),
+    checks: CheckCounts,
     builtin_files: usize,
     skipped: usize,
 }
@@ -146,7 +146,7 @@ impl Batch {
                     verdict: FileVerdict::Unusable,
                     text,
                     run_lines: 0,
-                    checks: (0, 0),
+                    checks: CheckCounts::default(),
                     is_builtin: false,
                 }
             }
@@ -209,7 +209,7 @@ impl Summary {
     fn add(&mut self, file: &CheckedFile) {
         self.files[file.verdict as usize] += 1;
         self.run_lines += file.run_lines;
-        self.checks = (self.checks.0 + file.checks.0, self.checks.1 + file.checks.1);
+        self.checks = [self.checks, file.checks].into_iter().sum();
         self.builtin_files += usize::from(file.is_builtin);
     }
 

@@ -29,6 +29,7 @@ pub(super) fn report(report: &Report) -> Value {
         "checks": {
             "checked": trace.checks.checked,
             "unchecked": trace.checks.unchecked,
+            "proved": trace.checks.proved,
             "reasons": reasons,
         },
         "diagnostics": report.diagnostics().into_iter().map(diagnostic_json).collect::<Value>(),
@@ -72,7 +73,7 @@ fn line_json(line: &LineOutcome) -> Value {
         "verdict": line.verdict.name(),
         "findings": line.findings.iter().map(finding).collect::<Value>(),
         "missing": line.missing,
-        "checks": { "checked": line.checks.0, "unchecked": line.checks.1 },
+        "checks": { "checked": line.checks.checked, "unchecked": line.checks.unchecked, "proved": line.checks.proved },
     })
 }
 
@@ -82,14 +83,15 @@ fn dag_json(trace: &Trace, index: usize) -> Value {
     let is_defined =
         |id: &NodeId| dag.node(*id).is_some_and(|node| node.class() != NodeClass::Placeholder);
     let stages = recording.stages().iter().map(|span| {
-        let (checked, unchecked) = trace.checks.in_stage(index, &span.steps);
+        let checks = trace.checks.in_stage(index, &span.steps);
         json!({
             "name": span.stage.name(),
             "steps": span.steps.len(),
             "unexplained": span.unexplained,
             "complete": span.complete,
-            "checked": checked,
-            "unchecked": unchecked,
+            "checked": checks.checked,
+            "unchecked": checks.unchecked,
+            "proved": checks.proved,
         })
     });
     json!({

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use dagscope_core::internal::{self, Checked, LineOutcome};
 use dagscope_core::{Error, Monitor, Options};
-use dagscope_trace::{Diagnostic, Finding, Severity, Trace, Verdict};
+use dagscope_trace::{CheckCounts, Diagnostic, Finding, Severity, Trace, Verdict};
 
 use crate::cli::arguments::input;
 use crate::position::PositionRequest;
@@ -76,12 +76,11 @@ impl Report {
     }
 
     /// How many rewrites of all its compiles were checked, and how many were not.
-    pub fn checks(&self) -> (usize, usize) {
+    pub fn checks(&self) -> CheckCounts {
         if self.lines.is_empty() {
-            return (self.trace.checks.checked, self.trace.checks.unchecked);
+            return self.trace.checks.counts();
         }
-        let each = || self.lines.iter().map(|line| line.checks);
-        (each().map(|(checked, _)| checked).sum(), each().map(|(_, unchecked)| unchecked).sum())
+        self.lines.iter().map(|line| line.checks).sum()
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use annotate_snippets::{Group, Level};
 use dagscope_analysis::query::{SourceText, source_of};
 use dagscope_core::internal::LineOutcome;
-use dagscope_trace::{Engine, FileRole, Finding, Location, Trace};
+use dagscope_trace::{CheckCounts, Engine, FileRole, Finding, Location, Trace};
 
 use super::report::Report;
 use crate::cli::messages::{self, printable};
@@ -41,7 +41,7 @@ pub(super) fn report(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for what in report.missing() {
         writeln!(out, "missing: {}", printable(&what))?;
     }
-    checks((trace.checks.checked, trace.checks.unchecked), out)?;
+    checks(trace.checks.counts(), out)?;
     for (reason, count) in trace.checks.reasons().into_iter().take(REASONS_LISTED) {
         writeln!(out, "{:>8}  {}", grouped(count), printable(&reason.to_string()))?;
     }
@@ -66,13 +66,16 @@ pub(super) fn line_summary(report: &Report, line: &LineOutcome) -> String {
     format!("RUN line {}: {}{kinds}: {}{message}", line.index, line.verdict.name(), line.run)
 }
 
-pub(super) fn checks((checked, unchecked): (usize, usize), out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn checks(counts: CheckCounts, out: &mut dyn Write) -> io::Result<()> {
+    let CheckCounts { checked, unchecked, proved } = counts;
     if checked + unchecked == 0 {
         return Ok(());
     }
     let rewrites = counted(checked + unchecked, "rewrite");
     let (checked, unchecked) = (grouped(checked), grouped(unchecked));
-    writeln!(out, "meaning checked for {checked} of {rewrites}; {unchecked} not checked")
+    let proved =
+        if proved > 0 { format!(", {} of them proved", grouped(proved)) } else { String::new() };
+    writeln!(out, "meaning checked for {checked} of {rewrites}{proved}; {unchecked} not checked")
 }
 
 pub(super) fn findings(report: &Report, out: &mut dyn Write) -> io::Result<()> {

@@ -272,6 +272,11 @@ impl Canvas {
             let response = response.clone().on_hover_cursor(CursorIcon::PointingHand);
             response.on_hover_ui_at_pointer(|ui| {
                 ui.label(syntax::highlight(&line, Colors::of(ui)));
+                if let Some(constants) =
+                    node.and_then(|id| crate::wording::constants_in_hex(cursor.dag_with(id)?, id))
+                {
+                    widgets::note(ui, &constants);
+                }
                 if matches!(hit, Some(Hit::Fringe(_))) {
                     widgets::note(ui, "Click to show its neighbours too.");
                 }

@@ -32,6 +32,7 @@ pub struct EngineDialog {
     auto_is_llc: bool,
     target: String,
     rules: String,
+    meanings: String,
     /// `None` unless the input is source.
     compiler: Option<String>,
     llc: String,
@@ -54,8 +55,9 @@ impl EngineDialog {
             let given = flags.extract_if(.., |word| word.starts_with(flag));
             given.map(|word| word[flag.len()..].to_owned()).collect::<Vec<_>>().join(",")
         });
-        let rules: Vec<String> =
-            options.builtin.rules.iter().map(|path| path.display().to_string()).collect();
+        let listed = |paths: &[PathBuf]| {
+            joined(&paths.iter().map(|path| path.display().to_string()).collect::<Vec<String>>())
+        };
         let ir = trace.and_then(input_ir);
         let asks_for_llc = is_source || asked_engine(options) == Ok(EngineChoice::Llc);
         Self {
@@ -63,7 +65,8 @@ impl EngineDialog {
             options: options.clone(),
             auto_is_llc: trace.map_or(asks_for_llc, |trace| trace.source.engine == Engine::Llc),
             target: options.builtin.target.clone().unwrap_or_default(),
-            rules: joined(&rules),
+            rules: listed(&options.builtin.rules),
+            meanings: listed(&options.meanings),
             llc: options.llc.path.clone().unwrap_or_default().display().to_string(),
             llvm_source: options.llc.llvm_source.clone().unwrap_or_default().display().to_string(),
             compiler: is_source.then(|| joined(&options.llc.compiler)),
@@ -185,6 +188,14 @@ impl EngineDialog {
             text_input(ui, &mut self.flags, "such as -O1 -fast-isel=false", 0.0)
         });
         hint(ui, "These replace the RUN line's flags of the same name. No shell runs them.");
+        field(ui, "Meanings", |ui| {
+            text_input(
+                ui,
+                &mut self.meanings,
+                "files that say what your target's nodes compute",
+                0.0,
+            )
+        });
     }
 
     fn run_line_chooser(&mut self, ui: &mut Ui) {
@@ -216,6 +227,8 @@ impl EngineDialog {
             options.llc.flags.extend(shlex::split(&self.flags)?);
             options.llc.path = given(&self.llc);
             options.llc.ignore_run_lines &= options.llc.run_line.is_none();
+            options.meanings =
+                shlex::split(&self.meanings)?.iter().map(|path| typed_path(path)).collect();
             options.builtin = BuiltinOptions::default();
         } else {
             options.builtin.target = given(&self.target).map(|target| target.display().to_string());

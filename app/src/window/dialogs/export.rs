@@ -21,6 +21,8 @@ pub struct ExportDialog {
     /// The file that is open, which an export must not replace.
     input: Option<PathBuf>,
     can_reduce: bool,
+    /// Which of the two kinds of IR is meant.
+    ir_kind: ExportKind,
 }
 
 impl ExportDialog {
@@ -32,7 +34,8 @@ impl ExportDialog {
         let folder = std::env::current_dir().unwrap_or_default();
         chooser.set_path(&folder.join(format!("{stem}.{}", kind.extension())));
         let input = input.and_then(|input| input.canonicalize().ok());
-        Self { chooser, is_browsing: false, asked_about: None, input, can_reduce }
+        let ir_kind = if can_reduce { ExportKind::Reduced } else { ExportKind::StepAsIr };
+        Self { chooser, is_browsing: false, asked_about: None, input, can_reduce, ir_kind }
     }
 
     pub fn show(&mut self, ui: &mut Ui, actions: &mut Actions) {
@@ -53,7 +56,8 @@ impl ExportDialog {
         let path = self.chooser.path();
         let is_input = self.input.is_some() && path.canonicalize().ok() == self.input;
         let is_asking = self.asked_about.as_ref() == Some(&path);
-        let kind = ExportKind::of(&path).filter(|kind| !is_input && self.offers(*kind));
+        let kind =
+            ExportKind::of(&path, self.ir_kind).filter(|kind| !is_input && self.offers(*kind));
         let (warning, verb) = match kind {
             None if is_input => ("That is the file that is open.", "Write"),
             None => ("The name must end with one of the extensions above.", "Write"),
@@ -82,7 +86,7 @@ impl ExportDialog {
 
     fn kinds(&mut self, ui: &mut Ui) {
         let colors = Colors::of(ui);
-        let chosen = ExportKind::of(&self.chooser.path());
+        let chosen = ExportKind::of(&self.chooser.path(), self.ir_kind);
         ui.spacing_mut().item_spacing.y = 0.0;
         for (index, (kind, extension, name, purpose)) in ExportKind::ALL.into_iter().enumerate() {
             if !self.offers(kind) {
@@ -92,6 +96,7 @@ impl ExportDialog {
             let place = place.expand2(vec2(4.0, 0.0));
             if list::row(ui, index, place, chosen == Some(kind), name).clicked() {
                 self.chooser.set_path(&self.chooser.path().with_extension(extension));
+                self.ir_kind = if extension == "ll" { kind } else { self.ir_kind };
             }
             let room = place.shrink2(vec2(INSET, 0.0));
             let ending = format!(".{extension}");

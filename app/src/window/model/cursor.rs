@@ -10,6 +10,7 @@ use dagscope_trace::{
     Dag, Finding, Node, NodeId, Recording, Stage, StageSpan, Step, Text, Trace, Users,
 };
 
+use super::block_run::BlockRun;
 use super::tracked_node::TrackedNode;
 
 /// Tells one trace from another, and one of its DAGs from the rest. It is a key for caches.
@@ -42,6 +43,7 @@ pub struct Cursor {
     pub marks_step: bool,
     pub highlight_finding: bool,
     pub view: View,
+    pub run: BlockRun,
 }
 
 impl Cursor {
@@ -64,6 +66,7 @@ impl Cursor {
             marks_step: true,
             highlight_finding: true,
             view: View::default(),
+            run: BlockRun::default(),
         };
         cursor.seek(step);
         cursor
@@ -172,6 +175,7 @@ impl Cursor {
             self.selection = None;
             self.range_from = None;
             self.pins.clear();
+            self.run.forget_inputs();
             self.clear_focus();
         }
         self.seek(step);
@@ -289,6 +293,7 @@ impl Cursor {
             request.steps.start = request.steps.end;
         }
         request.finding = self.finding_here().filter(|_| self.highlight_finding);
+        request.annotations = self.annotations();
         request.view = self.view.clone();
         request.view.focus.take_if(|focus| focus.nodes.is_empty());
         request

@@ -189,7 +189,7 @@ impl Document {
 
     fn watch_files(&mut self, ctx: &egui::Context) {
         let mut texts = Vec::from_iter(self.path().map(Path::to_owned));
-        texts.extend(self.options.builtin.rules.iter().cloned());
+        texts.extend(self.options.builtin.rules.iter().chain(&self.options.meanings).cloned());
         // A target, or the place of an error, need not be a file.
         let blamed = self.error.iter().flat_map(Error::diagnostics);
         let blamed = blamed.filter_map(|diagnostic| Some(&*diagnostic.location.as_ref()?.file));

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use dagscope_analysis::check::{Checker, Rigour};
 use dagscope_core::internal::write_report;
 use dagscope_core::{Error, Input, Monitor, Options};
 use dagscope_picture::{Format, Request, Scene, Theme};
@@ -19,11 +20,12 @@ pub enum ExportKind {
     Stepper,
     Trace,
     Reduced,
+    StepAsIr,
 }
 
 impl ExportKind {
     /// Each kind with its extension, its name and what it is good for.
-    pub const ALL: [(Self, &str, &str, &str); 8] = [
+    pub const ALL: [(Self, &str, &str, &str); 9] = [
         (Self::Picture(Format::Svg), "svg", "SVG picture", "The graph as shown, at any size"),
         (
             Self::Picture(Format::Png),
@@ -33,17 +35,18 @@ impl ExportKind {
         ),
         (Self::Report, "md", "Bug report", "Markdown for an LLVM issue, with pictures beside it"),
         (Self::Reduced, "ll", "Reduced IR", "The least IR that keeps the first finding"),
+        (Self::StepAsIr, "ll", "Step as IR", "This step as @src and @tgt, for Alive2"),
         (Self::Stepper, "html", "Web page", "Steps through the range, or else this stage"),
         (Self::Trace, "dagtrace", "Trace", "The whole run, to open later or elsewhere"),
         (Self::Picture(Format::Dot), "dot", "Graphviz DOT", "The graph, for other tools"),
         (Self::Picture(Format::Json), "json", "Geometry JSON", "Where each box and edge is"),
     ];
 
-    pub fn of(path: &Path) -> Option<Self> {
+    /// Of kinds that share an extension, `preferred` wins.
+    pub fn of(path: &Path, preferred: Self) -> Option<Self> {
         let extension = path.extension()?;
-        let (kind, ..) =
-            Self::ALL.iter().find(|(_, own, ..)| extension.eq_ignore_ascii_case(own))?;
-        Some(*kind)
+        let mut kinds = [preferred].into_iter().chain(Self::ALL.map(|(kind, ..)| kind));
+        kinds.find(|kind| extension.eq_ignore_ascii_case(kind.extension()))
     }
 
     pub fn extension(self) -> &'static str {
@@ -86,6 +89,14 @@ impl ExportSource {
             ExportKind::Report => {
                 write_report(&self.trace, &self.report_request(), self.theme, path)?
             }
+            ExportKind::StepAsIr => {
+                let (dag, step) = (self.request.dag, self.request.steps.end.saturating_sub(1));
+                save(
+                    Checker::new(&self.trace, Rigour::Test, monitor)?
+                        .step_as_ir(dag, step)?
+                        .as_bytes(),
+                )?
+            }
             ExportKind::Reduced => {
                 let ir = reduce(&self.input, &self.options, path, monitor)?;
                 save(ir.as_bytes())?;
@@ -108,7 +119,7 @@ impl ExportSource {
 
     /// The range that the user marked, or else the whole stage.
     fn stepper_request(&self) -> Request {
-        let mut request = self.request.clone();
+        let mut request = Request { annotations: None, ..self.request.clone() };
         let recording = self.trace.recordings.get(request.dag).filter(|_| request.steps.len() == 1);
         if let Some(span) = recording.and_then(|recording| recording.span_of(request.steps.start)) {
             request.steps = span.steps.clone();

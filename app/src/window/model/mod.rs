@@ -1,5 +1,6 @@
 //! What the window shows, and the work behind it. Nothing here draws.
 
+pub mod block_run;
 pub mod comparison;
 pub mod cursor;
 pub mod document;
@@ -10,6 +11,7 @@ pub mod memo;
 pub mod navigation;
 pub mod place;
 mod program;
+pub mod proofs;
 pub mod run_lines;
 pub mod settings;
 mod tracked_node;

@@ -18,6 +18,7 @@ pub fn carry_over(old: &Cursor, trace: &Arc<Trace>) -> Option<Cursor> {
     let mut new = Cursor::new(Arc::clone(trace), dag, step);
     new.highlight_finding = old.highlight_finding;
     new.view = old.view.clone();
+    new.run.is_on = old.run.is_on;
     new.clear_focus();
     new.select(old.selection().and_then(|id| same_node(old, id, &new)));
     for pin in old.pins().flatten() {

@@ -40,7 +40,7 @@ impl Pane {
         match role {
             FileRole::Ir | FileRole::Test => Self::Ir,
             FileRole::Log => Self::Log,
-            FileRole::Target | FileRole::Rules => Self::Code,
+            FileRole::Target | FileRole::Rules | FileRole::Meanings => Self::Code,
             FileRole::Source => Self::Source,
         }
     }

@@ -27,6 +27,8 @@ fn headline(kind: FindingKind) -> &'static str {
         FindingKind::SetccType => "Wrong setcc type",
         FindingKind::CrossClassCopy => "Copy across classes",
         FindingKind::Miscompile => "Miscompile",
+        FindingKind::IllFormed => "Ill-formed node",
+        FindingKind::MorePoison => "More poison",
         FindingKind::Rejected => "llc refuses the input",
         FindingKind::Crash => "Crash",
         FindingKind::Limit => "Limit reached",

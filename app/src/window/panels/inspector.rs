@@ -6,10 +6,17 @@ use super::node_view::NodeView;
 use super::{diagnostics, findings, step_view};
 use crate::window::action::Actions;
 use crate::window::model::cursor::Cursor;
+use crate::window::model::proofs::Proofs;
 use crate::window::ui::theme::Colors;
 use crate::window::ui::widgets::{self, INSET};
 
-pub fn show(ui: &mut Ui, node: &mut NodeView, cursor: &Cursor, actions: &mut Actions) {
+pub fn show(
+    ui: &mut Ui,
+    node: &mut NodeView,
+    cursor: &Cursor,
+    proofs: &Proofs,
+    actions: &mut Actions,
+) {
     if cursor.has_selection() {
         let height = ui.available_height();
         let panel = Panel::bottom(widgets::panel_id(ui, "node")).resizable(true).frame(Frame::NONE);
@@ -22,10 +29,10 @@ pub fn show(ui: &mut Ui, node: &mut NodeView, cursor: &Cursor, actions: &mut Act
                 scrolled(ui, "node", 0, |ui| node.show(ui, cursor, actions));
             });
     }
-    scrolled(ui, "step", 10, |ui| findings_and_step(ui, cursor, actions));
+    scrolled(ui, "step", 10, |ui| findings_and_step(ui, cursor, proofs, actions));
 }
 
-fn findings_and_step(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
+fn findings_and_step(ui: &mut Ui, cursor: &Cursor, proofs: &Proofs, actions: &mut Actions) {
     // Flags are suggested when much of the input was not traced, which must not be missed.
     let mut messages = cursor.trace().diagnostics.iter();
     if cursor.has_graph()
@@ -40,7 +47,7 @@ fn findings_and_step(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
         ui.add_space(2.0);
     }
     findings::others(ui, cursor, here, actions);
-    step_view::show(ui, cursor, actions);
+    step_view::show(ui, cursor, proofs, actions);
     if cursor.has_graph() && !cursor.has_selection() {
         ui.add_space(10.0);
         let hint = "Click a node for its history, and for why no rule applies to it.";

@@ -7,6 +7,7 @@ use dagscope_trace::{Attempt, DebugLocation, FileRole, NodeId};
 use egui::{Color32, Ui};
 
 use super::diagnostics::location_link;
+use super::node_value::NodeValue;
 use super::step_view::{attempts, section};
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
@@ -23,12 +24,14 @@ enum Tab {
     #[default]
     History,
     Edges,
+    Value,
     WhyNot,
 }
 
-const TABS: [(Tab, &str, &str); 3] = [
+const TABS: [(Tab, &str, &str); 4] = [
     (Tab::History, "History", "From its IR to its instruction."),
     (Tab::Edges, "Edges", "Its operands and its users."),
+    (Tab::Value, "Value", "Its known bits, and its lanes."),
     (Tab::WhyNot, "Why not?", "What was tried on it, and the check that failed."),
 ];
 
@@ -41,6 +44,7 @@ const EVENTS_SHOWN: usize = 30;
 pub struct NodeView {
     tab: Tab,
     shows_chain: bool,
+    value: NodeValue,
     /// With the text of each of its lines of IR.
     history: Memo<(DagKey, NodeId), (History, Vec<String>)>,
     why_not: Memo<(DagKey, usize, NodeId), Vec<Attempt>>,
@@ -82,6 +86,7 @@ impl NodeView {
                 self.history(ui, cursor, actions);
             }
             (Tab::Edges, Some(id)) => connections(ui, cursor, id, actions),
+            (Tab::Value, Some(id)) => self.value.show(ui, cursor, id, actions),
             (Tab::WhyNot, Some(id)) => self.why_not(ui, cursor, id, actions),
             (_, None) => {}
         }
@@ -151,6 +156,9 @@ fn line(ui: &mut Ui, cursor: &Cursor, id: NodeId) {
     // A token factor may have thousands of operands.
     text.wrap.max_rows = 4;
     ui.add(egui::Label::new(text).wrap());
+    if let Some(constants) = wording::constants_in_hex(dag, id) {
+        widgets::note(ui, &constants);
+    }
     if cursor.dag().node(id).is_none() {
         widgets::badge(ui, "removed by this step", colors.error);
     } else if dag.root().is_some_and(|root| root.node == id) {

@@ -1,20 +1,22 @@
 //! One step: its name and reason, what it changed, and the code behind it.
 
 use dagscope_analysis::query::StepText;
-use dagscope_trace::{Attempt, Evidence, Judgement, StackFrame, Stage, StageKind, Step};
+use dagscope_trace::{Attempt, Evidence, StackFrame, Stage, StageKind, Step};
 use egui::{CursorIcon, RichText, Sense, Ui};
 
 use super::diagnostics::{code_link, location_link};
+use super::step_check;
 use crate::window::action::{Action, Actions};
 use crate::window::model::cursor::Cursor;
+use crate::window::model::proofs::Proofs;
 use crate::window::model::settings::Pane;
 use crate::window::ui::theme::{self, Colors};
 use crate::window::ui::widgets;
 use crate::wording;
 
-pub fn show(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
+pub fn show(ui: &mut Ui, cursor: &Cursor, proofs: &Proofs, actions: &mut Actions) {
     let Some(step) = cursor.step() else { return };
-    badges(ui, cursor, step);
+    badges(ui, cursor, step, proofs);
     widgets::title(ui, &step.cause.name);
     if !step.cause.reason.is_empty() {
         widgets::prose(ui, &step.cause.reason);
@@ -32,6 +34,7 @@ pub fn show(ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
         };
         actions.on_click(&widgets::link(ui, &text), || Action::ShowPane(Some(Pane::Log)));
     }
+    step_check::show(ui, cursor, proofs, actions);
     if let Some(text) = cursor.step_text() {
         changes(ui, cursor.stage(), step, text, actions);
     }
@@ -70,7 +73,7 @@ pub fn section(ui: &mut Ui, name: &str) {
     widgets::caption(ui, name);
 }
 
-fn badges(ui: &mut Ui, cursor: &Cursor, step: &Step) {
+fn badges(ui: &mut Ui, cursor: &Cursor, step: &Step, proofs: &Proofs) {
     let colors = Colors::of(ui);
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing = egui::vec2(4.0, 2.0);
@@ -81,20 +84,7 @@ fn badges(ui: &mut Ui, cursor: &Cursor, step: &Step) {
                 if step.evidence == Evidence::Logged { colors.weak } else { colors.changed };
             widgets::badge(ui, word, color).on_hover_text(meaning);
         }
-        let judgement = cursor.trace().checks.judgement(cursor.dag_index(), cursor.step_index());
-        match judgement.filter(|_| !step.edits().is_empty()) {
-            Some(Judgement::Passed) => {
-                widgets::badge(ui, "checked", colors.added).on_hover_text(
-                    "Its meaning was checked: on every input tried, the block computes the same before and after this step.",
-                );
-            }
-            Some(Judgement::Unchecked(reason)) => {
-                widgets::badge(ui, "not checked", colors.weak).on_hover_text(format!(
-                    "Whether this step keeps what the block computes was not judged: {reason}."
-                ));
-            }
-            Some(Judgement::Wrong) | None => {}
-        }
+        step_check::badge(ui, cursor, proofs);
     });
 }
 

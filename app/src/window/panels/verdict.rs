@@ -64,6 +64,9 @@ fn checked_share(ui: &mut Ui, trace: &Trace) {
     ui.add(Label::new(share).selectable(false)).on_hover_ui(|ui| {
         let rewrites = counted(all, "rewrite");
         ui.label(format!("The meaning of {} of {rewrites} was checked.", grouped(checked)));
+        if trace.checks.proved > 0 {
+            ui.label(format!("A solver proved {} of them.", grouped(trace.checks.proved)));
+        }
         Grid::new("reasons").show(ui, |ui| {
             for (reason, count) in trace.checks.reasons().into_iter().take(REASONS_LISTED) {
                 ui.weak(grouped(count));

@@ -6,8 +6,8 @@ use dagscope_core::Input;
 use dagscope_picture::{Layout, Reach};
 use dagscope_trace::Trace;
 
-use super::Session;
 use super::moves::{self, path_ends};
+use super::{Session, inspected_mut};
 use crate::window::action::Action;
 use crate::window::canvas::{CameraTarget, Canvas};
 use crate::window::command::Command;
@@ -96,6 +96,17 @@ impl Session {
             Command::InspectOther => {
                 if let Some((other, _)) = &mut self.comparison {
                     other.is_inspected ^= true;
+                }
+            }
+            Command::Values => {
+                if let Some(cursor) = inspected_mut(&mut self.comparison, &mut self.navigation) {
+                    let (trace, here) = (Arc::clone(cursor.trace()), cursor.finding_here());
+                    cursor.run.toggle(here.map(|index| &trace.findings[index]));
+                }
+            }
+            Command::Prove => {
+                if let Some(cursor) = inspected_mut(&mut self.comparison, &mut self.navigation) {
+                    self.proofs.start(ctx, cursor, self.document.options());
                 }
             }
             Command::StopComparing => self.comparison = None,

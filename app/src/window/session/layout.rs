@@ -72,7 +72,7 @@ impl Session {
             side(Panel::right(widgets::panel_id(ui, "inspector")), 0.18, 308.0).show(ui, |ui| {
                 side_by_side::run_tabs(ui, actions);
                 actions.in_run(other.is_some(), |actions| {
-                    inspector::show(ui, &mut self.node, inspected, actions)
+                    inspector::show(ui, &mut self.node, inspected, &self.proofs, actions)
                 });
             });
         }

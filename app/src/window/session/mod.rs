@@ -10,12 +10,14 @@ use dagscope_core::{Error, Input, Options};
 use dagscope_trace::Location;
 
 use super::canvas::Canvas;
+use super::model::block_run::Runner;
 use super::model::comparison::Comparison;
 use super::model::cursor::Cursor;
 use super::model::document::{Document, Loaded};
 use super::model::export::ExportSource;
 use super::model::filter::Filter;
 use super::model::navigation::{InitialView, Navigation};
+use super::model::proofs::Proofs;
 use super::model::walk::Walk;
 use super::panels::dag_list::DagList;
 use super::panels::find_bar::FindBar;
@@ -32,6 +34,8 @@ pub struct Session {
     navigation: Navigation,
     pub filter: Filter,
     walk: Walk,
+    runner: Runner,
+    proofs: Proofs,
     /// While playing, when the next step is due, on egui's clock.
     next_step_at: Option<f64>,
     pub canvas: Canvas,
@@ -56,6 +60,8 @@ impl Session {
             navigation: Navigation::new(initial_view),
             filter: Filter::default(),
             walk: Walk::default(),
+            runner: Runner::default(),
+            proofs: Proofs::default(),
             next_step_at: None,
             canvas: Canvas::default(),
             comparison: None,
@@ -89,6 +95,7 @@ impl Session {
         }
         let adopted = loaded.map_or(Ok(()), |loaded| self.navigation.adopt(loaded));
         self.play(ctx);
+        self.proofs.poll();
         if let Some(cursor) = &mut self.navigation.cursor {
             self.filter.update(ctx, cursor);
             if let Some((comparison, _)) = &mut self.comparison
@@ -97,8 +104,8 @@ impl Session {
                 self.navigation.cursor_to_move();
             }
         }
-        let inspected = inspected_other(&self.comparison).map(|(cursor, _)| cursor);
-        if let Some(cursor) = inspected.or(self.navigation.cursor.as_ref()) {
+        if let Some(cursor) = inspected_mut(&mut self.comparison, &mut self.navigation) {
+            self.runner.update(ctx, cursor);
             self.panes.follow(cursor);
         }
         adopted
@@ -148,4 +155,12 @@ impl Session {
 fn inspected_other(comparison: &Option<(Comparison, Canvas)>) -> Option<(&Cursor, &Canvas)> {
     let (comparison, canvas) = comparison.as_ref().filter(|(other, _)| other.is_inspected)?;
     Some((comparison.cursor.as_ref()?, canvas))
+}
+
+fn inspected_mut<'a>(
+    comparison: &'a mut Option<(Comparison, Canvas)>,
+    navigation: &'a mut Navigation,
+) -> Option<&'a mut Cursor> {
+    let other = comparison.as_mut().filter(|(other, _)| other.is_inspected);
+    other.and_then(|(other, _)| other.cursor.as_mut()).or(navigation.cursor.as_mut())
 }

@@ -30,6 +30,7 @@ pub fn apply(cursor: &mut Cursor, action: Action) -> Option<CameraTarget> {
         }
         Action::Expand(id) if let Some(focus) = &mut cursor.view.focus => focus.expanded.push(id),
         Action::ClearFocus => cursor.clear_focus(),
+        Action::SetInput(value, text) => cursor.run.set_input(value, text),
         _ => {}
     }
     None

@@ -2,7 +2,7 @@
 
 use dagscope_core::internal::engine_that_ran;
 use dagscope_picture::Layout;
-use dagscope_trace::FileRole;
+use dagscope_trace::{FileRole, Judgement, Unchecked};
 
 use super::moves::path_ends;
 use super::{Session, inspected_other};
@@ -35,6 +35,22 @@ impl Session {
                 on: Some(self.next_step_at.is_some()),
             },
             Command::MarkRange => switch(cursor.range_from.is_some()),
+            Command::Values => switch(self.inspected().is_some_and(|(cursor, _)| cursor.run.is_on)),
+            Command::Prove => enabled(self.inspected().is_some_and(|(cursor, _)| {
+                let is_open = matches!(
+                    self.proofs.judgement(cursor),
+                    Some(
+                        Judgement::Tested
+                            | Judgement::Unchecked(
+                                Unchecked::Unreached
+                                    | Unchecked::NoDefinedInput
+                                    | Unchecked::AfterMiscompile
+                                    | Unchecked::Budget
+                            )
+                    )
+                );
+                is_open && !self.proofs.is_running(cursor)
+            })),
             Command::HighlightFinding => switch(cursor.highlight_finding),
             Command::SchedulerView => switch(cursor.view.merge_glue),
             Command::ChainOnly => switch(cursor.view.chain_only),

@@ -82,7 +82,7 @@ fn named_node(failure: &Failure, recording: &Recording) -> Option<NodeId> {
 
 fn explains(finding: &Finding, stop: FindingKind, same_dag: bool) -> bool {
     use FindingKind::{
-        CombinerLoop, Crash, CrossClassCopy, Cycle, GlueCycle, IllegalAfterLegalization,
+        CombinerLoop, Crash, CrossClassCopy, Cycle, GlueCycle, IllFormed, IllegalAfterLegalization,
         LegalizerLoop, Limit,
     };
     let never_ends = matches!(finding.kind, GlueCycle | Cycle | CombinerLoop | LegalizerLoop);
@@ -93,7 +93,7 @@ fn explains(finding: &Finding, stop: FindingKind, same_dag: bool) -> bool {
             Crash => {
                 never_ends
                     || finding.kind == CrossClassCopy
-                    || (same_dag && finding.kind == IllegalAfterLegalization)
+                    || (same_dag && matches!(finding.kind, IllegalAfterLegalization | IllFormed))
             }
             // A group that cannot be scheduled may first show as a copy that cannot be emitted.
             CrossClassCopy => never_ends || finding.kind == stop,

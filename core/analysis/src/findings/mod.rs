@@ -5,21 +5,25 @@
 mod cross_class_copy;
 mod cycle;
 mod failure;
+mod ill_formed;
 mod illegal_after_legalization;
 mod legalized;
 mod loops;
-mod miscompile;
 mod setcc_type;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use dagscope_trace::{
-    Checks, Culprit, Edit, Evidence, Finding, FindingKind, Gap, Monitor, NodeId, Recording, Trace,
+    Checks, Culprit, Edit, Error, Evidence, Finding, FindingKind, Gap, Monitor, NodeId, Recording,
+    Trace,
 };
 use rayon::prelude::*;
 
+use crate::check::{Checker, Rigour};
+
 /// The analyses of one recording, given by its index. Causes come before their effects.
 const ANALYSES: &[fn(&Trace, usize) -> Vec<Finding>] = &[
+    ill_formed::find,
     cycle::find,
     loops::find,
     setcc_type::find,
@@ -28,35 +32,35 @@ const ANALYSES: &[fn(&Trace, usize) -> Vec<Finding>] = &[
 ];
 
 /// Fills in a trace's findings, on all cores: errors first, then in the order of the recordings.
-pub fn analyse(trace: &mut Trace, skip_miscompile_check: bool, monitor: &Monitor) {
-    let is_another_compile = trace.has_gap(Gap::OtherCompile);
-    if !is_another_compile {
+///
+/// Fails if one of the trace's files of meanings has a mistake.
+pub fn analyse(trace: &mut Trace, mut rigour: Rigour<'_>, monitor: &Monitor) -> Result<(), Error> {
+    if trace.has_gap(Gap::OtherCompile) {
+        rigour = Rigour::Skip;
+    } else {
         trace.findings = structural_findings(trace);
     }
-    let checker = miscompile::TraceChecker::new(
-        &trace.source.facts,
-        skip_miscompile_check || is_another_compile,
-        monitor,
-    );
+    let checker = Checker::new(trace, rigour, monitor)?;
     let (count, done) = (trace.recordings.len(), AtomicUsize::new(0));
     // A window can show the rest meanwhile, should this take long.
     monitor.publish(|| trace.clone());
-    let check = |recording: &std::sync::Arc<Recording>| {
-        let outcome = checker.check(recording);
+    let doing =
+        if matches!(rigour, Rigour::Prove(_)) { "Proving the steps" } else { "Checking the steps" };
+    let check = |dag: usize| {
+        let outcome = checker.check(dag);
         let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-        monitor.report("Checking the steps", Some(done as f32 / count as f32));
+        monitor.report(doing, Some(done as f32 / count as f32));
         outcome
     };
-    let (miscompiles, judged): (Vec<_>, Vec<_>) = trace.recordings.par_iter().map(check).unzip();
+    let (found, judged): (Vec<_>, Vec<_>) = (0..count).into_par_iter().map(check).unzip();
     trace.checks = Checks::new(judged);
-    for (dag, finding) in miscompiles.into_iter().enumerate() {
-        trace.findings.extend(finding.map(|finding| placed(finding, dag, &trace.recordings[dag])));
-    }
+    trace.findings.extend(found.into_iter().flatten());
     // A failure is the effect of whatever else its DAG has.
     let order = |finding: &Finding| {
         (finding.severity, finding.dag.unwrap_or(usize::MAX), failure::is_an_ending(finding.kind))
     };
     trace.findings.sort_by_key(order);
+    Ok(())
 }
 
 /// All but the miscompiles.
@@ -79,7 +83,7 @@ fn structural_findings(trace: &Trace) -> Vec<Finding> {
     findings
 }
 
-fn placed(mut finding: Finding, dag: usize, recording: &Recording) -> Finding {
+pub(crate) fn placed(mut finding: Finding, dag: usize, recording: &Recording) -> Finding {
     finding.dag = Some(dag);
     finding.function = Some(recording.function.clone()).filter(|name| !name.is_empty());
     let span = finding.step.and_then(|step| recording.span_of(step));
@@ -110,7 +114,7 @@ fn name_maker(finding: &mut Finding, recording: &Recording, step: usize) {
 }
 
 /// `step 17 (post-indexed, in combine-2)`, for a message.
-fn step_phrase(recording: &Recording, index: usize) -> String {
+pub(crate) fn step_phrase(recording: &Recording, index: usize) -> String {
     match recording.step(index) {
         Some(step) => {
             format!("step {index} ({}, in {})", step.cause.name, recording.stage_of(index))

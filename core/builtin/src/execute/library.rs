@@ -2,7 +2,7 @@
 
 use dagscope_semantics::eval::{self, NoValue, Operand, from_f64, to_f64};
 use dagscope_semantics::routine;
-use dagscope_semantics::routine::Model::{Node, Order, Unordered};
+use dagscope_semantics::routine::Model::{Holds, Node, Order};
 use dagscope_trace::isd::{Vt, sign_extend};
 
 use super::memory::Memory;
@@ -38,12 +38,15 @@ impl Routine {
             "__powisf2" => (Model::PowerOfInteger, vec![Vt::F32, Vt::I32], Vt::F32),
             "__powidf2" => (Model::PowerOfInteger, vec![Vt::F64, Vt::I32], Vt::F64),
             _ => {
-                let pure = routine::Routine::named(name)?;
+                let pure = routine::Routine::named(name, Vt::F64)?;
                 let result = match pure.model {
                     Node(_, ty) => ty,
-                    Order { .. } | Unordered => target.compare_routine_type(),
+                    Order { .. } | Holds(_) => target.compare_routine_type(),
                 };
-                (Model::Pure(pure.model), vec![pure.parameter; pure.arity], result)
+                if !pure.parameters.iter().chain([&result]).all(|ty| eval::supports(*ty)) {
+                    return None;
+                }
+                (Model::Pure(pure.model), pure.parameters, result)
             }
         };
         Some(Self { parameters, result, model })
@@ -68,7 +71,9 @@ impl Routine {
             Model::Pure(Order { for_nan }) => {
                 (float(0).partial_cmp(&float(1)).map_or(for_nan, |order| order as i8) as u128, 0)
             }
-            Model::Pure(Unordered) => ((float(0).is_nan() || float(1).is_nan()).into(), 0),
+            Model::Pure(Holds(condition)) => {
+                (condition.holds(float(0).partial_cmp(&float(1))).into(), 0)
+            }
             Model::PowerOfInteger => (self.power(float(0), sign_extend(arguments[1], 32)), 0),
             Model::Move => {
                 let bytes = memory.slice(second, length)?.to_vec();

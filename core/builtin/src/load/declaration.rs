@@ -1,11 +1,12 @@
 //! The `node` and `instruction` statements: `(NAME OPERAND…) => OUTPUT, …`.
 
+use dagscope_semantics::syntax::{Form, Parsed, Statement, Token, Tree};
 use dagscope_trace::Text;
 use dagscope_trace::isd::Op;
 
 use super::meaning::{self, Output};
+use crate::names::data_type;
 use crate::rules::{Expression, Kind, Scope, Setting};
-use crate::syntax::{Form, Parsed, Statement, Token, Tree, data_type};
 use crate::target::{Definition, Effect, Field, ParameterKind, Place, Role, Target};
 
 /// Reads what follows the keyword, and gives the name with what it stands for.

@@ -102,7 +102,8 @@ fn look_up(operand: usize, table: &[(u128, u32)]) -> Term {
     match *table {
         [] => zero,
         [(key, value)] => {
-            let is_it = setcc(Term::Operand(operand), constant(key, Vt::I32), CondCode::Eq);
+            let index = resized(Term::Operand(operand), Vt::I32, Op::ZeroExtend);
+            let is_it = setcc(index, constant(key, Vt::I32), CondCode::Eq);
             node(Op::Select, Vt::I64, [is_it, constant(value.into(), Vt::I64), zero])
         }
         _ => {

@@ -12,20 +12,21 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use dagscope_semantics::syntax::{
+    Mistake, Parsed, Statement, Token, TokenKind, report, statements,
+};
 use dagscope_trace::files::{lies_within, read_text};
 use dagscope_trace::{Diagnostic, Error, FileRole, Location, SourceFile, Text};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 pub use builtin::{BuiltinTarget, builtin_targets};
 
 use crate::options::BuiltinOptions;
 use crate::rules::{Rule, RuleKind, Rules};
-use crate::syntax::{Mistake, Parsed, Statement, Token, TokenKind, statements};
 use crate::target::{Bank, Target};
 
 const MAX_FILE_BYTES: usize = 4 << 20;
 const MAX_EXTENDS: usize = 16;
-const MAX_MISTAKES: usize = 50;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Round {
@@ -366,19 +367,4 @@ impl<K: Eq + std::hash::Hash> Names<K> {
             earlier => Ok(earlier.is_some()),
         }
     }
-}
-
-/// In file order, with one message for each place, however often a `for` repeats it.
-fn report(mut mistakes: Vec<Mistake>, files: &[SourceFile]) -> Error {
-    let file_of = |at: &Location| files.iter().position(|file| file.name == at.file).unwrap_or(0);
-    mistakes.sort_by_key(|Mistake { location, .. }| {
-        (file_of(location), location.line, location.column)
-    });
-    let mut seen = FxHashSet::default();
-    mistakes.retain(|own| seen.insert(own.location.clone()));
-    let diagnostic = |Mistake { location, message }| {
-        let text = &files[file_of(&location)].text;
-        Diagnostic::error(message).at(location, text)
-    };
-    Error::from_diagnostics(mistakes.into_iter().take(MAX_MISTAKES).map(diagnostic).collect())
 }

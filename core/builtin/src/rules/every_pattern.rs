@@ -89,7 +89,7 @@ fn fire(loaded: &LoadedTarget, rule: &Rule, random: &mut Rng) -> Option<(Trace, 
     let mut trace = Trace::new(Source::new(Engine::Builtin, ""));
     trace.source.facts = target.facts();
     trace.recordings.push(Arc::new(recording));
-    findings::analyse(&mut trace, false, &Monitor::default());
+    findings::analyse(&mut trace, Default::default(), &Monitor::default()).unwrap();
     Some((trace, step))
 }
 
@@ -190,6 +190,15 @@ impl Builder<'_> {
         }
     }
 
+    /// A shift has the type that the pattern gives its first operand, which is in this slot.
+    fn type_of_shifted(&self, op: Op, slot: usize) -> Option<Vt> {
+        let is_shift = matches!(op, Op::Shl | Op::Srl | Op::Sra);
+        self.rule.pattern.checks.iter().find_map(|check| match check {
+            (own, Check::Type(TypeName::Fixed(ty))) if is_shift && *own == slot => Some(*ty),
+            _ => None,
+        })
+    }
+
     /// The first target node of which this holds.
     fn target_node(&self, is_it: impl Fn(&Definition) -> bool) -> Op {
         Op::Target(self.target.nodes.iter().position(is_it).unwrap() as u16)
@@ -220,6 +229,7 @@ impl Builder<'_> {
     ) -> Value {
         let (target, op) = (self.target, operation.op);
         let boolean = target.setcc_type(target.pointer);
+        let stated = stated.or_else(|| self.type_of_shifted(op, first));
         let ty = stated.unwrap_or(if op == Op::Setcc { boolean } else { any });
         let mut operands: Operands = is_chained.then_some(Dag::ENTRY).into_iter().collect();
         let mut compared = None;

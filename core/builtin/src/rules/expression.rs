@@ -1,10 +1,11 @@
 //! Results, guards and meanings, with their names looked up and their kinds checked.
 
+use dagscope_semantics::syntax::{Form, Parsed, Token, Tree, float, integer};
 use dagscope_trace::isd::{CondCode, Flags, Op, Vt};
 
 use super::functions::{Body, FUNCTIONS, Function};
 use super::item::{Keyword, Kind};
-use crate::syntax::{Form, Parsed, Token, Tree, data_type, float, integer};
+use crate::names::data_type;
 use crate::target::{Operation, Role, Target};
 
 /// The most parts that one statement's expressions may have once every `n@` is written out.

@@ -4,11 +4,11 @@
 
 use std::ops::Range;
 
+use dagscope_semantics::syntax::{Form, Parsed, Tree};
 use dagscope_trace::isd::Op;
 
 use super::expression::{self, Expression, Scope, TypeName};
 use super::item::Kind;
-use crate::syntax::{Form, Parsed, Tree};
 use crate::target::{Operation, Role};
 
 /// Each commutative node doubles the worst case of a match.

@@ -1,11 +1,11 @@
 //! One rule, and how it is read.
 
+use dagscope_semantics::syntax::{Parsed, Statement, Token, Tree};
 use dagscope_trace::{Location, Text};
 
 use super::expression::{Expression, Scope, Setting};
 use super::item::Kind;
 use super::pattern::Pattern;
-use crate::syntax::{Parsed, Statement, Token, Tree};
 use crate::target::{Role, Target};
 
 /// When a rule is tried.

@@ -3,6 +3,7 @@
 
 use std::ops::RangeInclusive;
 
+use dagscope_semantics::syntax::{Parsed, Statement, Token};
 use dagscope_trace::isd::{CondCode, Op, Vt};
 use dagscope_trace::{DagStage, Location, Text};
 use rustc_hash::FxHashMap;
@@ -10,7 +11,6 @@ use rustc_hash::FxHashMap;
 use super::settings::{number, scalar_type};
 use super::{Operation, Target};
 use crate::dag::{Access, Extension, Indexing, Memory};
-use crate::syntax::{Parsed, Statement, Token};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Action {

@@ -1,10 +1,10 @@
 //! The calling convention, as data. `call_plan` does the assigning.
 
+use dagscope_semantics::syntax::{Parsed, Statement};
 use dagscope_trace::isd::{Op, Vt};
 
 use super::Registers;
 use super::settings::scalar_type;
-use crate::syntax::{Parsed, Statement};
 
 #[derive(Debug)]
 pub(crate) struct Convention {

@@ -1,10 +1,10 @@
 //! Target nodes and instructions: their operands, their results and what they compute.
 
+use dagscope_semantics::syntax::{Parsed, Token};
 use dagscope_trace::isd::{Op, Vt};
 use dagscope_trace::{Meaning, Text};
 
 use super::{Operation, Target};
-use crate::syntax::{Parsed, Token};
 
 const MAX_DEFINITIONS: usize = 20_000;
 

@@ -177,6 +177,7 @@ impl Target {
         };
         let zeros = self.registers.zeros.iter();
         TargetFacts {
+            llvm_version: None,
             legal_types: self.legal_types.clone(),
             branch_condition_types: self.branch_types.clone(),
             register_classes: self.registers.classes.iter().map(class).collect(),
@@ -186,7 +187,6 @@ impl Target {
             booleans: Booleans::all(BooleanContent::ZeroOrOne),
             meanings: self.meanings.clone(),
             floats_are_strict: true,
-            lanes_are_exact: true,
             libcalls_are_regular: true,
             addresses_are_opaque: true,
             copies_keep_width: true,

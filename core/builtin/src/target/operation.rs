@@ -5,12 +5,13 @@
 
 use std::fmt;
 
+use dagscope_semantics::syntax::{Parsed, Token};
 use dagscope_trace::NodeId;
 use dagscope_trace::isd::{Op, Vt};
 
 use super::{ParameterKind, Place, Target};
 use crate::dag::{Dag, Extension, Indexing};
-use crate::syntax::{Parsed, Token, data_type, opcode};
+use crate::names::{data_type, opcode};
 
 const INDEXINGS: [(&str, Option<Indexing>); 3] =
     [("pre_inc_", Some(Indexing::Pre)), ("post_inc_", Some(Indexing::Post)), ("", None)];

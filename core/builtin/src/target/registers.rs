@@ -1,11 +1,11 @@
 //! Physical registers, their classes, subregister indices and the flags.
 
+use dagscope_semantics::syntax::{Parsed, Statement, Token};
 use dagscope_trace::Text;
 use dagscope_trace::isd::Vt;
 use rustc_hash::FxHashMap;
 
 use super::settings::{number, scalar_type};
-use crate::syntax::{Parsed, Statement, Token};
 
 /// The most registers, and also the most classes and subregister indices.
 const MAX_COUNT: usize = 4096;

@@ -2,12 +2,13 @@
 
 use std::ops::RangeInclusive;
 
+use dagscope_semantics::syntax::{Mistake, Parsed, Statement, integer};
 use dagscope_trace::Location;
 use dagscope_trace::isd::{Op, Vt};
 
 use super::{Effect, Target};
 use crate::ir::DataLayout;
-use crate::syntax::{Mistake, Parsed, Statement, data_type, integer};
+use crate::names::data_type;
 
 type Setter = fn(&mut Target, &mut Statement) -> Parsed<()>;
 

@@ -16,6 +16,7 @@ pub(crate) enum Feature {
     Errors,
     Facts,
     IrLines,
+    IrMeaning,
     MachineCode,
     QuickPrint,
     Schedule,
@@ -23,7 +24,7 @@ pub(crate) enum Feature {
 }
 
 /// Each with the macro that leaves it out, and what is lost then.
-const FEATURES: [(Feature, &str, &str); 8] = [
+const FEATURES: [(Feature, &str, &str); 9] = [
     (
         Feature::Edits,
         "WITHOUT_EDITS",
@@ -40,6 +41,7 @@ const FEATURES: [(Feature, &str, &str); 8] = [
         "WITHOUT_IR_LINES",
         "a DAG is built in one step, and its nodes have no line of IR",
     ),
+    (Feature::IrMeaning, "WITHOUT_IR_MEANING", "the first DAG is not checked against the IR"),
     (
         Feature::MachineCode,
         "WITHOUT_MACHINE_CODE",

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use dagscope_trace::isd::Vt;
 use dagscope_trace::{
-    Cause, DagStage, Evidence, Failure, FailureKind, Label, Node, NodeId, Provenance, Recorder,
-    Recording, Text, Unit,
+    Cause, DagStage, Evidence, Failure, FailureKind, FunctionFacts, Label, Node, NodeId,
+    Provenance, Recorder, Recording, Text, Unit,
 };
 use rustc_hash::FxHashMap;
 
@@ -16,20 +16,6 @@ use super::ir_lines::IrLines;
 use super::schedule::{record_instructions, record_picks};
 use super::steps::{Steps, Work};
 use super::texts::Texts;
-
-/// LLVM's `LegalizeTypeAction`s, in order.
-const TYPE_ACTIONS: [&str; 10] = [
-    "keep",
-    "promote",
-    "expand",
-    "soften",
-    "expand",
-    "scalarize",
-    "split",
-    "widen",
-    "promote",
-    "soft-promote",
-];
 
 /// What all the DAGs of a run share.
 #[derive(Default)]
@@ -51,9 +37,10 @@ pub(super) struct DagRecorder {
 
 impl DagRecorder {
     /// `evidence` is how well the steps that rewrite it are known.
-    pub fn new(function: Text, evidence: Evidence) -> Self {
+    pub fn new(function: Text, facts: FunctionFacts, evidence: Evidence) -> Self {
         let mut recorder = Recorder::new(function, "");
         recorder.set_evidence(evidence);
+        recorder.recording_mut().facts = facts;
         let (line, lines, units, order, emitted) = Default::default();
         Self { steps: Steps::new(recorder), line, lines, units, order, emitted }
     }
@@ -99,6 +86,23 @@ impl DagRecorder {
             DagEvent::Legalize { node, action, ty } => {
                 let work = self.legalizing(node, action, ty);
                 self.steps.turn_to(work, &mut shared.causes);
+            }
+            DagEvent::IrNode { shape, ordinal, operands } => {
+                if let Some((shape, _)) = shared.texts.get((shape, usize::MAX)) {
+                    let ir_line =
+                        ordinal.and_then(|ordinal| Some(shared.ir_lines.find(ordinal, "")?.0));
+                    let from = Provenance { ir_line, location: None };
+                    self.steps.stand_ins.add_ir_node(Node::new(
+                        Label::Unknown,
+                        shape,
+                        &operands,
+                        from,
+                    ));
+                }
+            }
+            DagEvent::Stands { manner, old, parts } => self.steps.stand_ins.add(old, manner, parts),
+            DagEvent::FixedObject(index, offset) => {
+                self.recorder().recording_mut().facts.fixed_objects.push((index, offset));
             }
             DagEvent::Select(node) => {
                 let work = Work { subject: Some(node), ..Work::default() };
@@ -209,9 +213,8 @@ impl DagRecorder {
         self.steps.begin_stage(next);
     }
 
-    fn legalizing(&self, id: NodeId, action: usize, ty: &str) -> Work {
+    fn legalizing(&self, id: NodeId, action: &str, ty: &str) -> Work {
         let Some(node) = self.steps.mirror.node(id) else { return Work::default() };
-        let action = TYPE_ACTIONS.get(action).unwrap_or(&"legalize");
         let is_result = node.types().contains(&Vt::named(ty));
         let (opcode, part) = (node.opcode(), if is_result { "result" } else { "operand" });
         Work {

@@ -7,7 +7,9 @@
 use std::borrow::Cow;
 
 use dagscope_trace::isd::Vt;
-use dagscope_trace::{BooleanContent, Booleans, EdgeKind, NodeId, Unit, UnitEdge, Value};
+use dagscope_trace::{
+    BooleanContent, Booleans, EdgeKind, FloatOptions, Manner, NodeId, Unit, UnitEdge, Value,
+};
 use smallvec::SmallVec;
 
 pub(super) enum Event<'a> {
@@ -33,6 +35,10 @@ pub(super) enum Event<'a> {
         size: usize,
     },
     Fact(Fact<'a>),
+    /// Of the function that has just begun.
+    Floats(FloatOptions),
+    /// Bounds on its vscale, each a least and a greatest value, or 0 for none.
+    Vscale(Vec<(u32, u32)>),
     FastIsel,
     MachineIr(Cow<'a, str>),
     /// Defines the next stack number.
@@ -59,8 +65,9 @@ pub(super) enum Event<'a> {
     Dag(DagEvent<'a>),
 }
 
-/// Something about the target. All but the byte order is said again for each function.
+/// Something about the target. All but the version and the byte order is said again for each function.
 pub(super) enum Fact<'a> {
+    LlvmVersion(u32),
     BigEndian(bool),
     LegalTypes(Vec<Vt>),
     Booleans(Booleans),
@@ -91,12 +98,26 @@ pub(super) enum DagEvent<'a> {
     },
     /// The combiner or the operation legalizer takes another node, or selection's last clean-up begins.
     Visit,
-    /// The type legalizer turns to a node. `action` is LLVM's `LegalizeTypeAction` for `ty`.
+    /// The type legalizer turns to a node. `action` is what it does about `ty`.
     Legalize {
         node: NodeId,
-        action: usize,
+        action: &'a str,
         ty: &'a str,
     },
+    /// Defines the next node that is an instruction of the IR, or a part of the one with this ordinal.
+    IrNode {
+        shape: usize,
+        ordinal: Option<u32>,
+        operands: Vec<Value>,
+    },
+    /// The work that is ending has made these values to stand for `old`.
+    Stands {
+        manner: Manner,
+        old: Value,
+        parts: [Value; 2],
+    },
+    /// A frame object with a negative number, and its offset.
+    FixedObject(i32, i64),
     Select(NodeId),
     /// The target's combine, which starts at this address and has this stack, has found a replacement.
     TargetFold {
@@ -183,6 +204,15 @@ impl<'a> Event<'a> {
                 Self::Module { triple: f.word()?, functions: f.number()?, global_isel: f.flag()? }
             }
             "function" => Self::Function { name: f.text()?, index: f.number()?, size: f.number()? },
+            "floats" => Self::Floats(FloatOptions {
+                no_nans: f.flag()?,
+                no_infinities: f.flag()?,
+                no_signed_zeros: f.flag()?,
+                is_inexact: f.flag()?,
+                flushes_denormals: f.flag()?,
+            }),
+            "vscale" => Self::Vscale(f.rest(|f| f.number().zip(f.number()))),
+            "version" => Self::Fact(Fact::LlvmVersion(f.number()?)),
             "big-endian" => Self::Fact(Fact::BigEndian(f.flag()?)),
             "legal" => Self::Fact(Fact::LegalTypes(f.rest(|f| f.word().map(Vt::named)))),
             "booleans" => Self::Fact(Fact::Booleans(Booleans {
@@ -241,7 +271,17 @@ impl<'a> DagEvent<'a> {
                 name: f.text().unwrap_or_default(),
             },
             "visit" => Self::Visit,
-            "legalize" => Self::Legalize { node: f.node()?, action: f.number()?, ty: f.word()? },
+            "legalize" => Self::Legalize { node: f.node()?, action: f.word()?, ty: f.word()? },
+            "ir" => Self::IrNode {
+                shape: f.number()?,
+                ordinal: f.known(),
+                operands: f.rest(Fields::value),
+            },
+            "stands" => {
+                let (manner, old, low) = (f.manner()?, f.value()?, f.value()?);
+                Self::Stands { manner, old, parts: [low, f.value().unwrap_or(low)] }
+            }
+            "fixed" => Self::FixedObject(-f.number::<i32>()?, f.number::<u64>()?.cast_signed()),
             "select" => Self::Select(f.node()?),
             "target-fold" => Self::TargetFold { function: f.number()?, callers: f.number()? },
             "unit" => Self::Unit(f.unit()?),
@@ -315,6 +355,18 @@ impl<'a> Fields<'a> {
     fn boolean_content(&mut self) -> Option<BooleanContent> {
         use BooleanContent::{Undefined, ZeroOrNegativeOne, ZeroOrOne};
         [Undefined, ZeroOrOne, ZeroOrNegativeOne].get(self.number::<usize>()?).copied()
+    }
+
+    fn manner(&mut self) -> Option<Manner> {
+        Some(match self.word()? {
+            "same" => Manner::Same,
+            "promoted" => Manner::Promoted,
+            "promoted-float" => Manner::PromotedFloat,
+            "expanded" => Manner::Expanded,
+            "split" => Manner::Split,
+            "widened" => Manner::Widened,
+            _ => return None,
+        })
     }
 
     fn node(&mut self) -> Option<NodeId> {

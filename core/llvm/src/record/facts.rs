@@ -4,13 +4,14 @@
 //! disagree, the fact is not known.
 
 use dagscope_trace::isd::Vt;
-use dagscope_trace::{BooleanContent, RegisterClass, TargetFacts};
+use dagscope_trace::{BooleanContent, RegisterClass, TargetFacts, Text};
 
 use super::event::Fact;
 
 /// `is_first_function` says that no earlier function can disagree.
 pub(super) fn learn(known: &mut TargetFacts, fact: Fact<'_>, is_first_function: bool) {
     match fact {
+        Fact::LlvmVersion(major) => known.llvm_version = Some(major),
         Fact::BigEndian(big_endian) => known.big_endian = Some(big_endian),
         // Only a type that is legal in no function is certainly illegal.
         Fact::LegalTypes(types) => {
@@ -46,6 +47,27 @@ pub(super) fn learn(known: &mut TargetFacts, fact: Fact<'_>, is_first_function: 
             }
         }
     }
+}
+
+/// LLVM knows which registers are constant, but not what they hold.
+pub(super) fn zero_registers(triple: &str) -> Vec<Text> {
+    const REGISTERS: [(&str, &[&str]); 5] = [
+        ("aarch64", &["wzr", "xzr"]),
+        ("arm64", &["wzr", "xzr"]),
+        ("riscv", &["x0"]),
+        ("mips", &["zero", "zero_64"]),
+        ("loongarch", &["r0"]),
+    ];
+    let of_target = REGISTERS.iter().filter(|(start, _)| triple.starts_with(start));
+    of_target.flat_map(|(_, names)| names.iter().map(|name| Text::from(*name))).collect()
+}
+
+/// The least and the greatest vscale that all these bounds allow.
+pub(super) fn vscale_range(bounds: &[(u32, u32)]) -> (u32, u32) {
+    let least = bounds.iter().map(|(least, _)| *least).fold(1, u32::max);
+    let greatest =
+        bounds.iter().map(|(_, greatest)| *greatest).filter(|greatest| *greatest > 0).min();
+    (least, greatest.unwrap_or(u32::MAX).max(least))
 }
 
 fn forget_unless_equal(known: &mut BooleanContent, said: BooleanContent) {

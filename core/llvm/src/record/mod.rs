@@ -11,6 +11,7 @@ mod ir_lines;
 mod mirror;
 mod schedule;
 mod sentence;
+mod stand_ins;
 mod steps;
 mod symbols;
 #[cfg(test)]
@@ -22,8 +23,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use dagscope_trace::{
-    Diagnostic, Evidence, FailureKind, FileRole, Gap, NodeId, Output, OutputKind, Severity, Text,
-    Trace,
+    Diagnostic, Evidence, FailureKind, FileRole, FunctionFacts, Gap, NodeId, Output, OutputKind,
+    Severity, Text, Trace,
 };
 
 use self::dag::{DagRecorder, Shared};
@@ -56,6 +57,7 @@ pub(super) struct Session {
     functions: Option<u32>,
     functions_begun: u32,
     function: Text,
+    function_facts: FunctionFacts,
     dag: Option<DagRecorder>,
     /// The stack at which llc has been busy for a while, with no event.
     busy_stack: Option<Vec<RawFrame>>,
@@ -83,6 +85,7 @@ impl Session {
             functions: None,
             functions_begun: 0,
             function: Text::default(),
+            function_facts: FunctionFacts::default(),
             dag: None,
             busy_stack: None,
             first_error: None,
@@ -214,6 +217,7 @@ impl Session {
             }
             Event::Module { triple, functions, global_isel } => {
                 self.trace.source.target = triple.into();
+                self.trace.source.facts.zero_registers = facts::zero_registers(triple);
                 self.functions = Some(functions);
                 self.used_global_isel = global_isel;
             }
@@ -226,6 +230,13 @@ impl Session {
             }
             Event::Fact(fact) => {
                 facts::learn(&mut self.trace.source.facts, fact, self.functions_begun <= 1);
+            }
+            Event::Floats(options) => {
+                self.trace.source.facts.floats_are_strict = true;
+                self.function_facts.floats = options;
+            }
+            Event::Vscale(bounds) => {
+                self.function_facts.vscale = Some(facts::vscale_range(&bounds))
             }
             Event::FastIsel => self.used_fast_isel.push(self.function.clone()),
             Event::MachineIr(text) => {
@@ -249,7 +260,8 @@ impl Session {
             Event::DagBegins => {
                 self.end_dag();
                 self.watch = Watch::default();
-                self.dag = Some(DagRecorder::new(self.function.clone(), self.evidence));
+                let (function, facts) = (self.function.clone(), self.function_facts.clone());
+                self.dag = Some(DagRecorder::new(function, facts, self.evidence));
             }
             Event::DagEnds => self.end_dag(),
             Event::Dag(event) => {

@@ -7,13 +7,14 @@
 
 use std::mem::take;
 
-use dagscope_trace::{Cause, DagStage, EdgeKind, Node, NodeId, Recorder, Value};
+use dagscope_trace::{Cause, DagStage, Manner, Node, NodeId, Recorder, Value};
 use rustc_hash::FxHashSet;
 
 use super::cause::{Causes, Site};
 use super::event::Notice;
 use super::mirror::{Mirror, Origin};
 use super::sentence::Rewrite;
+use super::stand_ins::StandIns;
 
 /// What LLVM has turned to, as far as the probe can say.
 #[derive(Default)]
@@ -52,6 +53,7 @@ struct OpenStep {
 pub(super) struct Steps {
     pub mirror: Mirror,
     pub stage: DagStage,
+    pub stand_ins: StandIns,
     open: OpenStep,
     visit: u32,
     first_visit_of_stage: u32,
@@ -67,6 +69,7 @@ impl Steps {
         Self {
             mirror: Mirror::new(recorder),
             stage: DagStage::Build,
+            stand_ins: StandIns::default(),
             open: OpenStep::default(),
             visit: 0,
             first_visit_of_stage: 0,
@@ -233,6 +236,11 @@ impl Steps {
             self.commit_strays();
             self.commit(step, causes);
         }
+        // An instruction that made no node is judged with the step before it.
+        if self.stage == DagStage::Build {
+            self.stand_ins.commit(&mut self.mirror);
+        }
+        self.stand_ins.discard();
         self.strays.extend(strays);
         self.visit += 1;
     }
@@ -266,6 +274,11 @@ impl Steps {
             self.mirror.pin(new.node);
             replacements.push((old, new));
         }
+        if self.stage == DagStage::LegalizeVectors {
+            replacements
+                .iter()
+                .for_each(|(old, new)| self.stand_ins.add(*old, Manner::Same, [*new; 2]));
+        }
         self.mirror.publish(&step.changed, true);
         step.put_to_use.iter().for_each(|id| self.mirror.unpin(*id));
         let merged = step.rewired.iter().copied().filter(|id| self.mirror.is_deleted(*id));
@@ -277,13 +290,9 @@ impl Steps {
             return;
         }
 
-        let mut reason = step.work.reason.clone();
-        if let Some(subject) = subject.filter(|_| step.work.is_replaced_privately) {
-            let old = Value::new(subject, 0);
-            let parts = self.unused_new_values(&step, &replacements);
-            if replacements.iter().all(|(replaced, _)| *replaced != old) && !parts.is_empty() {
-                replacements.extend(parts.into_iter().map(|new| (old, new)));
-                reason = reason.map(|known| known + " Which new values stand for it is inferred.");
+        for pair in self.stand_ins.parts() {
+            if self.mirror.is_shown(pair.1.node) && !replacements.contains(&pair) {
+                replacements.push(pair);
             }
         }
         for (old, new) in &replacements {
@@ -293,7 +302,7 @@ impl Steps {
         let product = product.map(|(_, new)| new.node);
         let site = self.site(&step, before.as_ref(), product, causes);
         let name = step.work.name.clone().unwrap_or_else(|| self.plain_name(before.as_ref()));
-        let reason = reason.or_else(|| {
+        let reason = step.work.reason.clone().or_else(|| {
             let rewrite = Rewrite {
                 recorder: &self.mirror.recorder,
                 subject: subject.zip(before.as_ref())?,
@@ -306,6 +315,7 @@ impl Steps {
         let last_made = || step.made.iter().copied().rfind(|id| self.mirror.is_shown(*id));
         let subject = subject.or_else(last_made);
         self.mirror.recorder.commit_shared(cause, subject, None);
+        self.stand_ins.commit(&mut self.mirror);
     }
 
     /// Must be called before the step is published.
@@ -339,23 +349,6 @@ impl Steps {
                 self.mirror.pin(id);
             }
         }
-    }
-
-    /// The new values that nothing new uses: the parts of a split value.
-    fn unused_new_values(&self, step: &OpenStep, observed: &[(Value, Value)]) -> Vec<Value> {
-        let shown = self.mirror.shown();
-        let nodes = || step.made.iter().filter_map(|id| Some((*id, shown.node(*id)?)));
-        let operands = nodes().flat_map(|(_, node)| node.operands()).copied();
-        let used: FxHashSet<Value> = operands.chain(observed.iter().map(|(_, new)| *new)).collect();
-        let is_part = |new: &Value| !used.contains(new) && shown.edge_kind(*new) == EdgeKind::Data;
-        let mut parts: Vec<Value> =
-            nodes().map(|(id, _)| Value::new(id, 0)).filter(is_part).collect();
-        // One node may give both halves, as `shl_parts` does.
-        if let [only] = parts[..] {
-            let second = Value::new(only.node, 1);
-            parts.extend(Some(second).filter(|_| shown.type_of(second) == shown.type_of(only)));
-        }
-        parts
     }
 
     /// Where the step's product was made, else its last new operation, else its first announced

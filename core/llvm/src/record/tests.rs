@@ -126,9 +126,9 @@ fn a_silent_change_is_not_blamed_on_the_fold_before_it() {
 
 #[test]
 fn a_split_value_is_replaced_by_its_parts() {
-    let split = "stage|types\nlegalize|3|2|i8\n\
+    let split = "stage|types\nlegalize|3|expand|i8\n\
         made|5|?|2|1|1|0=0|addc|i4,glue|\nmade|6|?|2|2|1|0|5|1=0|adde|i4,glue|\n\
-        legalize|4|2|i8\nmade|7|?|3|3|0|0|5|0|6|0=0|RET|ch|\nroot|7|0\nstage|combine";
+        stands|expanded|3|0|5|0|6|0\nlegalize|4|expand|i8\nmade|7|?|3|3|0|0|5|0|6|0=0|RET|ch|\nroot|7|0\nstage|combine";
     let expected =
         ["expand result of mul t3: +5 +6 3>5 3>6", "expand operand of RET t4: -2 -3 -4 +7 4>7"];
     let trace = record(&[BUILT, split], None);

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 pub use read::read_trace_file;
 
 use super::{
-    Cause, Diagnostic, Evidence, Failure, Instruction, NodeClass, NodeId, Output, Pass, Schedule,
-    Source, SourceFile, StepDetail, Text,
+    Cause, Diagnostic, Evidence, Failure, FunctionFacts, Instruction, Manner, NodeClass, NodeId,
+    Output, Pass, Schedule, Source, SourceFile, StepDetail, Text,
 };
 
 /// The version that is written, and the latest that can be read.
@@ -46,6 +46,7 @@ enum Record {
     Shape(StoredShape),
     Cause(Cause),
     Dag(StoredDag),
+    Hidden(StoredNode),
     Stage(String),
     Pass(Pass),
     Step(StoredStep),
@@ -77,6 +78,9 @@ struct StoredDag {
     partial: bool,
     schedule: Option<Schedule>,
     instructions: Vec<Instruction>,
+    facts: FunctionFacts,
+    /// Each has its step, the old value, the manner and the parts.
+    stand_ins: Vec<(u32, StoredValue, Manner, [StoredValue; 2])>,
 }
 
 /// A node and a result number.
@@ -94,17 +98,20 @@ struct StoredStep {
     detail: Option<StepDetail>,
 }
 
+#[derive(Serialize, Deserialize)]
+struct StoredNode {
+    id: NodeId,
+    label: Option<StoredLabel>,
+    shape: usize,
+    operands: Vec<StoredValue>,
+    ir_line: Option<u32>,
+}
+
 /// Only the new state is stored: replaying gives the old one.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum StoredEdit {
-    Put {
-        id: NodeId,
-        label: Option<StoredLabel>,
-        shape: usize,
-        operands: Vec<StoredValue>,
-        ir_line: Option<u32>,
-    },
+    Put(StoredNode),
     Remove(NodeId),
     Root(Option<StoredValue>),
 }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use super::{
-    Header, Record, StoredDag, StoredEdit, StoredLabel, StoredShape, StoredStep, StoredValue,
-    VERSION, migrate,
+    Header, Record, StoredDag, StoredEdit, StoredLabel, StoredNode, StoredShape, StoredStep,
+    StoredValue, VERSION, migrate,
 };
 use crate::{
     Cause, DagStage, DebugLocation, Diagnostic, Error, Failure, FailureKind, Gap, Interner, Label,
-    Monitor, Node, NodeId, NodeText, Provenance, Recorder, Severity, Shape, Stage, Trace, Value,
+    Monitor, Node, NodeId, NodeText, Provenance, Recorder, Severity, Shape, Stage, StandIn, Trace,
+    Value,
 };
 
 /// Room for the largest stored text, were it all quotes and line ends.
@@ -115,6 +116,10 @@ impl Reader {
                 Record::Shape(shape) => self.add_shape(&shape),
                 Record::Cause(cause) => self.causes.push(Arc::new(cause)),
                 Record::Dag(dag) => self.open_dag(dag)?,
+                Record::Hidden(stored) => {
+                    let hidden = node(stored, &self.shapes)?;
+                    self.recorder()?.recording_mut().hidden.push(hidden);
+                }
                 Record::Stage(name) => {
                     let stage = DagStage::from_name(&name).ok_or("an unknown stage")?;
                     self.recorder()?.begin_stage(stage);
@@ -172,6 +177,11 @@ impl Reader {
         recording.partial = dag.partial;
         recording.schedule = dag.schedule;
         recording.instructions = dag.instructions;
+        recording.facts = dag.facts;
+        for (step, old, manner, [low, high]) in dag.stand_ins {
+            let (old, parts) = (value(old)?, [value(low)?, value(high)?]);
+            recording.stand_ins.push(StandIn { step, old, manner, parts });
+        }
         Ok(())
     }
 
@@ -200,18 +210,9 @@ impl Reader {
         for (edit, evidence) in step.edits {
             recorder.set_evidence(evidence);
             match edit {
-                StoredEdit::Put { id, label, shape, operands, ir_line } => {
-                    let (shape, location) = self.shapes.get(shape).ok_or("an unknown shape")?;
-                    let operands: Box<[Value]> =
-                        operands.into_iter().map(value).collect::<Result<_, _>>()?;
-                    let label = match label {
-                        Some(StoredLabel::T(number)) => Label::Number(number),
-                        Some(StoredLabel::Address(address)) => Label::Address(address),
-                        None => Label::Unknown,
-                    };
-                    let from = Provenance { ir_line, location: location.clone() };
-                    let node = Node::new(label, Arc::clone(shape), &operands, from);
-                    recorder.put(checked(id)?, node);
+                StoredEdit::Put(stored) => {
+                    let (id, node) = node(stored, &self.shapes)?;
+                    recorder.put(id, node);
                 }
                 StoredEdit::Remove(id) => recorder.remove(id),
                 StoredEdit::Root(root) => recorder.set_root(root.map(value).transpose()?),
@@ -228,6 +229,22 @@ impl Reader {
         );
         Ok(())
     }
+}
+
+fn node(
+    stored: StoredNode,
+    shapes: &[(Arc<Shape>, Option<DebugLocation>)],
+) -> Result<(NodeId, Node), Damage> {
+    let (shape, location) = shapes.get(stored.shape).ok_or("an unknown shape")?;
+    let operands: Box<[Value]> =
+        stored.operands.into_iter().map(value).collect::<Result<_, _>>()?;
+    let label = match stored.label {
+        Some(StoredLabel::T(number)) => Label::Number(number),
+        Some(StoredLabel::Address(address)) => Label::Address(address),
+        None => Label::Unknown,
+    };
+    let from = Provenance { ir_line: stored.ir_line, location: location.clone() };
+    Ok((checked(stored.id)?, Node::new(label, Arc::clone(shape), &operands, from)))
 }
 
 fn checked(id: NodeId) -> Result<NodeId, Damage> {

@@ -8,11 +8,13 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{
-    Header, Record, StoredDag, StoredEdit, StoredLabel, StoredShape, StoredStep, StoredValue,
-    VERSION,
+    Header, Record, StoredDag, StoredEdit, StoredLabel, StoredNode, StoredShape, StoredStep,
+    StoredValue, VERSION,
 };
 use crate::edit::Change;
-use crate::{Cause, Label, Node, Pass, Recording, Shape, Stage, Step, Trace, Value, privacy};
+use crate::{
+    Cause, Label, Node, NodeId, Pass, Recording, Shape, Stage, StandIn, Step, Trace, Value, privacy,
+};
 
 impl Trace {
     /// Writes the trace as a `.dagtrace`, which opens with no other file at hand.
@@ -55,6 +57,8 @@ impl<'trace, W: Write> Writer<'trace, W> {
     }
 
     fn recording(&mut self, recording: &'trace Recording) -> io::Result<()> {
+        let stored =
+            |it: &StandIn| (it.step, stored_value(it.old), it.manner, it.parts.map(stored_value));
         self.line(&Record::Dag(StoredDag {
             function: recording.function.clone(),
             block: recording.block.clone(),
@@ -62,7 +66,13 @@ impl<'trace, W: Write> Writer<'trace, W> {
             partial: recording.partial,
             schedule: recording.schedule.clone(),
             instructions: recording.instructions.clone(),
+            facts: recording.facts.clone(),
+            stand_ins: recording.stand_ins.iter().map(stored).collect(),
         }))?;
+        for (id, node) in &recording.hidden {
+            let node = self.stored_node(*id, node)?;
+            self.line(&Record::Hidden(node))?;
+        }
         for span in recording.stages() {
             self.line(&match &span.stage {
                 Stage::Dag(stage) => Record::Stage(stage.name().to_owned()),
@@ -87,13 +97,9 @@ impl<'trace, W: Write> Writer<'trace, W> {
         let mut edits = Vec::with_capacity(step.edits.len());
         for edit in &step.edits {
             let stored = match &edit.0 {
-                Change::Node { id, after: Some(node), .. } => StoredEdit::Put {
-                    id: *id,
-                    label: stored_label(node.label()),
-                    shape: self.shape_number(node)?,
-                    operands: node.operands().iter().copied().map(stored_value).collect(),
-                    ir_line: node.ir_line(),
-                },
+                Change::Node { id, after: Some(node), .. } => {
+                    StoredEdit::Put(self.stored_node(*id, node)?)
+                }
                 Change::Node { id, after: None, .. } => StoredEdit::Remove(*id),
                 Change::Root(roots, _) => StoredEdit::Root(roots[1].map(stored_value)),
             };
@@ -110,6 +116,16 @@ impl<'trace, W: Write> Writer<'trace, W> {
                 .collect(),
             detail: step.detail.as_deref().cloned(),
         }))
+    }
+
+    fn stored_node(&mut self, id: NodeId, node: &'trace Node) -> io::Result<StoredNode> {
+        Ok(StoredNode {
+            id,
+            label: stored_label(node.label()),
+            shape: self.shape_number(node)?,
+            operands: node.operands().iter().copied().map(stored_value).collect(),
+            ir_line: node.ir_line(),
+        })
     }
 
     fn shape_number(&mut self, node: &'trace Node) -> io::Result<usize> {

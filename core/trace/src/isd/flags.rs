@@ -38,11 +38,15 @@ impl Flags {
     pub const INBOUNDS: Self = Self(1 << 5);
     pub const NNEG: Self = Self(1 << 6);
     pub const NNAN: Self = Self(1 << 7);
+    pub const NINF: Self = Self(1 << 8);
     pub const NSZ: Self = Self(1 << 9);
     pub const REASSOC: Self = Self(1 << 13);
 
     /// Every fast-math flag.
     pub const FAST: Self = Self(0x7f << 7);
+
+    /// Those that allow another rounding: `arcp`, `contract`, `afn` and `reassoc`.
+    pub const INEXACT: Self = Self(0xf << 10);
 
     /// The flag with this name; `fast` stands for every fast-math flag.
     pub fn parse(name: &str) -> Option<Self> {
@@ -57,6 +61,10 @@ impl Flags {
 
     pub fn without(self, flags: Self) -> Self {
         Self(self.0 & !flags.0)
+    }
+
+    pub fn intersects(self, flags: Self) -> bool {
+        self & flags != Self::NONE
     }
 
     pub fn contains(self, flags: Self) -> bool {

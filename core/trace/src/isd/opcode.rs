@@ -233,6 +233,24 @@ opcodes! {
         McSymbol "MCSymbol";
         SrcValue "SrcValue";
         MdNode "MDNode";
+        RegisterMask "RegisterMask";
+        Vscale "vscale";
+        Ftan "ftan";
+        Fasin "fasin";
+        Facos "facos";
+        Fatan "fatan";
+        Fatan2 "fatan2";
+        Fsinh "fsinh";
+        Fcosh "fcosh";
+        Ftanh "ftanh";
+        Fexp10 "fexp10";
+        Fcbrt "fcbrt";
+        InsertSubvector "insert_subvector";
+        ScalarToVector "scalar_to_vector";
+        SplatVector "splat_vector";
+        AnyExtendVectorInreg "any_extend_vector_inreg";
+        SignExtendVectorInreg "sign_extend_vector_inreg";
+        ZeroExtendVectorInreg "zero_extend_vector_inreg";
     }
 }
 
@@ -280,6 +298,16 @@ impl Op {
     /// Whether it widens an integer.
     pub fn is_extension(self) -> bool {
         matches!(self, Self::SignExtend | Self::ZeroExtend | Self::AnyExtend)
+    }
+
+    /// The extension that it applies to the first lanes of a vector.
+    pub fn extension_in_register(self) -> Option<Self> {
+        match self {
+            Self::AnyExtendVectorInreg => Some(Self::AnyExtend),
+            Self::SignExtendVectorInreg => Some(Self::SignExtend),
+            Self::ZeroExtendVectorInreg => Some(Self::ZeroExtend),
+            _ => None,
+        }
     }
 
     /// Whether it changes only the width or the type of a value, so that it may have nothing to do.

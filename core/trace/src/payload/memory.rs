@@ -25,6 +25,11 @@ pub struct MemoryOperand {
     pub text: Box<str>,
     pub writes: bool,
     pub is_volatile: bool,
+    /// Nothing writes this memory while the function runs.
+    pub is_invariant: bool,
+    /// The size, if it is known and fixed.
+    pub bits: Option<u32>,
+    pub address_space: u32,
     /// In bytes; `None` where that is the size.
     pub alignment: Option<u64>,
     /// The compiler knows bounds on the value that the text does not show.
@@ -123,6 +128,11 @@ impl MemoryOperand {
             text: text.into(),
             writes: has("store"),
             is_volatile: has("volatile"),
+            is_invariant: has("invariant"),
+            bits: before_place.clone().find_map(size),
+            address_space: (remarks.clone())
+                .find_map(|it| it.strip_prefix("addrspace ")?.parse().ok())
+                .unwrap_or(0),
             alignment: remarks.clone().find_map(|it| it.strip_prefix("align ")?.parse().ok()),
             has_range: remarks.any(|remark| remark.starts_with("!range")),
         }
@@ -132,4 +142,9 @@ impl MemoryOperand {
     pub fn summary(&self) -> &str {
         self.text.split(", !").next().unwrap_or_default()
     }
+}
+
+/// `(s32)`, which LLVM 23 writes as `(i32)`.
+fn size(word: &str) -> Option<u32> {
+    word.strip_prefix('(')?.strip_prefix(['s', 'i'])?.split(')').next()?.parse().ok()
 }

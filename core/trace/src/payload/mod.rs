@@ -3,6 +3,7 @@
 //! LLVM prints them in `SDNode::print_details`.
 
 mod memory;
+mod pool;
 #[cfg(test)]
 mod tests;
 
@@ -13,6 +14,7 @@ use num_bigint::BigInt;
 use regex::Regex;
 
 pub use self::memory::{Extension, Indexing, MemoryAccess, MemoryOperand};
+pub use self::pool::PoolEntry;
 use crate::isd::{CondCode, Op, Vt};
 use crate::scan::pattern;
 
@@ -28,6 +30,8 @@ pub enum Payload {
     /// Its encoding; `None` if the source gave only rounded digits.
     Float(Option<u128>),
     Condition(CondCode),
+    /// In bytes.
+    Alignment(u64),
     Type(Vt),
     /// The name has its `%` or `$`.
     Register {
@@ -55,6 +59,7 @@ pub enum Payload {
     /// For each lane, the lane of the joined operands that it takes, if it is defined.
     Shuffle(Box<[Option<u32>]>),
     Memory(Box<MemoryAccess>),
+    Pool(Box<PoolEntry>),
     /// Any other details, without heap addresses.
     Other(Box<str>),
 }
@@ -78,6 +83,9 @@ impl Payload {
             Some(Constant | TargetConstant | OpaqueConstant | OpaqueTargetConstant) => {
                 integer(details)
             }
+            Some(AssertAlign) => {
+                in_brackets(details).and_then(|it| it.parse().ok()).map(Self::Alignment)
+            }
             Some(ConstantFp | TargetConstantFp) => Some(Self::Float(printed_encoding(details))),
             Some(ValueType) => details.strip_prefix(':').map(|name| Self::Type(Vt::named(name))),
             Some(Register) => Some(register(details)),
@@ -86,6 +94,7 @@ impl Payload {
             ) => global(details),
             Some(ExternalSymbol | TargetExternalSymbol) => symbol(details),
             Some(FrameIndex | TargetFrameIndex) => frame_index(details),
+            Some(ConstantPool | TargetConstantPool) => pool_entry(details),
             Some(BasicBlock) => block(details),
             Some(VectorShuffle) => shuffle(details),
             _ => MemoryAccess::read(details).map(|access| Self::Memory(Box::new(access))),
@@ -155,6 +164,11 @@ fn symbol(details: &str) -> Option<Payload> {
     let (quoted, target_flags) = target_flags(details)?;
     let name = quoted.strip_prefix('\'')?.strip_suffix('\'')?.into();
     Some(Payload::Symbol { name, target_flags })
+}
+
+fn pool_entry(details: &str) -> Option<Payload> {
+    let (details, target_flags) = target_flags(details)?;
+    PoolEntry::read(details, target_flags).map(|entry| Payload::Pool(Box::new(entry)))
 }
 
 fn frame_index(details: &str) -> Option<Payload> {
