@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 // For the program's own allocator.
 use dagscope as _;
 use dagscope_core::{Input, Monitor, Options, open};
-use dagscope_trace::Trace;
+use dagscope_trace::{Trace, Verdict};
 
 const LLC: &str = "llc-22";
 const REPEATS: usize = 3;
@@ -23,7 +23,7 @@ fn main() {
     // Each run is a process of its own, so that its memory can be told.
     if let [_, mode, file] = &std::env::args().collect::<Vec<_>>()[..] {
         let trace = record(file.as_ref(), mode == "check", &Monitor::default());
-        assert!(trace.findings.is_empty(), "{file}: {:?}", trace.findings);
+        assert_ne!(trace.verdict(), Verdict::Faults, "{file}: {:?}", trace.findings);
         std::process::exit(0);
     }
     let folder = tempfile::tempdir().expect("a temporary folder");

@@ -9,31 +9,77 @@ use serde_json::Value;
 
 use crate::{dagscope, from_environment, text};
 
+/// The faults of LLVM's own that these tests show, by file and function. Running the code shows
+/// each too; docs/wrong-code.md lists them.
+const REAL_FAULTS: [(&str, &str); 1] = [("X86/fp-strict-scalar-fp16.ll", "fma_f16")];
+
+/// The percentage of combines and legalizations that must be checked, in all and in the median file.
+const LEAST_SHARES: [(&str, usize); 6] =
+    [("X86", 85), ("AArch64", 85), ("RISCV", 85), ("ARM", 70), ("PowerPC", 70), ("AMDGPU", 70)];
+
 #[test]
 #[ignore = "needs DAGSCOPE_LLC_21 and DAGSCOPE_LLVM_TESTS"]
-fn no_line_that_lit_expects_to_pass_has_a_finding() {
+fn most_steps_are_checked_and_none_is_accused_falsely() {
     let mut check = dagscope("check", &from_environment("DAGSCOPE_LLVM_TESTS"));
     let output = check.arg("--json").arg("--llc").arg(from_environment("DAGSCOPE_LLC_21")).output();
     let output = output.unwrap();
     println!("{}", text(&output.stderr));
-    let (mut lines, mut clean, mut wrong) = (0, 0, Vec::new());
-    for report in text(&output.stdout).lines() {
-        let report: Value = serde_json::from_str(report).unwrap();
-        let has_no_dag = report["dags"].as_array().unwrap().is_empty();
-        if report["verdict"].is_null() || report["verdict"] == "clean" && has_no_dag {
-            wrong.push(format!("{}: {}", report["file"], report["error"]));
-        }
-        for line in report["run_lines"].as_array().unwrap() {
-            lines += 1;
-            clean += usize::from(line["verdict"] == "clean");
-            if line["expects_failure"] == false && !line["findings"].as_array().unwrap().is_empty()
-            {
-                wrong.push(format!("{}: {line}", report["file"]));
-            }
-        }
-    }
+    let reports: Vec<Value> =
+        text(&output.stdout).lines().map(|report| serde_json::from_str(report).unwrap()).collect();
+    let wrong: Vec<String> = reports.iter().flat_map(false_answers).collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    assert!(lines > 0 && 100 * clean >= 85 * lines, "only {clean} of {lines} lines are clean");
+
+    let lines: Vec<&Value> = reports.iter().flat_map(|it| items(&it["run_lines"])).collect();
+    let clean = lines.iter().filter(|line| line["verdict"] == "clean").count();
+    assert!(clean > 0 && 100 * clean >= 85 * lines.len(), "{clean} of {} are clean", lines.len());
+
+    for (target, least) in LEAST_SHARES {
+        let is_of_target = |it: &&Value| file_of(it).contains(&format!("/{target}/"));
+        let counts = reports.iter().filter(is_of_target).map(rewrites).filter(|(_, all)| *all > 0);
+        let mut shares: Vec<usize> = counts.clone().map(|(done, all)| 100 * done / all).collect();
+        shares.sort_unstable();
+        let (done, all) = counts.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+        let median = shares[shares.len() / 2];
+        println!("{target}: {done} of {all} checked; {median}% in the median file");
+        assert!(100 * done >= least * all && median >= least, "{target}");
+    }
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> + Clone {
+    list.as_array().unwrap().iter()
+}
+
+fn file_of(report: &Value) -> &str {
+    report["file"].as_str().unwrap()
+}
+
+fn false_answers(report: &Value) -> Vec<String> {
+    let (file, has_no_dag) = (file_of(report), items(&report["dags"]).next().is_none());
+    if report["verdict"].is_null() || report["verdict"] == "clean" && has_no_dag {
+        return vec![format!("{file}: {}", report["error"])];
+    }
+    let is_real = |finding: &Value| {
+        REAL_FAULTS
+            .iter()
+            .any(|(test, function)| file.ends_with(test) && finding["function"] == *function)
+    };
+    let passing = items(&report["run_lines"]).filter(|line| line["expects_failure"] == false);
+    let findings = passing.flat_map(|line| items(&line["findings"]));
+    findings.filter(|it| !is_real(it)).map(|finding| format!("{file}: {finding}")).collect()
+}
+
+/// How many combines and legalizations were checked, and how many there were.
+fn rewrites(report: &Value) -> (usize, usize) {
+    let stages = items(&report["dags"]).flat_map(|dag| items(&dag["stages"]));
+    let counted = stages.filter(|stage| {
+        let name = stage["name"].as_str().unwrap();
+        name.starts_with("combine") || name.starts_with("legalize")
+    });
+    counted.fold((0, 0), |(done, all), stage| {
+        let [checked, unchecked] =
+            ["checked", "unchecked"].map(|key| stage[key].as_u64().unwrap() as usize);
+        (done + checked, all + checked + unchecked)
+    })
 }
 
 /// What llc writes for the trace's own command and IR, without the probe.

@@ -58,12 +58,12 @@ fn most_steps_of_the_built_in_pipeline_are_checked() {
 
 #[test]
 #[ignore = "needs llc-22"]
-fn a_third_of_llcs_steps_are_checked() {
+fn over_half_of_llcs_steps_are_checked() {
     let runs = modules().into_iter().map(|(path, flags)| {
         let mut options = Options::default();
         options.llc.path = Some("llc-22".into());
         options.llc.flags = flags.iter().map(|flag| (*flag).to_owned()).collect();
         (path, options)
     });
-    assert!(percent_checked(runs) >= 33);
+    assert!(percent_checked(runs) >= 55);
 }

@@ -7,6 +7,7 @@ mod questions;
 mod reloading;
 mod sources;
 mod stepping;
+mod values;
 mod verdicts;
 
 use std::path::PathBuf;

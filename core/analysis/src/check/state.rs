@@ -1,6 +1,6 @@
 //! One DAG on both sides of a change: as it was when the change began, and as it is now.
 
-use dagscope_trace::{Manner, Node, NodeId, Recording, StandIn, Value};
+use dagscope_trace::{DagStage, Manner, Node, NodeId, Recording, StandIn, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -116,6 +116,12 @@ impl<'a> State<'a> {
             }
         }
         self.applied = self.applied.max(end);
+    }
+
+    /// Whether the change is one of the operation legalizer's, and has added this node.
+    pub fn is_made_by_lowering(&self, id: NodeId) -> bool {
+        self.fate(id) == Fate::Added
+            && *self.recording.stage_of(self.applied - 1) == DagStage::LegalizeOps
     }
 
     pub fn stand_ins_of(&self, step: usize) -> &'a [StandIn] {

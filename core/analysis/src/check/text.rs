@@ -78,6 +78,14 @@ impl LaneValue {
         }
     }
 
+    /// A card has little room, and most lanes of a mask are all ones.
+    fn brief(&self) -> String {
+        let text = self.text();
+        let is_all_ones = self.value.bits.count_ones() == u64::from(self.width)
+            && self.value.open == BigUint::ZERO;
+        if is_all_ones && text.starts_with("0x") { "-1".to_owned() } else { text }
+    }
+
     pub fn text(&self) -> String {
         match self {
             Self { is_poison: true, .. } => "poison".to_owned(),
@@ -100,5 +108,9 @@ pub(super) fn listed(lanes: &[LaneValue], most: usize, text: fn(&LaneValue) -> S
 pub(super) fn annotations(values: &[(Value, Vec<LaneValue>)]) -> Vec<(Value, String)> {
     const LANES_ON_A_CARD: usize = 8;
     let known = values.iter().filter(|(_, lanes)| !lanes.iter().all(|lane| lane.is_unknown));
-    known.map(|(value, lanes)| (*value, listed(lanes, LANES_ON_A_CARD, LaneValue::text))).collect()
+    let on_a_card = |lanes: &[LaneValue]| match lanes {
+        [scalar] => scalar.text(),
+        _ => listed(lanes, LANES_ON_A_CARD, LaneValue::brief),
+    };
+    known.map(|(value, lanes)| (*value, on_a_card(lanes))).collect()
 }

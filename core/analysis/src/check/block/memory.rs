@@ -355,7 +355,13 @@ impl Effects for Block<'_, '_> {
                     .collect()
             }
             _ if is_invariant && !entry.is_on_stack() => {
-                self.read(&Past::default(), base, start, count, size)
+                // A fold may have read a constant global's initializer, which the DAG does not show.
+                let is_initialized = matches!(entry.object, Some((_, Object::Global)));
+                let mut lanes = self.read(&Past::default(), base, start, count, size);
+                for lane in lanes.iter_mut().filter(|_| is_initialized) {
+                    lane.bits = semantics.guess(lane.bits);
+                }
+                lanes
             }
             _ => {
                 let past = self.past.clone();

@@ -407,6 +407,19 @@ impl<'b, 'a> Block<'b, 'a> {
                 let operands = [&parts.operands[..], parts.glue.as_slice()].concat();
                 semantics.node(op, Flags::NONE, &[*parts.types.first()?, Vt::I1], &operands)
             }
+            // The bits above the lane are undefined, but a target that lowers a node to this one
+            // knows how it will fill them.
+            Op::ExtractVectorElt if self.state.is_made_by_lowering(parts.id) => {
+                let (lane, ty) = (datum(0)?.width(), *parts.types.first()?);
+                let whole = semantics.node(op, Flags::NONE, &[ty], &parts.operands)?.pop()?;
+                Some(smallvec![whole.map(ty, |bits| match bits.width() - lane {
+                    0 => bits,
+                    more => semantics.concat(
+                        semantics.extract(bits, 0, lane),
+                        semantics.guess(semantics.extract(bits, lane, more)),
+                    ),
+                })])
+            }
             _ if parts.node.types().contains(&Vt::Chain) => None,
             _ => semantics.node(op, parts.node.flags(), &parts.types, &parts.operands),
         }
