@@ -1,6 +1,8 @@
 //! Words that the terminal and the window share.
 
-use dagscope_trace::{Dag, NodeId, Severity};
+use dagscope_core::internal::WhyNot;
+use dagscope_llvm::LostShape;
+use dagscope_trace::{Dag, NodeId, Recording, Severity};
 
 pub const COMMANDS_WITHOUT_A_WINDOW: &str = "These need no display: `dagscope check FILE`, \
     `steps`, `dump`, `export FILE -o OUT.svg` and `record FILE -o OUT.dagtrace`.";
@@ -48,4 +50,33 @@ pub fn constants_in_hex(dag: &Dag, id: NodeId) -> Option<String> {
         texts.extend(text.filter(|text| texts.len() < LISTED && !texts.contains(text)));
     }
     (!texts.is_empty()).then(|| texts.join(", "))
+}
+
+pub fn capitalized(sentence: &str) -> String {
+    let mut characters = sentence.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
+/// What became of the node that was asked about, if it is not the one that was selected.
+pub fn taken_by(recording: &Recording, asked: NodeId, answer: &WhyNot) -> Option<String> {
+    let (step, heir) = (answer.taken_at?, recording.last_form(answer.node)?.label());
+    let (asked, name) = (recording.last_form(asked)?.label(), &recording.step(step)?.cause.name);
+    Some(if answer.step == Some(step) {
+        format!("{asked} is selected as a part of {heir}.")
+    } else {
+        format!(
+            "Step {step} ({name}) replaces {asked}, and {heir} comes to selection in its place."
+        )
+    })
+}
+
+pub fn lost_shape(recording: &Recording, lost: &LostShape) -> String {
+    let node =
+        recording.last_form(lost.node).map(|node| node.label().to_string()).unwrap_or_default();
+    let name = recording.step(lost.step).map_or("", |step| &step.cause.name);
+    let (stage, instruction) = (recording.stage_of(lost.step), &lost.pattern.name);
+    format!(
+        "{node} had the shape that `{instruction}` wants, until step {} ({name}, in {stage}) took it away.",
+        lost.step
+    )
 }

@@ -10,7 +10,7 @@ use dagscope_trace::{
     files,
 };
 
-use crate::Options;
+use crate::{Options, why_not};
 
 /// For each of many steps, and for one that is asked for by itself.
 const SOLVER_TIMEOUT: Duration = Duration::from_secs(2);
@@ -21,11 +21,12 @@ pub(crate) struct Analyst<'a> {
     meanings: Vec<SourceFile>,
     prover: Option<Prover<'a>>,
     is_skipped: bool,
+    options: &'a Options,
     monitor: &'a Monitor,
 }
 
 impl<'a> Analyst<'a> {
-    pub fn new(options: &Options, monitor: &'a Monitor) -> Result<Self, Error> {
+    pub fn new(options: &'a Options, monitor: &'a Monitor) -> Result<Self, Error> {
         let mut meanings = Vec::new();
         for path in &options.meanings {
             monitor.depend_on(path, FileKind::Text);
@@ -36,10 +37,25 @@ impl<'a> Analyst<'a> {
         let is_skipped = options.skip_miscompile_check;
         let prover =
             (options.prove && !is_skipped).then(|| Prover::new(options, SOLVER_TIMEOUT, monitor));
-        Ok(Self { meanings, prover: prover.transpose()?, is_skipped, monitor })
+        Ok(Self { meanings, prover: prover.transpose()?, is_skipped, options, monitor })
     }
 
-    pub fn analysed(&self, mut trace: Trace) -> Result<Trace, Error> {
+    /// `is_fresh` says that the trace has just been compiled, and was not read.
+    pub fn analysed(&self, mut trace: Trace, is_fresh: bool) -> Result<Trace, Error> {
+        if why_not::has_unexplained_selection(&trace) && !self.options.skip_explanations {
+            // This may take a while, and the finding need not wait.
+            self.monitor.publish(|| {
+                let mut early = trace.clone();
+                let _ = findings::analyse(&mut early, Rigour::Skip, self.monitor);
+                early
+            });
+            why_not::explain_failed_selection(
+                &mut trace,
+                &self.options.llc,
+                is_fresh,
+                self.monitor,
+            );
+        }
         if self.monitor.is_cancelled() && !trace.has_gap(Gap::CutShort) {
             trace.diagnostics.push(Diagnostic::stopped_early());
         }

@@ -74,5 +74,5 @@ pub mod internal {
     pub use crate::parallel::{cores, in_order};
     pub use crate::reduce::{Reduction, keeps_finding};
     pub use crate::report::write_report;
-    pub use crate::why_not::{UNTOLD, attempts};
+    pub use crate::why_not::{Question, WhyNot, node_for, why_not};
 }

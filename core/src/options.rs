@@ -32,6 +32,9 @@ pub struct Options {
     pub llc: LlcOptions,
     /// Leaves out the costliest analysis. Every step then counts as not checked.
     pub skip_miscompile_check: bool,
+    /// Leaves out the search for what would select a node that cannot be selected.
+    #[doc(hidden)]
+    pub skip_explanations: bool,
     /// Files that say what a target's own nodes compute. They win over those that dagscope has.
     pub meanings: Vec<PathBuf>,
     /// Also gives each step to an SMT solver.

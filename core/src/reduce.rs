@@ -200,7 +200,7 @@ impl Goal {
 
     fn options(&self) -> Options {
         let engine = if self.llc.is_some() { EngineChoice::Llc } else { EngineChoice::Builtin };
-        let mut options = Options { engine, ..Options::default() };
+        let mut options = Options { engine, skip_explanations: true, ..Options::default() };
         options.skip_miscompile_check =
             !matches!(self.kind, FindingKind::Miscompile | FindingKind::MorePoison);
         options.meanings.clone_from(&self.meanings);

@@ -3,13 +3,18 @@
 use std::io::{self, Write};
 
 use dagscope_analysis::query::{self, Grouping, StepQuery};
-use dagscope_trace::{Dag, Evidence, Location, Recording, Stage, Step, Trace};
+use dagscope_core::{Error, LlcOptions};
+use dagscope_llvm::{Choice, Patterns};
+use dagscope_trace::{
+    Attempt, Dag, Engine, Evidence, Location, Recording, Severity, Stage, Step, Trace,
+};
 use serde_json::{Value, json};
 
 use super::arguments::InputArguments;
 use super::load::{chosen_dags, load};
-use super::messages::printable;
-use super::outcome::{Outcome, Status};
+use super::messages::{self, printable};
+use super::outcome::{CommandError, Outcome, Status};
+use super::progress;
 use crate::position::{At, PositionRequest};
 use crate::wording::node_label;
 
@@ -43,7 +48,8 @@ enum CountBy {
 
 impl Steps {
     pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
-        let trace = load(&self.input.input(), &self.input.options())?;
+        let options = self.input.options();
+        let trace = load(&self.input.input(), &options)?;
         let dags = chosen_dags(&trace, &self.position, self.all)?;
         let mut chosen: Vec<(usize, Vec<usize>)> = Vec::new();
         for dag in dags {
@@ -60,13 +66,44 @@ impl Steps {
             }
             chosen.push((dag, steps));
         }
-        match self.count {
-            Some(by) => print_counts(&trace, &chosen, by, self.json, out)?,
-            None if self.json => print_json(&trace, &chosen, out)?,
-            None => print_lines(&trace, &chosen, out)?,
+        if let Some(by) = self.count {
+            print_counts(&trace, &chosen, by, self.json, out)?;
+            return Ok(Status::Done);
         }
+        let patterns = patterns_for(&trace, &chosen, &options.llc)?;
+        let choice = |recording: &Recording, step: usize, before: &Dag| match &patterns {
+            Some(patterns) => patterns.choice(&trace, recording, step, before),
+            None => Choice::of(&trace, recording, step),
+        };
+        let print = if self.json { print_json } else { print_lines };
+        print(&trace, &chosen, &choice, out)?;
         Ok(Status::Done)
     }
+}
+
+/// What selected the node of a step, given the DAG before it.
+type ChoiceOf<'a> = dyn Fn(&Recording, usize, &Dag) -> Option<Choice> + 'a;
+
+/// Only if a pattern made one of the steps. A mere lack of source is not worth a word here.
+fn patterns_for(
+    trace: &Trace,
+    chosen: &[(usize, Vec<usize>)],
+    options: &LlcOptions,
+) -> Result<Option<Patterns>, CommandError> {
+    let has_pattern = |(dag, steps): &(usize, Vec<usize>)| {
+        steps
+            .iter()
+            .any(|step| Choice::of(trace, &trace.recordings[*dag], *step) == Some(Choice::Table))
+    };
+    if trace.source.engine == Engine::Builtin || !chosen.iter().any(has_pattern) {
+        return Ok(None);
+    }
+    let loaded = progress::run(|monitor| Ok(Patterns::load(trace, options, monitor)))?;
+    let obstacles = loaded.as_ref().err().into_iter().flat_map(Error::diagnostics);
+    obstacles
+        .filter(|it| it.severity == Severity::Error)
+        .for_each(|it| messages::note(&it.message));
+    Ok(loaded.ok())
 }
 
 /// Calls `visit` on each of `steps`, which rise, with the DAG before and after it.
@@ -91,6 +128,7 @@ fn replay(
 fn print_lines(
     trace: &Trace,
     chosen: &[(usize, Vec<usize>)],
+    choice: &ChoiceOf<'_>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     for (dag, steps) in chosen {
@@ -108,6 +146,14 @@ fn print_lines(
                     line = format!("{line}  {part}");
                 }
             }
+            match choice(recording, index, before) {
+                Some(Choice::Pattern(Attempt { pattern: Some(pattern), location, .. })) => {
+                    let place = location.map(|at| format!(" at {at}")).unwrap_or_default();
+                    line = format!("{line}  By {pattern}{place}.");
+                }
+                Some(Choice::TargetCode) => line = format!("{line}  By the target's C++."),
+                _ => {}
+            }
             if step.evidence > Evidence::Logged {
                 line = format!("{line}  [{}]", step.evidence.name());
             }
@@ -121,6 +167,7 @@ fn print_lines(
 fn print_json(
     trace: &Trace,
     chosen: &[(usize, Vec<usize>)],
+    choice: &ChoiceOf<'_>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     write!(out, "{{\"engine\":\"{}\",\"steps\":[", trace.source.engine.name())?;
@@ -128,7 +175,13 @@ fn print_json(
     for (dag, steps) in chosen {
         let recording = &trace.recordings[*dag];
         replay(recording, steps, |index, step, before, after| {
-            let json = step_json(*dag, index, recording.stage_of(index), step, before, after);
+            let mut json = step_json(*dag, index, recording.stage_of(index), step, before, after);
+            if let Some(choice) = choice(recording, index, before) {
+                json["selected_by"] = choice.kind().into();
+                if let Choice::Pattern(winner) = &choice {
+                    json["pattern"] = super::why_not::pattern_json(winner);
+                }
+            }
             write!(out, "{separator}\n{json}")?;
             separator = ",";
             Ok(())

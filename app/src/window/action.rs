@@ -8,6 +8,7 @@ use dagscope_trace::{Location, NodeId, StackFrame, Value};
 use egui::{Button, Response, Ui};
 
 use super::command::{Command, Menu};
+use super::model::cursor::MatchMarks;
 use super::model::export::ExportKind;
 use super::model::settings::Pane;
 use super::ui::icons::Icon;
@@ -57,6 +58,8 @@ pub enum Action {
         step: usize,
         node: NodeId,
     },
+    /// Goes to where a pattern was tried, and marks what it matched; or takes the marks away.
+    MarkMatch(Option<Box<MatchMarks>>),
     WalkToOperand(usize),
     /// Adds a node of the focus's fringe to the focus.
     Expand(NodeId),
@@ -71,6 +74,8 @@ pub enum Action {
     ShowLocation(Location),
     /// Shows a place in the program that is being compiled.
     ShowSource(Location),
+    /// Shows a line of one of LLVM's .td files.
+    ShowDefinition(Location),
     /// Shows the C++ of a frame of llc's stack.
     ShowFrame(StackFrame),
     Edit(PathBuf, u32),
@@ -118,6 +123,7 @@ impl Actions {
             | Action::ShowLine(..)
             | Action::ShowLocation(_)
             | Action::ShowSource(_)
+            | Action::ShowDefinition(_)
             | Action::ShowFrame(_)
             | Action::Edit(..) => action,
             action => Action::InOtherRun(Box::new(action)),

@@ -55,12 +55,17 @@ pub fn why_not(
     let [combined, then] = replay(trace, &pipeline, recording, [combined_step, step])?;
     if then[node].op.is_machine() {
         let outcome = "it is an instruction, to which no rule applies".into();
-        return Ok(vec![Attempt { name: "selected".into(), outcome, location: None }]);
+        return Ok(vec![Attempt { name: "selected".into(), outcome, ..Attempt::default() }]);
     }
 
     let PendingAction { words, location, rules: lowerings } =
         PendingAction::on(&then, &target, node);
-    let mut attempts = vec![Attempt { name: "action".into(), outcome: words.into(), location }];
+    let mut attempts = vec![Attempt {
+        name: "action".into(),
+        outcome: words.into(),
+        location,
+        ..Attempt::default()
+    }];
     if node.index() < combined.id_limit() && combined.contains(node) {
         let mut stages = combine_stages(recording, combined_step);
         if stages.is_empty() {

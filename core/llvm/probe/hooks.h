@@ -90,11 +90,31 @@ void onSelect(SelectionDAGISel *ISel, SDNode *N) {
   {
     ProbeAtWork Guard;
     O.turnToSelecting(N);
+#ifndef WITHOUT_MATCHER
+    // The target may have used the table outside any `Select`.
+    Asked.InTable = Asked.Count = 0;
+#endif
   }
   uintptr_t Outer = std::exchange(O.StackTop, IN_THIS_FRAME);
   callOriginal<void>(ISel, &SelectionDAGISel::Select, N);
   O.StackTop = Outer;
+#ifndef WITHOUT_MATCHER
+  ProbeAtWork Guard;
+  Asked.report(*ISel);
+#endif
 }
+
+#ifndef WITHOUT_MATCHER
+/// The target's own code asks this too.
+bool onFold(SelectionDAGISel *ISel, SDValue N, SDNode *User, SDNode *Root) {
+  const auto Method = &SelectionDAGISel::IsProfitableToFold;
+  bool IsProfitable = ::callOriginal<bool>(ISel, Method, N, User, Root);
+  ProbeAtWork Guard;
+  if (!Asked.Depth && Stack(Current->StackTop).InMatcher)
+    noteFold(*ISel, IsProfitable, N, User, Root);
+  return IsProfitable;
+}
+#endif
 
 void onPostprocess(SelectionDAGISel *ISel) {
   {
@@ -199,6 +219,9 @@ bool onFunction(SelectionDAGISel *ISel, MachineFunction *MF) {
     reportFloatOptions(*MF);
     reportVscale(*MF);
 #endif
+#ifndef WITHOUT_MATCHER
+    reportFeatures(*MF);
+#endif
   }
 
   bool Changed = callOriginal<bool>(ISel, &SelectionDAGISel::runOnMachineFunction, MF);
@@ -219,6 +242,14 @@ void hookSelector(SelectionDAGISel *ISel) {
   Table->set(&SelectionDAGISel::PreprocessISelDAG, onPreprocess);
   Table->set(&SelectionDAGISel::Select, onSelect);
   Table->set(&SelectionDAGISel::PostprocessISelDAG, onPostprocess);
+#ifndef WITHOUT_MATCHER
+  hookQuestion<'p', 0, &SelectionDAGISel::CheckPatternPredicate>(*Table);
+  hookQuestion<'n', 1, &SelectionDAGISel::CheckNodePredicate>(*Table);
+  hookQuestion<'o', 1, &SelectionDAGISel::CheckNodePredicateWithOperands>(*Table);
+  hookQuestion<'c', 3, &SelectionDAGISel::CheckComplexPattern>(*Table);
+  Table->set(&SelectionDAGISel::IsProfitableToFold, onFold);
+  Line("matcher") << 0;
+#endif
 }
 
 } // namespace

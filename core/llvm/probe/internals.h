@@ -94,6 +94,23 @@ template <class Dag> auto forceDivergence(Dag &DAG, int) -> decltype(bool(DAG.Di
 template <class Dag> bool forceDivergence(Dag &, ...) { return true; }
 #endif
 
+#ifndef WITHOUT_MATCHER
+/// Where each opcode begins in the matcher's table. It is empty until the table is first used.
+ArrayRef<unsigned> opcodeOffsetsOf(SelectionDAGISel &ISel) { return ISel.OpcodeOffset; }
+
+auto levelOf(SelectionDAGISel &ISel) { return ISel.OptLevel; }
+
+ArrayRef<SubtargetFeatureKV> featuresOf(const MCSubtargetInfo &Subtarget) {
+  return Subtarget.ProcFeatures;
+}
+
+/// From LLVM 23 the name is behind a method.
+template <class Feature> auto nameOf(const Feature &F, int) -> decltype(StringRef(F.key())) {
+  return F.key();
+}
+template <class Feature> StringRef nameOf(const Feature &F, long) { return F.Key; }
+#endif
+
 // Classes whose headers are not installed.
 
 #ifndef WITHOUT_IR_LINES

@@ -4,6 +4,7 @@
 
 #include "facts.h"
 #include "ir.h"
+#include "matcher.h"
 #include "mirror.h"
 #include "schedule.h"
 #include "type_legalizer.h"
@@ -100,6 +101,9 @@ struct Observer final : Mirror, MachineFunction::Delegate {
   void prepare(const Stack &From, const SDNode *N) {
     if (Now == NoDag)
       enter(Build, N);
+#ifndef WITHOUT_MATCHER
+    Asked.InTable |= From.InMatcher;
+#endif
     // Where unwinding fails, the type legalizer can still be told by its cleared root.
     Stage Driver = Now > Build && !DAG.getRoot() ? Types : From.Driver;
     if (Now < Select && Driver != NoDag && Driver != Now)
@@ -210,6 +214,13 @@ struct Observer final : Mirror, MachineFunction::Delegate {
   void noticeEdit(SDNode *N) {
     // A node that is still being made may lie where a deleted one did.
     Shadow *S = isInTheDag(N) ? shadow(N) : nullptr;
+#ifndef WITHOUT_MATCHER
+    // A pattern that asks nothing and morphs the node in place shows in no other way.
+    if (S && Now == Select && !Asked.InTable) {
+      ProbeAtWork Guard;
+      Asked.InTable = Stack(StackTop).InMatcher;
+    }
+#endif
     if (!S || !hasOtherOperands(*S))
       return;
     if (Now < Select)

@@ -22,6 +22,9 @@ void lastWords() {
   if (Current && Current->Now != NoDag && !std::exchange(Busy, 1)) {
     if (Current->Now != Emit)
       Current->prepare(From, nullptr);
+#ifndef WITHOUT_MATCHER
+    Asked.report(Current->ISel);
+#endif
     Current->catchUp(nullptr, 0, true);
     flush();
     Current->reportInstructions();

@@ -8,6 +8,7 @@
 
 #include "llvm/CodeGen/FastISel.h"
 #include "llvm/CodeGen/SelectionDAG.h"
+#include "llvm/CodeGen/SelectionDAGISel.h"
 
 #include <unwind.h>
 
@@ -55,7 +56,7 @@ struct Stack {
   /// The last two frames, even of a stack that is too deep for `Frames`, and where they end.
   Frame Outermost, Callee;
   uintptr_t DriverTop;
-  bool InFastISel;
+  bool InFastISel, InMatcher;
 
   enum Caller { FromLlvm, MaybeInASignal };
 
@@ -104,7 +105,7 @@ private:
   uintptr_t Start = 0;
 
   void clear() {
-    Depth = Unwound = DriverTop = InFastISel = 0;
+    Depth = Unwound = DriverTop = InFastISel = InMatcher = 0;
     Driver = NoDag;
     Outermost = Callee = {};
   }
@@ -124,6 +125,9 @@ private:
     if (Depth < std::size(Frames))
       Frames[Depth++] = F;
     InFastISel |= F.Function == wordOf(&FastISel::selectInstruction);
+#ifndef WITHOUT_MATCHER
+    InMatcher |= F.Function == wordOf(&SelectionDAGISel::SelectCodeCommon);
+#endif
     Driver = F.Function == wordOf(&SelectionDAG::Combine)           ? Combine
              : F.Function == wordOf(&SelectionDAG::LegalizeTypes)   ? Types
              : F.Function == wordOf(&SelectionDAG::LegalizeVectors) ? Vectors

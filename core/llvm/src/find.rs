@@ -77,6 +77,15 @@ impl Llc {
         BuildTree::around(&self.file)?.source()
     }
 
+    pub(super) fn tblgen(&self) -> Option<PathBuf> {
+        let of_its_tree =
+            BuildTree::around(&self.file).into_iter().flat_map(|tree| tree.tblgen_paths());
+        of_its_tree
+            .into_iter()
+            .find(|path| is_executable(path))
+            .or_else(|| self.sibling("llvm-tblgen"))
+    }
+
     /// A program of the same LLVM, such as `llvm-dis`.
     pub(super) fn sibling(&self, tool: &str) -> Option<PathBuf> {
         let beside = self.file.with_file_name(tool);
@@ -140,7 +149,7 @@ pub(super) fn ask(program: &Path, flags: &[&str], monitor: &Monitor) -> Result<A
     let output = Scratch::new()
         .and_then(|scratch| scratch.output(command.args(flags), ANSWER_TIMEOUT, None, monitor))
         .map_err(|error| Error::new(format!("cannot run {shown}: {error}")))?;
-    if !output.succeeded && output.stdout.is_empty() {
+    if !output.succeeded() && output.stdout.is_empty() {
         let words = output.stderr.lines().next().unwrap_or("no message");
         return Err(Error::new(format!("{shown} {} failed: {words}", flags.join(" "))));
     }

@@ -105,7 +105,7 @@ impl Job {
             Ok((printed, std::fs::read(scratch.path().join("output"))))
         };
         match run() {
-            Ok((printed, Ok(output))) if printed.succeeded => Ok(output),
+            Ok((printed, Ok(output))) if printed.succeeded() => Ok(output),
             Ok((printed, _)) => Err(format!(
                 "{tool} failed: {}",
                 printed.stderr.lines().next().unwrap_or("no message")

@@ -33,6 +33,7 @@ pub enum Module<'a> {
     Compiled(&'a Compiled),
 }
 
+#[derive(Clone)]
 pub struct Job {
     pub(super) llc: Llc,
     /// What the user calls the input.
@@ -48,7 +49,7 @@ pub struct Job {
     pub(super) files: Vec<(String, Vec<u8>)>,
     pub(super) flags: Vec<String>,
     /// Those that the user gave, which alone may name a file outside the scratch folder.
-    own_flags: Vec<String>,
+    pub(super) own_flags: Vec<String>,
     pub(super) timeout: Duration,
     pub(super) memory_mib: u64,
     pub(super) remarks: Vec<Diagnostic>,
@@ -164,13 +165,7 @@ impl Job {
     /// Starts llc, with the flags by which it is traced before the user's.
     pub(super) fn start(&self, tracing: &[&std::ffi::OsStr]) -> Result<Running, Error> {
         let start = || -> io::Result<Running> {
-            let scratch = Scratch::new()?;
-            let text = self.ir.as_ref().map(|ir| ir.text.as_bytes());
-            let input = self.bitcode.as_deref().or(text).unwrap_or_default();
-            std::fs::write(scratch.path().join(self.input_name()), input)?;
-            for (name, content) in &self.files {
-                std::fs::write(scratch.path().join(name), content)?;
-            }
+            let scratch = self.scratch()?;
             let mut command = Command::new(&self.llc.path);
             // Nothing reads an object, which may be far larger than its assembly.
             let output = if self.writes_assembly() { ASSEMBLY_FILE } else { "/dev/null" };
@@ -182,11 +177,23 @@ impl Job {
         start().map_err(|error| self.cannot_run(&error))
     }
 
+    /// A folder with all that llc reads.
+    pub(super) fn scratch(&self) -> io::Result<Scratch> {
+        let scratch = Scratch::new()?;
+        let text = self.ir.as_ref().map(|ir| ir.text.as_bytes());
+        let input = self.bitcode.as_deref().or(text).unwrap_or_default();
+        std::fs::write(scratch.path().join(self.input_name()), input)?;
+        for (name, content) in &self.files {
+            std::fs::write(scratch.path().join(name), content)?;
+        }
+        Ok(scratch)
+    }
+
     fn writes_assembly(&self) -> bool {
         flags::value_of(&self.flags, "filetype").is_none_or(|kind| kind == "asm")
     }
 
-    fn add_arguments<'a>(
+    pub(super) fn add_arguments<'a>(
         &self,
         command: &mut Command,
         flags: impl Iterator<Item = &'a String>,
@@ -214,7 +221,7 @@ impl Job {
             self.add_arguments(&mut command, self.flags.iter().filter(is_kept), ASSEMBLY_FILE);
             let memory = self.confine(&mut command);
             let output = running.scratch.output(&mut command, self.timeout, memory, monitor);
-            output.ok().filter(|output| output.succeeded)?;
+            output.ok().filter(|output| output.succeeded())?;
         }
         let text = files::read_text(&running.scratch.path().join(ASSEMBLY_FILE)).ok();
         let text = text.filter(|text| !text.is_empty())?.into();
@@ -278,7 +285,7 @@ fn disassemble(llc: &Llc, bitcode: &[u8], monitor: &Monitor) -> Option<String> {
     let mut command = Command::new(llc.sibling("llvm-dis")?);
     let output =
         scratch.output(command.args(["input.bc", "-o", "-"]), ANSWER_TIMEOUT, None, monitor);
-    output.ok().filter(|output| output.succeeded).map(|output| output.stdout)
+    output.ok().filter(|output| output.succeeded()).map(|output| output.stdout)
 }
 
 /// Whether the type `ptr` occurs outside comments and strings.

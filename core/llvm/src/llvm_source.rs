@@ -1,4 +1,4 @@
-//! Finding the C++ that a frame of llc's stack is in.
+//! Finding things in LLVM's source: the C++ that a frame of llc's stack is in, and a target's files.
 
 use std::path::{Path, PathBuf};
 
@@ -31,12 +31,44 @@ impl LlvmSource {
     pub fn in_folder(folder: &Path) -> Result<Self, Error> {
         let roots = [folder.join("llvm"), folder.to_owned()];
         match roots.into_iter().find(|root| root.join("lib/CodeGen").is_dir()) {
-            Some(root) => Ok(Self { root: Some(root) }),
+            Some(root) => Ok(Self { root: Some(std::path::absolute(&root).unwrap_or(root)) }),
             None => Err(Error::new(format!(
                 "{} is not LLVM's source: it has neither lib/CodeGen nor llvm/lib/CodeGen",
                 folder.display()
             ))),
         }
+    }
+
+    pub(crate) fn root(&self) -> Option<&Path> {
+        self.root.as_deref()
+    }
+
+    pub(crate) fn major_version(&self) -> Option<u32> {
+        ["../cmake/Modules/LLVMVersion.cmake", "CMakeLists.txt"].iter().find_map(|name| {
+            let text = files::read_text(&self.root()?.join(name)).ok()?;
+            text.split_once("set(LLVM_VERSION_MAJOR ")?.1.split_once(')')?.0.parse().ok()
+        })
+    }
+
+    /// Of `ARM` and `ARC`, or a fork's `RISCV` and `RISCVX`, the one that says most of the triple.
+    pub(crate) fn target_folder(&self, triple: &str) -> Option<PathBuf> {
+        let names = target_names(&[], triple);
+        let folders = entries(&self.root()?.join("lib/Target")).into_iter();
+        folders
+            .filter(|folder| is_of_target(folder, &names))
+            .max_by_key(|folder| folder.as_os_str().len())
+    }
+
+    /// The .td file of this name, which is all that a pattern's location has.
+    pub fn definitions_file(&self, name: &str, triple: &str) -> Option<PathBuf> {
+        let root = self.root()?;
+        let targets = self
+            .target_folder(triple)
+            .map_or_else(|| entries(&root.join("lib/Target")), |own| vec![own]);
+        let within = targets.iter().flat_map(|folder| entries(folder));
+        let folders =
+            targets.iter().cloned().chain(within).chain([root.join("include/llvm/Target")]);
+        folders.map(|folder| folder.join(name)).find(|file| !name.contains('/') && file.is_file())
     }
 
     /// The frame's line if it has one, else where its function is defined. Targets use the same
@@ -126,18 +158,21 @@ fn definition(
     })
 }
 
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+fn is_of_target(folder: &Path, targets: &[String]) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    targets.iter().any(|target| target.starts_with(&name))
+}
+
 /// Of the targets, only the one that was compiled for, if its folder can be told.
 fn source_files(root: &Path, targets: &[String]) -> Vec<PathBuf> {
-    let entries = |folder: &Path| {
-        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
-        paths.sort();
-        paths
-    };
-    let is_the_target = |folder: &PathBuf| {
-        let name = folder.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        targets.iter().any(|target| target.starts_with(&name))
-    };
+    let is_the_target = |folder: &PathBuf| is_of_target(folder, targets);
     let all_targets = root.join("lib/Target");
     let folders = FOLDERS.iter().map(|folder| root.join(folder)).flat_map(|folder| {
         let within = entries(&folder);

@@ -92,8 +92,7 @@ impl Scratch {
                 Poll::Quiet => {}
                 Poll::Exited(status) => {
                     let stdout = String::from_utf8_lossy(&stdout).into_owned();
-                    let succeeded = status.success();
-                    return Ok(Captured { succeeded, stdout, stderr: stderr.text() });
+                    return Ok(Captured { status, stdout, stderr: stderr.text() });
                 }
             }
             if monitor.is_cancelled() {
@@ -200,9 +199,15 @@ impl Drop for Process {
 
 /// What a helper program printed.
 pub(super) struct Captured {
-    pub succeeded: bool,
+    pub status: ExitStatus,
     pub stdout: String,
     pub stderr: String,
+}
+
+impl Captured {
+    pub fn succeeded(&self) -> bool {
+        self.status.success()
+    }
 }
 
 /// The beginning and the end of a stream, in bounded memory.

@@ -29,6 +29,17 @@ impl BuildTree {
         self.value("LLVM_SOURCE_DIR").map(PathBuf::from)
     }
 
+    /// Where a build keeps an optimised llvm-tblgen, or is told of one.
+    pub fn tblgen_paths(&self) -> Vec<PathBuf> {
+        let in_folder =
+            self.value("LLVM_NATIVE_TOOL_DIR").map(|folder| Path::new(folder).join("llvm-tblgen"));
+        let named = self.value("LLVM_TABLEGEN").map(PathBuf::from).into_iter().chain(in_folder);
+        named
+            .filter(|path| path.is_absolute())
+            .chain([self.root.join("NATIVE/bin/llvm-tblgen")])
+            .collect()
+    }
+
     /// The files that change when the tree is configured otherwise.
     pub fn configuration(&self) -> [PathBuf; 2] {
         ["CMakeCache.txt", "compile_commands.json"].map(|name| self.root.join(name))

@@ -9,7 +9,7 @@ use dagscope_trace::{
 
 use super::content::{self, Content};
 use super::ir::IrInput;
-use super::{Input, asked_engine, trace_content};
+use super::{Input, asked_engine, open_content};
 use crate::analyst::Analyst;
 use crate::{Options, parallel};
 
@@ -89,16 +89,12 @@ pub fn check(
     let analyst = Analyst::new(options, monitor)?;
     let ir = match content::identify(input, monitor)? {
         Content::Ir(text) => IrInput::new(input, text, options, monitor)?,
-        other => {
-            return analyst
-                .analysed(trace_content(input, other, options, monitor)?)
-                .map(without_lines);
-        }
+        other => return open_content(input, other, options, &analyst, monitor).map(without_lines),
     };
     let open = |run_line: Option<usize>| {
         let mut options = options.clone();
         options.llc.run_line = run_line;
-        analyst.analysed(ir.trace(&options, monitor)?)
+        analyst.analysed(ir.trace(&options, monitor)?, true)
     };
     let mut runs: Vec<(usize, RunLine)> = ir.run_lines(options).into_iter().enumerate().collect();
     runs.retain(|(index, _)| options.llc.run_line.is_none_or(|chosen| chosen == *index));

@@ -106,7 +106,20 @@ impl Input {
 pub fn open(input: &Input, options: &Options, monitor: &Monitor) -> Result<Trace, Error> {
     asked_engine(options)?;
     let analyst = Analyst::new(options, monitor)?;
-    analyst.analysed(trace_content(input, content::identify(input, monitor)?, options, monitor)?)
+    open_content(input, content::identify(input, monitor)?, options, &analyst, monitor)
+}
+
+fn open_content(
+    input: &Input,
+    content: Content,
+    options: &Options,
+    analyst: &Analyst<'_>,
+    monitor: &Monitor,
+) -> Result<Trace, Error> {
+    let is_saved = matches!(content, Content::Trace(_));
+    let trace = trace_content(input, content, options, monitor)?;
+    let is_fresh = !is_saved && trace.source.settings.is_some();
+    analyst.analysed(trace, is_fresh)
 }
 
 fn trace_content(
@@ -162,6 +175,6 @@ pub fn compile(input: &Input, options: &Options, monitor: &Monitor) -> Result<Ex
     };
     let options = &Options { engine: EngineChoice::Builtin, ..options.clone() };
     let mut executable = IrInput::new(input, text, options, monitor)?.compile(options, monitor)?;
-    executable.trace = Analyst::new(options, monitor)?.analysed(executable.trace)?;
+    executable.trace = Analyst::new(options, monitor)?.analysed(executable.trace, true)?;
     Ok(executable)
 }

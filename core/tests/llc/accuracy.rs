@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 
 use dagscope_core::{Input, Monitor, Options, open};
 use dagscope_corpus::{corpus, modules};
-use dagscope_trace::{Dag, DagStage, NodeClass, OutputKind, Recording, Trace};
+use dagscope_trace::{Dag, DagStage, NodeClass, OutputKind, Recording, Severity, Trace};
 use regex::{Captures, Regex};
 
 use crate::{options, output, trace_file};
@@ -20,7 +20,8 @@ fn false_alarm(llc: &str, path: &Path, flags: &[&str]) -> Option<String> {
     let plain = String::from_utf8(plain.unwrap().stdout).unwrap();
     let name = path.display();
     assert!(!plain.is_empty() && output(&trace, OutputKind::Assembly) == plain, "{name}");
-    let alarm = trace.findings.first().map(|finding| format!("{name}: {}", finding.message));
+    let alarm = trace.findings.first().filter(|finding| finding.severity != Severity::Note);
+    let alarm = alarm.map(|finding| format!("{name}: {}", finding.message));
     for recording in &trace.recordings {
         assert!(recording.stages().iter().all(|span| span.complete), "{name}");
         assert_eq!(recording.stages().last().unwrap().stage, DagStage::Emit, "{name}");

@@ -9,6 +9,7 @@ mod generated;
 mod interpreter;
 mod mutations;
 mod neutrality;
+mod patterns;
 mod reduce;
 mod reports;
 mod running;

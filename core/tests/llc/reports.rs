@@ -67,8 +67,11 @@ fn check_version(version: u32) {
         if broken.contains(&version) {
             let trace = run(file, version);
             // Its illegal operands are what keeps the compare from being selected.
-            let is_extra =
-                |kind| file.contains("fminimum-i64") && kind == "illegal-after-legalization";
+            // The compare that is widened wrongly stops an assertions build a little earlier.
+            let is_extra = |kind| {
+                file.contains("fminimum-i64") && kind == "illegal-after-legalization"
+                    || file.contains("v1f16-setcc") && kind == "ill-formed"
+            };
             let found = trace.findings.iter().filter(|finding| !is_extra(finding.kind.name()));
             let found: Vec<_> = found.map(|it| (it.kind.name(), first_opcode(it))).collect();
             assert_eq!(found, [(*kind, *opcode)], "{file}");

@@ -15,6 +15,9 @@ use crate::{Meaning, Text};
 pub struct TargetFacts {
     /// The major version of the LLVM that made the nodes.
     pub llvm_version: Option<u32>,
+    /// The sum of the offsets at which the opcodes begin in the matcher's table; 0 if that was never
+    /// used. With none, it is not known which nodes went to the table.
+    pub matcher_checksum: Option<u64>,
     /// The types that have a register class.
     pub legal_types: Vec<Vt>,
     /// The types that a conditional branch accepts as its condition.

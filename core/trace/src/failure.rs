@@ -20,6 +20,9 @@ pub struct Failure {
     pub node: Option<NodeId>,
     /// What was tried on that node, nearest miss first.
     pub attempts: Vec<Attempt>,
+    /// The features with which that node is selected.
+    #[serde(default)]
+    pub remedies: Vec<FeatureChange>,
     /// The step at which it came, if the compiler went on after it.
     #[serde(default)]
     pub step: Option<usize>,
@@ -40,10 +43,25 @@ impl Failure {
             pass: None,
             node,
             attempts: Vec::new(),
+            remedies: Vec::new(),
             step: None,
             function: None,
             ir_line: None,
         }
+    }
+}
+
+/// What a node becomes when the subtarget's features are changed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FeatureChange {
+    /// As `-mattr` takes them, such as `+avx512dq,+avx512vl`.
+    pub features: String,
+    pub instruction: Text,
+}
+
+impl FeatureChange {
+    pub fn sentence(&self) -> String {
+        format!("selects as `{}` with `{}`", self.instruction, self.features)
     }
 }
 

@@ -97,6 +97,9 @@ pub struct Finding {
     pub related: Vec<RelatedStep>,
     /// Facts to list under the message, a line each.
     pub notes: Vec<String>,
+    /// How many of the last notes only repeat the failure's remedies and nearest misses.
+    #[doc(hidden)]
+    pub notes_on_selection: usize,
     /// Text to draw beside values, such as what each holds in a counterexample.
     #[doc(hidden)]
     pub annotations: Vec<(Value, String)>,
@@ -141,6 +144,7 @@ impl Finding {
             period: None,
             related: Vec::new(),
             notes: Vec::new(),
+            notes_on_selection: 0,
             annotations: Vec::new(),
             inputs: Vec::new(),
             location: None,

@@ -50,7 +50,7 @@ pub use error::Error;
 pub use facts::{
     BooleanContent, Booleans, FloatOptions, FunctionFacts, RegisterClass, TargetFacts,
 };
-pub use failure::{Failure, FailureKind, Reason};
+pub use failure::{Failure, FailureKind, FeatureChange, Reason};
 pub use file::{is_trace_file, read_trace_file};
 pub use finding::{Culprit, CycleEdge, Finding, FindingKind, FindingNode, RelatedStep};
 pub use fingerprint::Fingerprints;

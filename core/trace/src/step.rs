@@ -129,6 +129,10 @@ pub struct StepDetail {
     pub log_lines: Option<Range<u32>>,
     /// What was tried on the way: rejected patterns, or the lines of a match trace.
     pub attempts: Vec<Attempt>,
+    /// If the node went to the table of LLVM's matcher, what that asked the target and was told, as
+    /// in `p3+ n12-`. `docs/trace-format.md` has the letters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answers: Option<Text>,
     /// The unit that the scheduler picked, as an index into [`super::Schedule::units`].
     pub picked: Option<usize>,
     /// The units it could have picked.
@@ -146,4 +150,13 @@ pub struct Attempt {
     /// What came of it, such as the check that failed.
     pub outcome: Text,
     pub location: Option<Location>,
+    /// What one of LLVM's patterns matches, such as `(add GPR:$a, GPR:$b)`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<Text>,
+    /// The nodes that fit it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub matched: Vec<NodeId>,
+    /// The node at which it failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped_at: Option<NodeId>,
 }

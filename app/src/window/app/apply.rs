@@ -93,6 +93,7 @@ impl App {
             }
             Action::ShowLocation(location) => self.show_location(ctx, &location),
             Action::ShowSource(place) => self.show_source(&place),
+            Action::ShowDefinition(location) => self.show_definition(ctx, location),
             Action::ShowFrame(frame) => self.look_up(ctx, frame),
             Action::Edit(file, line) => {
                 let opened = editor::open(&self.settings.editor, &file, line);

@@ -56,6 +56,25 @@ impl App {
         self.lookup = Some(Worker::spawn(ctx, Monitor::default(), work));
     }
 
+    pub(super) fn show_definition(&mut self, ctx: &Context, location: Location) {
+        let (Some(session), Some(cursor)) = (&self.session, self.inspected()) else { return };
+        let (options, triple) =
+            (session.document.options().llc.clone(), cursor.trace().source.target.clone());
+        let work = move |monitor: &Monitor| {
+            let path =
+                LlvmSource::find(&options, monitor)?.definitions_file(&location.file, &triple);
+            let path = path.ok_or_else(|| {
+                Error::new(format!(
+                    "{} is not found; name LLVM's source under Engine",
+                    location.file
+                ))
+            })?;
+            let text = files::read_text(&path)?.into();
+            Ok((CodeFile { name: location.file, on_disk: Some((path, text)) }, location.line))
+        };
+        self.lookup = Some(Worker::spawn(ctx, Monitor::default(), work));
+    }
+
     pub(super) fn finish_lookup(&mut self) {
         let Some(result) = self.lookup.as_ref().and_then(Worker::poll) else { return };
         self.lookup = None;

@@ -98,6 +98,10 @@ impl Canvas {
             .chain(hovered.map(|id| (id, selection.gamma_multiply(0.5))))
             .chain(cursor.selection().map(|id| (id, selection)))
             .chain(pins);
+        let marked = cursor.match_marks().map(|marks| &marks.pattern);
+        let matched = marked.iter().flat_map(|it| &it.matched).map(|id| (*id, colors.added));
+        let rings =
+            rings.chain(matched).chain(marked.and_then(|it| Some((it.stopped_at?, colors.error))));
         self.paint(&painter, &scene, rings);
 
         if self.scenes.is_busy() {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use dagscope_analysis::query::{self, StepText};
 use dagscope_picture::{Focus, Reach, Request, View};
 use dagscope_trace::{
-    Dag, Finding, Node, NodeId, Recording, Stage, StageSpan, Step, Text, Trace, Users,
+    Attempt, Dag, Finding, Node, NodeId, Recording, Stage, StageSpan, Step, Text, Trace, Users,
 };
 
 use super::block_run::BlockRun;
@@ -18,6 +18,14 @@ use super::tracked_node::TrackedNode;
 pub struct DagKey {
     pub trace: u64,
     pub dag: usize,
+}
+
+/// A pattern that is marked on the graph of one step, on the node that it was tried on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MatchMarks {
+    pub step: usize,
+    pub node: NodeId,
+    pub pattern: Attempt,
 }
 
 /// A trace with no DAG has a cursor too, on an empty recording.
@@ -36,6 +44,7 @@ pub struct Cursor {
     focus: Vec<TrackedNode>,
     /// Which of several findings at one step the user asked for.
     chosen_finding: Option<usize>,
+    match_marks: Option<(usize, MatchMarks)>,
     /// The other end of the range of steps whose changes are marked.
     pub range_from: Option<usize>,
     /// Whether the step's own changes are marked. Run B of a comparison may rest on a step that is
@@ -62,6 +71,7 @@ impl Cursor {
             pins: Vec::new(),
             focus: Vec::new(),
             chosen_finding: None,
+            match_marks: None,
             range_from: None,
             marks_step: true,
             highlight_finding: true,
@@ -206,6 +216,15 @@ impl Cursor {
     }
 
     /// What stands for each pin now, in the order they were made.
+    pub fn match_marks(&self) -> Option<&MatchMarks> {
+        let (dag, marks) = self.match_marks.as_ref()?;
+        Some(marks).filter(|marks| (*dag, marks.step) == (self.key.dag, self.step))
+    }
+
+    pub fn mark_match(&mut self, marks: Option<MatchMarks>) {
+        self.match_marks = marks.map(|marks| (self.key.dag, marks));
+    }
+
     pub fn pins(&self) -> impl Iterator<Item = Option<NodeId>> {
         self.pins.iter().map(|pin| pin.now)
     }
@@ -289,7 +308,7 @@ impl Cursor {
     /// What the picture shows.
     pub fn request(&self) -> Request {
         let mut request = Request::new(self.key.dag, self.marked_steps());
-        if !self.marks_step && self.range_from.is_none() {
+        if !self.marks_step && self.range_from.is_none() || self.match_marks().is_some() {
             request.steps.start = request.steps.end;
         }
         request.finding = self.finding_here().filter(|_| self.highlight_finding);

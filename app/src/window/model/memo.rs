@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use dagscope_core::{Error, Monitor};
+use dagscope_core::{Error, Monitor, Progress};
 
+use super::document::PROGRESS_INTERVAL;
 use super::worker::Worker;
 
 /// A quick answer is waited for, so that it appears in the frame that asked.
@@ -48,6 +49,16 @@ impl<K: PartialEq, V: Send + 'static> Memo<K, V> {
         self.worker = if self.answer.is_none() { Some(worker) } else { None };
         self.question = Some(question);
         self.answer.as_ref()
+    }
+
+    /// How far the work has come. The window is woken to ask again.
+    pub fn progress(&self, ctx: &egui::Context) -> Progress {
+        ctx.request_repaint_after(PROGRESS_INTERVAL);
+        self.worker.as_ref().map(|worker| worker.monitor().progress()).unwrap_or_default()
+    }
+
+    pub fn cancel(&self) {
+        self.worker.iter().for_each(|worker| worker.monitor().cancel());
     }
 
     /// The answer to the last question, if there is one.

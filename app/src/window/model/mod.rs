@@ -9,6 +9,7 @@ pub mod export;
 pub mod filter;
 pub mod memo;
 pub mod navigation;
+pub mod patterns;
 pub mod place;
 mod program;
 pub mod proofs;

@@ -109,6 +109,16 @@ pub fn show(ui: &mut Ui, diagnostic: &Diagnostic, actions: &mut Actions) {
     });
 }
 
+/// A message that only explains why there is less to see.
+pub fn hint(ui: &mut Ui, diagnostic: &Diagnostic) {
+    let sentences = [&diagnostic.message].into_iter().chain(&diagnostic.help);
+    widgets::note(
+        ui,
+        &Vec::from_iter(sentences.map(|it| format!("{}.", crate::wording::capitalized(it))))
+            .join(" "),
+    );
+}
+
 fn place(ui: &mut Ui, at: &Location, line: Option<&str>, color: Color32, actions: &mut Actions) {
     let colors = Colors::of(ui);
     if let Some(line) = line {

@@ -5,7 +5,7 @@ use dagscope_trace::{Finding, FindingKind};
 use egui::{RichText, Ui};
 
 use super::diagnostics::{code_link, location_link};
-use super::step_view::attempts;
+use super::why_not;
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
 use crate::window::model::cursor::Cursor;
@@ -71,10 +71,11 @@ fn details(ui: &mut Ui, cursor: &Cursor, finding: &Finding, actions: &mut Action
         code_link(ui, cursor, location, actions);
     }
     related_steps(ui, cursor, finding, actions);
-    if !finding.notes.is_empty() {
+    let notes = finding.notes.len() - finding.notes_on_selection;
+    if notes > 0 {
         // The notes of a cycle or a loop spell out what the graph and the period show.
         let few = if finding.cycle.is_empty() && finding.period.is_none() { 4 } else { 0 };
-        widgets::folded_rows(ui, "Show the details", finding.notes.len(), few, |ui, index| {
+        widgets::folded_rows(ui, "Show the details", notes, few, |ui, index| {
             widgets::note(ui, &finding.notes[index]);
             ui.add_space(2.0);
         });
@@ -83,7 +84,24 @@ fn details(ui: &mut Ui, cursor: &Cursor, finding: &Finding, actions: &mut Action
     if let Some(failure) =
         failure.filter(|failure| failure.node == finding.nodes.first().map(|node| node.id))
     {
-        attempts(ui, "Nearest misses", &failure.attempts, 4, actions);
+        if !failure.remedies.is_empty() {
+            why_not::feature_changes(ui, cursor, &failure.remedies, actions);
+        }
+        let mut named =
+            failure.attempts.iter().flat_map(|it| it.matched.iter().chain(&it.stopped_at));
+        let step = if named.all(|id| cursor.dag().node(*id).is_some()) {
+            cursor.step_index()
+        } else {
+            cursor.last_step()
+        };
+        why_not::attempts(
+            ui,
+            cursor,
+            ("Nearest misses", 2),
+            &failure.attempts,
+            failure.node.map(|node| (step, node)),
+            actions,
+        );
     }
     ui.horizontal_wrapped(|ui| {
         actions.button(ui, Command::Report, Command::Report.label());

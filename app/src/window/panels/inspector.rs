@@ -6,6 +6,7 @@ use super::node_view::NodeView;
 use super::{diagnostics, findings, step_view};
 use crate::window::action::Actions;
 use crate::window::model::cursor::Cursor;
+use crate::window::model::patterns::PatternSource;
 use crate::window::model::proofs::Proofs;
 use crate::window::ui::theme::Colors;
 use crate::window::ui::widgets::{self, INSET};
@@ -15,6 +16,7 @@ pub fn show(
     node: &mut NodeView,
     cursor: &Cursor,
     proofs: &Proofs,
+    patterns: &mut PatternSource,
     actions: &mut Actions,
 ) {
     if cursor.has_selection() {
@@ -26,13 +28,19 @@ pub fn show(
             .show(ui, |ui| {
                 let margin = Margin { left: INSET as i8, right: 6, top: 8, bottom: 4 };
                 Frame::new().inner_margin(margin).show(ui, |ui| node.heading(ui, cursor, actions));
-                scrolled(ui, "node", 0, |ui| node.show(ui, cursor, actions));
+                scrolled(ui, "node", 0, |ui| node.show(ui, cursor, patterns, actions));
             });
     }
-    scrolled(ui, "step", 10, |ui| findings_and_step(ui, cursor, proofs, actions));
+    scrolled(ui, "step", 10, |ui| findings_and_step(ui, cursor, proofs, patterns, actions));
 }
 
-fn findings_and_step(ui: &mut Ui, cursor: &Cursor, proofs: &Proofs, actions: &mut Actions) {
+fn findings_and_step(
+    ui: &mut Ui,
+    cursor: &Cursor,
+    proofs: &Proofs,
+    patterns: &mut PatternSource,
+    actions: &mut Actions,
+) {
     // Flags are suggested when much of the input was not traced, which must not be missed.
     let mut messages = cursor.trace().diagnostics.iter();
     if cursor.has_graph()
@@ -47,10 +55,10 @@ fn findings_and_step(ui: &mut Ui, cursor: &Cursor, proofs: &Proofs, actions: &mu
         ui.add_space(2.0);
     }
     findings::others(ui, cursor, here, actions);
-    step_view::show(ui, cursor, proofs, actions);
+    step_view::show(ui, cursor, proofs, patterns, actions);
     if cursor.has_graph() && !cursor.has_selection() {
         ui.add_space(10.0);
-        let hint = "Click a node for its history, and for why no rule applies to it.";
+        let hint = "Click a node for its history, and for why no other pattern matches it.";
         ui.label(RichText::new(hint).small().weak());
     }
 }

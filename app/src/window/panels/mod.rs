@@ -16,3 +16,4 @@ pub mod timeline;
 pub mod top_bar;
 pub mod verdict;
 pub mod welcome;
+pub mod why_not;

@@ -3,16 +3,18 @@
 use std::sync::Arc;
 
 use dagscope_analysis::query::{self, History};
-use dagscope_trace::{Attempt, DebugLocation, FileRole, NodeId};
+use dagscope_trace::{DebugLocation, FileRole, NodeId};
 use egui::{Color32, Ui};
 
 use super::diagnostics::location_link;
 use super::node_value::NodeValue;
-use super::step_view::{attempts, section};
+use super::step_view::section;
+use super::why_not::WhyNotView;
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
 use crate::window::model::cursor::{Cursor, DagKey};
 use crate::window::model::memo::Memo;
+use crate::window::model::patterns::PatternSource;
 use crate::window::model::settings::Pane;
 use crate::window::ui::icons::Icon;
 use crate::window::ui::theme::Colors;
@@ -35,8 +37,6 @@ const TABS: [(Tab, &str, &str); 4] = [
     (Tab::WhyNot, "Why not?", "What was tried on it, and the check that failed."),
 ];
 
-/// How many of the rules tried on a node are listed before the rest is folded.
-const ATTEMPTS_SHOWN: usize = 30;
 /// A node in a loop has a million events, so only those around the present step are listed.
 const EVENTS_SHOWN: usize = 30;
 
@@ -47,7 +47,7 @@ pub struct NodeView {
     value: NodeValue,
     /// With the text of each of its lines of IR.
     history: Memo<(DagKey, NodeId), (History, Vec<String>)>,
-    why_not: Memo<(DagKey, usize, NodeId), Vec<Attempt>>,
+    why_not: WhyNotView,
 }
 
 impl NodeView {
@@ -73,7 +73,13 @@ impl NodeView {
         });
     }
 
-    pub fn show(&mut self, ui: &mut Ui, cursor: &Cursor, actions: &mut Actions) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        cursor: &Cursor,
+        patterns: &mut PatternSource,
+        actions: &mut Actions,
+    ) {
         match cursor.selection() {
             Some(id) => line(ui, cursor, id),
             None => widgets::note(ui, "Nothing stands for the selected node at this step."),
@@ -87,7 +93,7 @@ impl NodeView {
             }
             (Tab::Edges, Some(id)) => connections(ui, cursor, id, actions),
             (Tab::Value, Some(id)) => self.value.show(ui, cursor, id, actions),
-            (Tab::WhyNot, Some(id)) => self.why_not(ui, cursor, id, actions),
+            (Tab::WhyNot, Some(id)) => self.why_not.show(ui, cursor, id, patterns, actions),
             (_, None) => {}
         }
     }
@@ -129,22 +135,6 @@ impl NodeView {
             Some(Ok((found, ir))) => events(ui, cursor, found, ir, actions),
             Some(Err(error)) => widgets::note(ui, &error.to_string()),
             None => widgets::note(ui, "Tracing its history…"),
-        }
-    }
-
-    fn why_not(&mut self, ui: &mut Ui, cursor: &Cursor, id: NodeId, actions: &mut Actions) {
-        let (trace, dag) = (Arc::clone(cursor.trace()), cursor.dag_index());
-        // A node that this step removed is asked about as it was before.
-        let step = cursor.step_index().saturating_sub(cursor.dag().node(id).is_none().into());
-        let work =
-            move |monitor: &_| dagscope_core::internal::attempts(&trace, dag, step, id, monitor);
-        match self.why_not.ask(ui.ctx(), (cursor.key(), step, id), work) {
-            Some(Ok(tried)) if tried.is_empty() => {
-                widgets::note(ui, dagscope_core::internal::UNTOLD)
-            }
-            Some(Ok(tried)) => attempts(ui, "Tried on it", tried, ATTEMPTS_SHOWN, actions),
-            Some(Err(error)) => widgets::note(ui, &error.to_string()),
-            None => widgets::note(ui, "Trying the rules…"),
         }
     }
 }

@@ -1,20 +1,28 @@
 //! One step: its name and reason, what it changed, and the code behind it.
 
 use dagscope_analysis::query::StepText;
-use dagscope_trace::{Attempt, Evidence, StackFrame, Stage, StageKind, Step};
+use dagscope_llvm::Choice;
+use dagscope_trace::{Evidence, StackFrame, Stage, StageKind, Step};
 use egui::{CursorIcon, RichText, Sense, Ui};
 
 use super::diagnostics::{code_link, location_link};
-use super::step_check;
+use super::{step_check, why_not};
 use crate::window::action::{Action, Actions};
 use crate::window::model::cursor::Cursor;
+use crate::window::model::patterns::{Availability, PatternSource};
 use crate::window::model::proofs::Proofs;
 use crate::window::model::settings::Pane;
 use crate::window::ui::theme::{self, Colors};
 use crate::window::ui::widgets;
 use crate::wording;
 
-pub fn show(ui: &mut Ui, cursor: &Cursor, proofs: &Proofs, actions: &mut Actions) {
+pub fn show(
+    ui: &mut Ui,
+    cursor: &Cursor,
+    proofs: &Proofs,
+    patterns: &mut PatternSource,
+    actions: &mut Actions,
+) {
     let Some(step) = cursor.step() else { return };
     badges(ui, cursor, step, proofs);
     widgets::title(ui, &step.cause.name);
@@ -24,6 +32,7 @@ pub fn show(ui: &mut Ui, cursor: &Cursor, proofs: &Proofs, actions: &mut Actions
     if let Some(location) = &step.cause.location {
         code_link(ui, cursor, location, actions);
     }
+    choice(ui, cursor, step, patterns, actions);
     let detail = step.detail.as_deref();
     if let Some(lines) = detail.and_then(|detail| detail.log_lines.as_ref()) {
         let [first, last] =
@@ -63,7 +72,7 @@ pub fn show(ui: &mut Ui, cursor: &Cursor, proofs: &Proofs, actions: &mut Actions
                 actions.on_click(&entry, || Action::ShowPane(Some(Pane::MachineCode)));
             });
         }
-        attempts(ui, "Tried on the way", &detail.attempts, 4, actions);
+        why_not::attempts(ui, cursor, ("Tried on the way", 4), &detail.attempts, None, actions);
     }
     stack(ui, &step.cause.stack, actions);
 }
@@ -134,32 +143,28 @@ fn changes(ui: &mut Ui, stage: &Stage, step: &Step, text: &StepText, actions: &m
     }
 }
 
-/// Rejected rules and patterns, or the lines of a match trace.
-pub fn attempts(ui: &mut Ui, name: &str, attempts: &[Attempt], few: usize, actions: &mut Actions) {
-    if attempts.is_empty() {
-        return;
+/// What selected the step's node.
+fn choice(
+    ui: &mut Ui,
+    cursor: &Cursor,
+    step: &Step,
+    patterns: &mut PatternSource,
+    actions: &mut Actions,
+) {
+    match patterns.choice(ui.ctx(), cursor) {
+        Some(Choice::Pattern(winner)) => {
+            section(ui, "Pattern");
+            let place = step.subject.map(|node| (cursor.step_index().saturating_sub(1), node));
+            why_not::pattern(ui, cursor, &winner, place, actions);
+        }
+        Some(Choice::Table)
+            if let Availability::Pending(progress) = patterns.get(ui.ctx(), cursor) =>
+        {
+            widgets::note(ui, &format!("{}…", progress.activity))
+        }
+        Some(choice) if let Some(sentence) = choice.sentence() => widgets::note(ui, sentence),
+        _ => {}
     }
-    let is_match_trace = attempts.iter().all(|attempt| attempt.name.is_empty());
-    section(ui, if is_match_trace { "Match trace" } else { name });
-    widgets::folded_rows(ui, name, attempts.len(), few, |ui, index| {
-        let attempt = &attempts[index];
-        if attempt.name.is_empty() {
-            let line = RichText::new(&*attempt.outcome).font(theme::code()).weak();
-            ui.add(egui::Label::new(line).wrap());
-            return;
-        }
-        match &attempt.location {
-            Some(location) => {
-                let link = widgets::link(ui, &attempt.name).on_hover_text(location.to_string());
-                actions.on_click(&link, || Action::ShowLocation(location.clone()));
-            }
-            None => {
-                ui.strong(&*attempt.name);
-            }
-        }
-        widgets::prose(ui, &attempt.outcome);
-        ui.add_space(4.0);
-    });
 }
 
 fn stack(ui: &mut Ui, frames: &[StackFrame], actions: &mut Actions) {

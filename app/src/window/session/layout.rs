@@ -34,6 +34,12 @@ impl Session {
         let bar = Frame::new().fill(colors.bar).inner_margin(Margin::symmetric(8, 0));
         let other = inspected_other(&self.comparison).map(|(cursor, _)| cursor);
         let inspected = other.unwrap_or(cursor);
+        let of_other = self
+            .comparison
+            .as_ref()
+            .and_then(|(it, _)| it.document.as_ref())
+            .filter(|_| other.is_some());
+        self.patterns.options.clone_from(&of_other.unwrap_or(&self.document).options().llc);
 
         if cursor.has_graph() {
             let pane = settings.pane.and_then(|pane| self.panes.available(pane, inspected));
@@ -72,7 +78,14 @@ impl Session {
             side(Panel::right(widgets::panel_id(ui, "inspector")), 0.18, 308.0).show(ui, |ui| {
                 side_by_side::run_tabs(ui, actions);
                 actions.in_run(other.is_some(), |actions| {
-                    inspector::show(ui, &mut self.node, inspected, &self.proofs, actions)
+                    inspector::show(
+                        ui,
+                        &mut self.node,
+                        inspected,
+                        &self.proofs,
+                        &mut self.patterns,
+                        actions,
+                    )
                 });
             });
         }

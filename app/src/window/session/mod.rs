@@ -17,6 +17,7 @@ use super::model::document::{Document, Loaded};
 use super::model::export::ExportSource;
 use super::model::filter::Filter;
 use super::model::navigation::{InitialView, Navigation};
+use super::model::patterns::PatternSource;
 use super::model::proofs::Proofs;
 use super::model::walk::Walk;
 use super::panels::dag_list::DagList;
@@ -36,6 +37,7 @@ pub struct Session {
     walk: Walk,
     runner: Runner,
     proofs: Proofs,
+    patterns: PatternSource,
     /// While playing, when the next step is due, on egui's clock.
     next_step_at: Option<f64>,
     pub canvas: Canvas,
@@ -62,6 +64,7 @@ impl Session {
             walk: Walk::default(),
             runner: Runner::default(),
             proofs: Proofs::default(),
+            patterns: PatternSource::default(),
             next_step_at: None,
             canvas: Canvas::default(),
             comparison: None,

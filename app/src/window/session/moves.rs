@@ -28,6 +28,17 @@ pub fn apply(cursor: &mut Cursor, action: Action) -> Option<CameraTarget> {
             cursor.seek(step);
             return Some(reveal(cursor, node));
         }
+        Action::MarkMatch(marks) => {
+            let place = marks.as_ref().map(|marks| (marks.step, marks.node));
+            cursor.mark_match(marks.map(|marks| *marks));
+            let (step, node) = place?;
+            cursor.seek(step);
+            // A finding's card stays in view only while the node's panel is shut.
+            if cursor.has_selection() {
+                cursor.select(Some(node));
+            }
+            return Some(CameraTarget::Node(node));
+        }
         Action::Expand(id) if let Some(focus) = &mut cursor.view.focus => focus.expanded.push(id),
         Action::ClearFocus => cursor.clear_focus(),
         Action::SetInput(value, text) => cursor.run.set_input(value, text),

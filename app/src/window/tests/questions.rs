@@ -183,3 +183,21 @@ fn the_code_of_the_guilty_combine_opens_in_the_pane() {
     window.click("indexed.rs:");
     window.wait_for("Rewrite::new(\"post-indexed\"");
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_feature_that_selects_a_node_otherwise_is_found_and_compiled_with() {
+    let ir = "target triple = \"riscv64\"\ndefine i64 @f(i64 %a, i64 %b) {\n  %n = xor i64 %b, -1\n  \
+        %r = and i64 %a, %n\n  ret i64 %r\n}\n";
+    let mut launch = Launch::default();
+    launch.options.llc.path = Some("llc-22".into());
+    let mut window = Window::on_with(ir, launch);
+    window.find("= and");
+    window.click("Why not?");
+    window.wait_for("With LLVM's source");
+    window.click("Try other features");
+    window.click("Run again with +zbb");
+    window.until("the new run", |window| {
+        window.cursor().recording().last_dag().nodes().any(|(_, node)| node.opcode() == "ANDN")
+    });
+}

@@ -423,6 +423,9 @@ impl<'b, 'a> Judge<'b, 'a> {
                 }
             }
             match example.outcome {
+                Outcome::Untested if meeting != Wire::FALSE => {
+                    return unchecked(Unchecked::Addresses);
+                }
                 Outcome::Untested => return unchecked(Unchecked::NoDefinedInput),
                 Outcome::Agrees => {}
                 Outcome::Doubtful => {

@@ -10,6 +10,8 @@ use rustc_hash::FxHashMap;
 
 pub(super) struct Target<'a> {
     pub facts: &'a TargetFacts,
+    /// AArch64's combines count on an any-extending load being selected as a zero-extending one.
+    pub may_fill_loads_with_zeros: bool,
     /// Those that the source itself gives.
     given: FxHashMap<&'a str, &'a Meaning>,
     meanings: Meanings,
@@ -29,7 +31,16 @@ impl<'a> Target<'a> {
         let facts = &trace.source.facts;
         let files = trace.files.iter().filter(|file| file.role == FileRole::Meanings);
         let given = facts.meanings.iter().map(|meaning| (&*meaning.opcode, meaning)).collect();
-        Ok(Self { facts, given, meanings: Meanings::new(&trace.source.target, files)? })
+        let triple = &*trace.source.target;
+        let may_be_aarch64 =
+            triple.is_empty() || triple.starts_with("aarch64") || triple.starts_with("arm64");
+        let may_fill_loads_with_zeros = may_be_aarch64 && facts.meanings.is_empty();
+        Ok(Self {
+            facts,
+            may_fill_loads_with_zeros,
+            given,
+            meanings: Meanings::new(triple, files)?,
+        })
     }
 
     /// Whether the source says what its instructions compute.

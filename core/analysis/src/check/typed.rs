@@ -139,7 +139,7 @@ mod tests {
         assert_eq!(bits("256", "i8").unwrap_err(), "256 does not fit in i8");
         assert_eq!(bits("1 2 3", "v2i8").unwrap_err(), "3 lanes are given, and it has 2");
         assert!(
-            bits("1.5", "i8").is_err() && bits("", "i8").is_err() && bits("1e", "f32").is_err()
+            bits("1.5", "i8").is_err() && bits("", "i8").is_err() && bits("1x", "f32").is_err()
         );
     }
 }

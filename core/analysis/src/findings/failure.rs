@@ -56,12 +56,15 @@ pub(super) fn account_for(
             blame_node(&mut finding, recording, id, headline);
         }
     }
-    for attempt in
-        failure.attempts.iter().filter(|attempt| !attempt.name.is_empty()).take(LINES_PER_LIST)
-    {
-        let place = attempt.location.as_ref().map(|at| format!(" ({at})")).unwrap_or_default();
-        finding.notes.push(format!("nearest miss {}{place}: {}", attempt.name, attempt.outcome));
-    }
+    let remedies = failure.remedies.iter().map(|remedy| format!("it {}", remedy.sentence()));
+    let misses =
+        failure.attempts.iter().filter(|attempt| !attempt.name.is_empty()).map(|attempt| {
+            let place = attempt.location.as_ref().map(|at| format!(" ({at})")).unwrap_or_default();
+            format!("nearest miss {}{place}: {}", attempt.name, attempt.outcome)
+        });
+    let notes = Vec::from_iter(remedies.take(LINES_PER_LIST).chain(misses.take(LINES_PER_LIST)));
+    finding.notes_on_selection = notes.len();
+    finding.notes.extend(notes);
     found.push(finding);
 }
 

@@ -33,7 +33,12 @@ pub(crate) fn attempts(cx: &mut Context<'_>, id: NodeId) -> Vec<Attempt> {
             }
         };
         if fold.0 != RULES.0 {
-            attempts.push(Attempt { name: name.into(), outcome: outcome.into(), location });
+            attempts.push(Attempt {
+                name: name.into(),
+                outcome: outcome.into(),
+                location,
+                ..Attempt::default()
+            });
         }
     }
     attempts

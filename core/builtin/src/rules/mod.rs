@@ -137,5 +137,6 @@ fn attempt(rule: &Rule, outcome: String) -> Attempt {
         name: rule.name.clone(),
         outcome: outcome.into(),
         location: Some(rule.location.clone()),
+        ..Attempt::default()
     }
 }

@@ -177,6 +177,7 @@ impl Target {
         };
         let zeros = self.registers.zeros.iter();
         TargetFacts {
+            matcher_checksum: None,
             llvm_version: None,
             legal_types: self.legal_types.clone(),
             branch_condition_types: self.branch_types.clone(),

@@ -82,7 +82,7 @@ impl<'a> Run<'a> {
         for file in make_rule::prerequisites(&rule) {
             self.monitor.depend_on(self.folder.join(file), FileKind::Text);
         }
-        if output.succeeded {
+        if output.succeeded() {
             files::read_text(self.ir_file().as_ref())
                 .map_err(|_| self.refusal(source, "it wrote no IR"))
         } else {

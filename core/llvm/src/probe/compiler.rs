@@ -82,7 +82,7 @@ impl Compiler {
             command.env("LC_ALL", "C");
             let output = scratch.output(&mut command, BUILD_TIMEOUT, None, monitor);
             let output = output.map_err(cannot_run)?;
-            if output.succeeded {
+            if output.succeeded() {
                 let rule = std::fs::read_to_string(scratch.path().join("probe.d"));
                 let headers = headers_in(&rule.unwrap_or_default());
                 let sources = headers.chain(self.headers.sources.iter().cloned()).collect();

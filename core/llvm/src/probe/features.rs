@@ -18,13 +18,14 @@ pub(crate) enum Feature {
     IrLines,
     IrMeaning,
     MachineCode,
+    Matcher,
     QuickPrint,
     Schedule,
     TypeSteps,
 }
 
 /// Each with the macro that leaves it out, and what is lost then.
-const FEATURES: [(Feature, &str, &str); 9] = [
+const FEATURES: [(Feature, &str, &str); 10] = [
     (
         Feature::Edits,
         "WITHOUT_EDITS",
@@ -47,6 +48,7 @@ const FEATURES: [(Feature, &str, &str); 9] = [
         "WITHOUT_MACHINE_CODE",
         "there is no machine code, and its copies are not checked",
     ),
+    (Feature::Matcher, "WITHOUT_MATCHER", "there is no telling why a pattern did not match"),
     (Feature::QuickPrint, "WITHOUT_QUICK_PRINT", "a large module takes longer to record"),
     (Feature::Schedule, "WITHOUT_SCHEDULE", "there is no schedule, and instructions have no node"),
     (Feature::TypeSteps, "WITHOUT_TYPE_STEPS", "types are legalized in one step"),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use dagscope_trace::isd::Vt;
 use dagscope_trace::{
     Cause, DagStage, Evidence, Failure, FailureKind, FunctionFacts, Label, Node, NodeId,
-    Provenance, Recorder, Recording, Text, Unit,
+    Provenance, Recorder, Recording, StepDetail, Text, Unit,
 };
 use rustc_hash::FxHashMap;
 
@@ -23,6 +23,8 @@ pub(super) struct Shared {
     pub causes: Causes,
     pub ir_lines: IrLines,
     pub texts: Texts,
+    /// For each list of the matcher's answers, a detail that holds it.
+    pub answers: Vec<Arc<StepDetail>>,
 }
 
 pub(super) struct DagRecorder {
@@ -108,6 +110,7 @@ impl DagRecorder {
                 let work = Work { subject: Some(node), ..Work::default() };
                 self.steps.turn_to(work, &mut shared.causes);
             }
+            DagEvent::Table(answers) => *self.steps.detail() = shared.answers.get(answers).cloned(),
             DagEvent::TargetFold { function, callers } => {
                 self.steps.note_target_fold(function, callers)
             }
@@ -145,6 +148,7 @@ impl DagRecorder {
         // Without last words the open step may lack half of its changes, so it is left out.
         if let Some(stack) = last {
             let (subject, line) = (self.steps.subject(), self.at_hand().1);
+            let detail = self.steps.detail().take();
             self.steps.interrupt(causes);
             let subject = subject.filter(|id| self.steps.mirror.is_shown(*id));
             let place = causes.at(self.stage(), stack);
@@ -153,7 +157,7 @@ impl DagRecorder {
                 name => format!("stop in {name}").into(),
             };
             let stop = Cause { name, reason: "llc was here when it ended.".into(), ..place };
-            self.recorder().commit(stop, subject, None);
+            self.recorder().commit_shared(Arc::new(stop), subject, detail);
             if let Some(failure) = &mut failure {
                 match failure.kind {
                     FailureKind::CannotSelect | FailureKind::LegalizerAbort | FailureKind::Loop => {

@@ -1,7 +1,7 @@
 //! The lines that the probe writes: a word, then fields, all separated by tabs.
 //!
-//! Nodes are numbered from 0 in each DAG; stacks, shapes and locations from 0 in each run. A number
-//! that is unknown is written as 2³² − 1. Text escapes tab, line feed and backslash with a
+//! Nodes are numbered from 0 in each DAG; stacks, shapes, locations and lists of answers from 0 in
+//! each run. A number that is unknown is written as 2³² − 1. Text escapes tab, line feed and backslash with a
 //! backslash.
 
 use std::borrow::Cow;
@@ -11,6 +11,8 @@ use dagscope_trace::{
     BooleanContent, Booleans, EdgeKind, FloatOptions, Manner, NodeId, Unit, UnitEdge, Value,
 };
 use smallvec::SmallVec;
+
+use crate::features::SubtargetFeature;
 
 pub(super) enum Event<'a> {
     /// The probe has been loaded.
@@ -47,6 +49,10 @@ pub(super) enum Event<'a> {
     Shape(Printed<'a>),
     /// Defines the next number of a debug location.
     Location(Cow<'a, str>),
+    /// Defines the next number of a list of the answers that the matcher got.
+    Answers(&'a str),
+    /// One of the function's subtarget features. These come only when the environment asks.
+    Feature(SubtargetFeature),
     /// A tenth of a second of CPU time has passed with no event.
     Idle,
     /// Where llc is, once for each second without an event.
@@ -69,6 +75,7 @@ pub(super) enum Event<'a> {
 pub(super) enum Fact<'a> {
     LlvmVersion(u32),
     BigEndian(bool),
+    MatcherChecksum(u64),
     LegalTypes(Vec<Vt>),
     Booleans(Booleans),
     Pointer {
@@ -119,6 +126,8 @@ pub(super) enum DagEvent<'a> {
     /// A frame object with a negative number, and its offset.
     FixedObject(i32, i64),
     Select(NodeId),
+    /// The node at hand went to the matcher's table, which got this list of answers.
+    Table(usize),
     /// The target's combine, which starts at this address and has this stack, has found a replacement.
     TargetFold {
         function: u64,
@@ -213,6 +222,13 @@ impl<'a> Event<'a> {
             }),
             "vscale" => Self::Vscale(f.rest(|f| f.number().zip(f.number()))),
             "version" => Self::Fact(Fact::LlvmVersion(f.number()?)),
+            "matcher" => Self::Fact(Fact::MatcherChecksum(f.number()?)),
+            "answers" => Self::Answers(f.word()?),
+            "feature" => Self::Feature(SubtargetFeature {
+                name: f.word()?.to_owned(),
+                is_on: f.flag()?,
+                implies: f.rest(|f| f.word().map(str::to_owned)),
+            }),
             "big-endian" => Self::Fact(Fact::BigEndian(f.flag()?)),
             "legal" => Self::Fact(Fact::LegalTypes(f.rest(|f| f.word().map(Vt::named)))),
             "booleans" => Self::Fact(Fact::Booleans(Booleans {
@@ -283,6 +299,7 @@ impl<'a> DagEvent<'a> {
             }
             "fixed" => Self::FixedObject(-f.number::<i32>()?, f.number::<u64>()?.cast_signed()),
             "select" => Self::Select(f.node()?),
+            "table" => Self::Table(f.number()?),
             "target-fold" => Self::TargetFold { function: f.number()?, callers: f.number()? },
             "unit" => Self::Unit(f.unit()?),
             "order" => Self::Order(f.rest(Fields::number)),

@@ -13,6 +13,7 @@ pub(super) fn learn(known: &mut TargetFacts, fact: Fact<'_>, is_first_function: 
     match fact {
         Fact::LlvmVersion(major) => known.llvm_version = Some(major),
         Fact::BigEndian(big_endian) => known.big_endian = Some(big_endian),
+        Fact::MatcherChecksum(sum) => known.matcher_checksum = Some(sum),
         // Only a type that is legal in no function is certainly illegal.
         Fact::LegalTypes(types) => {
             for ty in types {

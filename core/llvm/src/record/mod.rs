@@ -24,7 +24,7 @@ use std::sync::Arc;
 
 use dagscope_trace::{
     Diagnostic, Evidence, FailureKind, FileRole, FunctionFacts, Gap, NodeId, Output, OutputKind,
-    Severity, Text, Trace,
+    Severity, StepDetail, Text, Trace,
 };
 
 use self::dag::{DagRecorder, Shared};
@@ -32,6 +32,7 @@ use self::event::{Event, RawFrame};
 use self::ir_lines::IrLines;
 use self::symbols::Stacks;
 use self::watch::Watch;
+use super::features::SubtargetFeature;
 use super::outcome::{Ending, StopReason};
 
 /// Where llc was when it first reported an error.
@@ -49,6 +50,7 @@ pub(super) struct Session {
     shared: Shared,
     watch: Watch,
     pub has_probe: bool,
+    pub features: Vec<SubtargetFeature>,
     /// How well the steps that rewrite a DAG are known.
     pub evidence: Evidence,
     /// The start of a line whose end has not come yet.
@@ -80,6 +82,7 @@ impl Session {
             shared,
             watch: Watch::default(),
             has_probe: false,
+            features: Vec::new(),
             evidence: Evidence::Observed,
             partial_line: Vec::new(),
             functions: None,
@@ -247,6 +250,11 @@ impl Session {
             Event::Stack(frames) => self.shared.causes.stacks.add(frames),
             Event::Shape(text) => self.shared.texts.add_shape(&text),
             Event::Location(text) => self.shared.texts.add_location(&text),
+            Event::Answers(answers) => {
+                let detail = StepDetail { answers: Some(answers.into()), ..StepDetail::default() };
+                self.shared.answers.push(Arc::new(detail));
+            }
+            Event::Feature(feature) => self.features.push(feature),
             Event::Idle => return self.watch.after_idle_tick(&self.dag.as_ref()?.steps),
             Event::Busy(stack) => self.busy_stack = Some(stack),
             Event::Spins => {

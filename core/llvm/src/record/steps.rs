@@ -6,8 +6,9 @@
 //! silently, and such a change that no step accounts for gets a step of its own, with no cause.
 
 use std::mem::take;
+use std::sync::Arc;
 
-use dagscope_trace::{Cause, DagStage, Manner, Node, NodeId, Recorder, Value};
+use dagscope_trace::{Cause, DagStage, Manner, Node, NodeId, Recorder, StepDetail, Value};
 use rustc_hash::FxHashSet;
 
 use super::cause::{Causes, Site};
@@ -47,6 +48,7 @@ struct OpenStep {
     put_to_use: Vec<NodeId>,
     first_stack: Option<u32>,
     target_fold: Option<Site>,
+    detail: Option<Arc<StepDetail>>,
     events: usize,
 }
 
@@ -81,6 +83,11 @@ impl Steps {
     /// The node that LLVM is working on, if the probe has said.
     pub fn subject(&self) -> Option<NodeId> {
         self.open.work.subject
+    }
+
+    /// Of the open step.
+    pub fn detail(&mut self) -> &mut Option<Arc<StepDetail>> {
+        &mut self.open.detail
     }
 
     /// How many times the open step has been told of a new or a changed node.
@@ -314,7 +321,7 @@ impl Steps {
         let cause = causes.of(self.stage, site, &name, &reason.unwrap_or_default());
         let last_made = || step.made.iter().copied().rfind(|id| self.mirror.is_shown(*id));
         let subject = subject.or_else(last_made);
-        self.mirror.recorder.commit_shared(cause, subject, None);
+        self.mirror.recorder.commit_shared(cause, subject, step.detail);
         self.stand_ins.commit(&mut self.mirror);
     }
 

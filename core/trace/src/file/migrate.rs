@@ -76,6 +76,7 @@ fn facts(engine: Engine, old: OldFacts) -> TargetFacts {
     let is_builtin = engine == Engine::Builtin;
     let class = |(name, bits)| RegisterClass { name, bits, bank: "".into(), is_assumed: false };
     TargetFacts {
+        matcher_checksum: None,
         legal_types: old.legal_types,
         branch_condition_types: old.branch_condition_types,
         register_classes: match is_builtin {

@@ -35,6 +35,12 @@ impl Block<'_, '_> {
             if value.ty.element().is_float() { Op::FpExtend } else { access.extension.op() };
         let value = if value.ty == ty {
             value
+        } else if extension == Op::AnyExtend && ty.is_int() && self.target.may_fill_loads_with_zeros
+        {
+            let above = self
+                .semantics
+                .guess(self.semantics.constant(0, ty.bits().checked_sub(value.ty.bits())?));
+            value.map(ty, |bits| self.semantics.concat(bits, above))
         } else {
             self.semantics.resized(&value, ty.element(), extension)?
         };
