@@ -3,6 +3,7 @@
 //! It is a library for the sake of its own benchmarks, and changes freely. Other programs use
 //! `dagscope-core`.
 
+mod bisect;
 pub mod cli;
 mod position;
 mod reduce;

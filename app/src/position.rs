@@ -1,9 +1,10 @@
 //! Which DAG and which step `--function`, `--block`, `--dag` and `--at` mean in a trace.
 
+use std::fmt;
 use std::str::FromStr;
 
 use dagscope_core::Error;
-use dagscope_trace::{DagStage, NodeId, Recording, Trace};
+use dagscope_trace::{DagStage, FunctionPasses, NodeId, Recording, Trace};
 
 /// How many names an error lists before it says "and more".
 const NAMES_LISTED: usize = 12;
@@ -52,6 +53,47 @@ pub struct PositionRequest {
     /// After step N, at a stage's end, or at the first finding
     #[arg(long, value_name = "N|STAGE|finding")]
     pub at: Option<At>,
+    /// Only the window opens on a pass.
+    #[arg(skip)]
+    pub pass: Option<PassName>,
+}
+
+/// As the options that ask for it.
+impl fmt::Display for PositionRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let step = self.at.and_then(|at| if let At::Step(step) = at { Some(step) } else { None });
+        let words = [
+            self.function
+                .as_ref()
+                .map(|name| format!("--function {}", shlex::try_quote(name).unwrap_or_default())),
+            self.dag.map(|dag| format!("--dag {dag}")),
+            step.map(|step| format!("--at {step}")),
+            self.pass.as_ref().map(|pass| match pass.instance {
+                0 => format!("--pass {}", pass.name),
+                instance => format!("--pass {},{instance}", pass.name),
+            }),
+        ];
+        f.write_str(&Vec::from_iter(words.into_iter().flatten()).join(" "))
+    }
+}
+
+/// One run of a pass, written as for llc's `-stop-after`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PassName {
+    pub name: String,
+    pub instance: usize,
+}
+
+impl FromStr for PassName {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (name, instance) = text.split_once(',').unwrap_or((text, "0"));
+        Ok(Self {
+            name: name.to_owned(),
+            instance: instance.parse().map_err(|_| "expected a number after the comma")?,
+        })
+    }
 }
 
 /// A step of a trace.
@@ -96,6 +138,11 @@ impl PositionRequest {
     pub fn matching_dags(&self, trace: &Trace) -> Result<Vec<usize>, Error> {
         let count = trace.recordings.len();
         let mut dags: Vec<usize> = match self.dag {
+            _ if count == 0 && !trace.passes.is_empty() => {
+                return Err(Error::new(
+                    "the trace holds no DAG; `dagscope passes` shows its passes",
+                ));
+            }
             _ if count == 0 => return Err(Error::new("the trace holds no DAG")),
             Some(dag) if dag >= count => {
                 let last = count - 1;
@@ -163,6 +210,31 @@ pub fn failed_dag(trace: &Trace, dags: &[usize]) -> Option<usize> {
     let mut outside = trace.findings.iter().filter(|finding| finding.dag.is_none());
     let function = outside.find_map(|finding| finding.function.as_ref())?;
     dags.iter().copied().rfind(|dag| trace.recordings[*dag].function == *function)
+}
+
+/// Each run of the pass with this name, on each function whose passes the trace has.
+pub fn runs_named<'a>(
+    trace: &'a Trace,
+    name: &str,
+) -> Result<Vec<(&'a FunctionPasses, usize)>, Error> {
+    let all = trace
+        .passes
+        .iter()
+        .flat_map(|passes| (0..passes.runs.len()).map(move |run| (&**passes, run)));
+    let named =
+        Vec::from_iter(all.clone().filter(|(passes, run)| *passes.runs[*run].name == *name));
+    if named.is_empty() {
+        let mut names = Vec::from_iter(
+            all.filter(|(passes, run)| passes.is_of_interest(*run))
+                .map(|(passes, run)| passes.runs[run].name.to_string()),
+        );
+        names.sort();
+        return Err(Error::new(format!(
+            "no pass `{name}` ran; these change something: {}",
+            list(names.into_iter())
+        )));
+    }
+    Ok(named)
 }
 
 fn end_of_stage(recording: &Recording, stage: DagStage) -> Result<usize, Error> {

@@ -22,10 +22,12 @@ impl Sample {
 
     /// The first sentence of the file's opening comment.
     pub fn summary(self) -> String {
-        let lines = self.text.lines().map(|line| match line.strip_prefix(';') {
-            Some(comment) => comment.trim(),
-            None if self.name.ends_with(".ll") => "",
-            None => line.trim(),
+        let lines = self.text.lines().map(|line| {
+            match line.strip_prefix(if self.name.ends_with(".mir") { '#' } else { ';' }) {
+                Some(comment) => comment.trim(),
+                None if self.name.ends_with(".ll") || self.name.ends_with(".mir") => "",
+                None => line.trim(),
+            }
         });
         let paragraph: Vec<&str> = lines
             .filter(|line| !line.starts_with("dagscope:") && !line.starts_with("RUN:"))

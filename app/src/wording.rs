@@ -52,6 +52,7 @@ pub fn constants_in_hex(dag: &Dag, id: NodeId) -> Option<String> {
     (!texts.is_empty()).then(|| texts.join(", "))
 }
 
+#[cfg(feature = "window")]
 pub fn capitalized(sentence: &str) -> String {
     let mut characters = sentence.chars();
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()

@@ -8,7 +8,7 @@ use dagscope_core::{EngineChoice, Error, Input, Options};
 use dagscope_picture::{Layout, Theme, View};
 use dagscope_trace::Trace;
 
-pub const FILE_HELP: &str = "IR, bitcode, C, C++, Rust, a log (also gzipped), pasted text or a .dagtrace; - is standard input";
+pub const FILE_HELP: &str = "IR, bitcode, .mir, C, C++, Rust, a log (also gzipped), pasted text or a .dagtrace; - is standard input";
 
 const CHECK_HEADING: &str = "Wrong code";
 
@@ -189,9 +189,9 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 /// One argument that holds a command.
 #[derive(Clone, Debug)]
-struct Words(Vec<String>);
+pub struct Words(pub Vec<String>);
 
-fn command(text: &str) -> Result<Words, &'static str> {
+pub fn command(text: &str) -> Result<Words, &'static str> {
     shlex::split(text).map(Words).ok_or("a quote is not closed")
 }
 

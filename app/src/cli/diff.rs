@@ -41,6 +41,7 @@ impl Diff {
         if !self.option_b.is_empty() {
             options.engine = dagscope_core::EngineChoice::Builtin;
         }
+        options.llc.passes = dagscope_llvm::PassesOf::All;
         let a = load(&input(&self.a), &options)?;
         options.llc.path = self.llc_b.or(options.llc.path);
         options.llc.flags.extend(self.flag_b);
@@ -79,6 +80,20 @@ impl Diff {
                         print_side(name, trace, side, out)?;
                     }
                 }
+                for (side, (name, trace)) in [("A", &a), ("B", &b)].into_iter().enumerate() {
+                    if let Some((pass, passes)) = found
+                        .pass
+                        .as_ref()
+                        .and_then(|pass| Some((pass, trace.passes_of(&pass.function)?)))
+                    {
+                        let text = dagscope_passes::difference_text(passes, pass.places[side].run);
+                        writeln!(
+                            out,
+                            "\n{name}: {}",
+                            printable(&format!("{}\n{text}", trace.source))
+                        )?;
+                    }
+                }
             }
         }
         Ok(if divergence.is_some() { Status::Found } else { Status::Done })
@@ -110,7 +125,8 @@ fn print_side(name: &str, trace: &Trace, side: &Side, out: &mut dyn Write) -> io
 
 fn divergence_json(a: &Trace, b: &Trace, divergence: &Divergence) -> Value {
     json!({
-        "stage": divergence.stage.map(|stage| stage.name()),
+        "stage": divergence.stage.map(|stage| stage.name()).or(divergence.pass.as_ref().map(|pass| &*pass.name)),
+        "pass": divergence.pass.as_ref().map(|pass| &pass.name),
         "message": divergence.message,
         "a": divergence.a.as_ref().map(|side| side_json(a, side)),
         "b": divergence.b.as_ref().map(|side| side_json(b, side)),

@@ -83,7 +83,13 @@ impl Export {
                 let request =
                     if has_no_step { Request::new(0, 0..0) } else { self.request(&trace, kind)? };
                 interrupt::uninterrupted(|| {
-                    dagscope_core::internal::write_report(&trace, &request, theme, &self.output)
+                    dagscope_core::internal::write_report(
+                        &trace,
+                        &request,
+                        None,
+                        theme,
+                        &self.output,
+                    )
                 })?;
                 return Ok(Status::Done);
             }

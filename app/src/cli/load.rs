@@ -1,8 +1,11 @@
 //! Opening a command's input, and choosing its DAGs.
 
+use dagscope_core::internal::engine_that_ran;
 use dagscope_core::{Error, Input, Options};
-use dagscope_trace::Trace;
+use dagscope_llvm::{PassesOf, gather_passes};
+use dagscope_trace::{Engine, Trace};
 
+use super::arguments::InputArguments;
 use super::outcome::CommandError;
 use super::{interrupt, messages, progress};
 use crate::position::PositionRequest;
@@ -18,6 +21,44 @@ pub fn load_until_interrupted(input: &Input, options: &Options) -> Result<Trace,
     let trace =
         progress::run_until_interrupted(|monitor| dagscope_core::open(input, options, monitor))?;
     trace.diagnostics.iter().for_each(messages::diagnostic);
+    Ok(trace)
+}
+
+/// The trace, with the passes of one function or of all.
+pub fn load_with_passes(
+    arguments: &InputArguments,
+    function: Option<&str>,
+) -> Result<Trace, CommandError> {
+    let function = function.map(|name| name.strip_prefix('@').unwrap_or(name));
+    let mut options = arguments.options();
+    options.llc.passes = function.map_or(PassesOf::All, |name| PassesOf::Function(name.to_owned()));
+    options.skip_miscompile_check = true;
+    let mut trace = load(&arguments.input(), &options)?;
+    let is_wanted = |own: &str| function.is_none_or(|name| name == own);
+    let is_fresh = engine_that_ran(&arguments.input(), &trace).is_some();
+    let lacks_some = trace
+        .recordings
+        .iter()
+        .any(|it| is_wanted(&it.function) && trace.passes_of(&it.function).is_none());
+    if lacks_some && !is_fresh && trace.source.engine == Engine::Llc {
+        trace.passes =
+            progress::run(|monitor| gather_passes(&trace, function, &options.llc, monitor))?;
+    }
+    trace.passes.retain(|passes| is_wanted(&passes.function));
+    if trace.passes.is_empty() {
+        return Err(Error::new(match (trace.source.engine, function) {
+            (Engine::Builtin, _) => {
+                "the built-in pipeline has no passes outside the DAG; use --engine llc".to_owned()
+            }
+            (Engine::Log, _) => {
+                "the log shows no such passes; give llc -print-after-all or -print-changed"
+                    .to_owned()
+            }
+            (Engine::Llc, Some(name)) => format!("llc ran no pass on a function `{name}`"),
+            (Engine::Llc, None) => "llc ran no pass on any function".to_owned(),
+        })
+        .into());
+    }
     Ok(trace)
 }
 

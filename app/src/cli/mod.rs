@@ -1,6 +1,7 @@
 //! The command line. Results go to standard output, progress and messages to standard error.
 
 mod arguments;
+mod bisect;
 mod check;
 mod diff;
 mod doctor;
@@ -13,6 +14,7 @@ mod load;
 mod messages;
 mod outcome;
 mod output;
+mod passes;
 mod progress;
 mod record;
 mod reduce;
@@ -53,7 +55,9 @@ enum Command {
     Check(check::Check),
     /// Print the steps, a line each
     Steps(steps::Steps),
-    /// Print the DAG in LLVM's text form, at each stage's end or at one moment
+    /// List each function's passes, or print what they change
+    Passes(passes::Passes),
+    /// Print the DAG in LLVM's text form, or the function after a pass
     Dump(dump::Dump),
     /// Write a picture, a bug report or an HTML stepper
     Export(export::Export),
@@ -61,7 +65,9 @@ enum Command {
     Record(record::Record),
     /// Find where two runs first part
     Diff(diff::Diff),
-    /// Tell where a node came from and what became of it
+    /// Find the pass, and in it the combine, with which a test of yours begins to fail
+    Bisect(bisect::Bisect),
+    /// Tell where a node or a line of assembly came from, and what became of it
     History(history::History),
     /// Tell why each rule and pattern does not apply to a node
     WhyNot(why_not::WhyNot),
@@ -108,6 +114,8 @@ fn run(command_line: CommandLine, out: &mut dyn Write) -> Outcome {
     match command {
         Command::Check(command) => command.run(out),
         Command::Steps(command) => command.run(out),
+        Command::Passes(command) => command.run(out),
+        Command::Bisect(command) => command.run(out),
         Command::Dump(command) => command.run(out),
         Command::Diff(command) => command.run(out),
         Command::History(command) => command.run(out),

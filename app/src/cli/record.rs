@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use dagscope_core::Error;
+use dagscope_llvm::PassesOf;
 
 use super::arguments::InputArguments;
 use super::outcome::{Outcome, Status};
@@ -15,6 +16,9 @@ pub struct Record {
     /// The .dagtrace file to write; - is standard output
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    /// Save only the passes that a finding needs, which is quicker; the same llc can give the rest later
+    #[arg(long)]
+    no_passes: bool,
     #[command(flatten)]
     input: InputArguments,
 }
@@ -27,6 +31,7 @@ impl Record {
         let mut options = self.input.options();
         // Findings are not stored.
         options.skip_miscompile_check = true;
+        options.llc.passes = if self.no_passes { PassesOf::Needed } else { PassesOf::All };
         let trace = load::load_until_interrupted(&self.input.input(), &options)?;
         let interrupted = interrupt::has_come();
         if is_piped {

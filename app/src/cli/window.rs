@@ -2,9 +2,13 @@
 
 use std::path::PathBuf;
 
+use dagscope_core::{Input, Options};
+
 use super::arguments::{EngineArguments, FILE_HELP, PictureArguments};
 use super::outcome::Outcome;
-use crate::position::PositionRequest;
+use crate::position::{PassName, PositionRequest};
+#[cfg(feature = "window")]
+use crate::window::{InitialView, Launch};
 
 #[derive(Debug, clap::Args)]
 pub struct Window {
@@ -14,6 +18,9 @@ pub struct Window {
     engine: EngineArguments,
     #[command(flatten)]
     position: PositionRequest,
+    /// Open on this pass of the function, or on its run number N, from 0
+    #[arg(long, value_name = "PASS[,N]", conflicts_with = "at")]
+    pass: Option<PassName>,
     #[command(flatten)]
     picture: PictureArguments,
 }
@@ -21,25 +28,44 @@ pub struct Window {
 impl Window {
     #[cfg(feature = "window")]
     pub(super) fn run(self) -> Outcome {
-        use crate::window::{InitialView, Launch};
-
         let view = self.picture.view();
         crate::window::run(Launch {
             input: self.file.as_deref().map(super::arguments::input),
             options: self.engine.options(),
             dark: self.picture.theme().map(|theme| theme == dagscope_picture::Theme::Dark),
-            initial_view: InitialView { position: self.position, focus: self.picture.focus, view },
+            initial_view: InitialView {
+                position: PositionRequest { pass: self.pass, ..self.position },
+                focus: self.picture.focus,
+                view,
+            },
         })?;
         Ok(super::outcome::Status::Done)
     }
 
     #[cfg(not(feature = "window"))]
     pub(super) fn run(self) -> Outcome {
-        let message = format!(
-            "cannot open a window: this dagscope was built without one\nTo get it, install \
-             dagscope again without `--no-default-features`.\n{}",
-            crate::wording::COMMANDS_WITHOUT_A_WINDOW
-        );
-        Err(dagscope_core::Error::new(message).into())
+        no_window()
     }
+}
+
+#[cfg(feature = "window")]
+pub(super) fn open_on(input: Input, options: Options, position: PositionRequest) -> Outcome {
+    let initial_view = InitialView { position, ..InitialView::default() };
+    crate::window::run(Launch { input: Some(input), options, initial_view, ..Launch::default() })?;
+    Ok(super::outcome::Status::Done)
+}
+
+#[cfg(not(feature = "window"))]
+pub(super) fn open_on(_: Input, _: Options, _: PositionRequest) -> Outcome {
+    no_window()
+}
+
+#[cfg(not(feature = "window"))]
+fn no_window() -> Outcome {
+    let message = format!(
+        "cannot open a window: this dagscope was built without one\nTo get it, install \
+         dagscope again without `--no-default-features`.\n{}",
+        crate::wording::COMMANDS_WITHOUT_A_WINDOW
+    );
+    Err(dagscope_core::Error::new(message).into())
 }

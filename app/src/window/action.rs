@@ -4,15 +4,17 @@
 use std::path::PathBuf;
 
 use dagscope_core::{Input, Options};
-use dagscope_trace::{Location, NodeId, StackFrame, Value};
+use dagscope_trace::{Location, NodeId, StackFrame, Text, Value};
 use egui::{Button, Response, Ui};
 
 use super::command::{Command, Menu};
 use super::model::cursor::MatchMarks;
 use super::model::export::ExportKind;
+use super::model::pass_cursor::PassTarget;
 use super::model::settings::Pane;
 use super::ui::icons::Icon;
 use super::ui::widgets;
+use crate::position::PositionRequest;
 use crate::samples::Sample;
 
 #[derive(Clone, Debug)]
@@ -49,6 +51,15 @@ pub enum Action {
         step: usize,
     },
     ShowFinding(usize),
+    /// Shows a function's passes in the place of the graph.
+    ShowPasses(Text, PassTarget),
+    SeekPass(usize),
+    /// Follows a line of the passes, or none.
+    ChooseLine(Option<u32>),
+    /// Looks for the pass or the combine with which this command begins to fail.
+    Bisect(Vec<String>),
+    /// Goes where the command line could have asked to.
+    ShowPosition(Box<PositionRequest>),
     /// Selects a node where it is, or nothing.
     Select(Option<NodeId>),
     /// Selects a node and brings it into view, at another step if it does not exist at this one.

@@ -100,6 +100,7 @@ commands! {
     Go {
         NextDag "Next DAG" [plain(Key::PageDown)],
         PreviousDag "Previous DAG" [plain(Key::PageUp)],
+        Passes "The function's passes" [plain(Key::G)],
         NextFinding "Next finding" [plain(Key::N)],
     }
     Go {
@@ -109,6 +110,7 @@ commands! {
         SearchSteps "Search and count all steps…" [ctrl_shift(Key::F)],
         MarkRange "Mark changes from this step on" [plain(Key::M)],
         Prove "Prove this step" [shift(Key::V)],
+        Bisect "Bisect with a test…" [],
     }
     Node {
         FindNode "Find a node" [plain(Key::Slash), ctrl(Key::F)],

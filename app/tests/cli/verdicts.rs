@@ -36,7 +36,7 @@ fn what_cannot_be_run_is_refused() {
     assert_has(&folder.refusal("check healthy.ll --engine builtin -- -O0"), "are for llc");
     for name in ["copy.mir", "copy.txt"] {
         folder.write(name, "# RUN: llc %s\n---\nname: f\nbody: |\n  bb.0:\n    %1:gpr = COPY %0\n");
-        assert_has(&folder.refusal(&format!("check {name}")), "machine IR");
+        assert_has(&folder.refusal(&format!("check {name} --engine builtin")), "machine IR");
     }
 }
 

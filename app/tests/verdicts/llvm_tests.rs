@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use dagscope_core::{Input, Monitor, Options, internal, open};
-use dagscope_trace::{FileRole, OutputKind, Trace};
+use dagscope_passes::assembly;
+use dagscope_trace::{FileRole, LineRole, Origin, OutputKind, Trace};
 use serde_json::Value;
 
 use crate::{dagscope, from_environment, text};
@@ -54,8 +55,8 @@ fn file_of(report: &Value) -> &str {
 }
 
 fn false_answers(report: &Value) -> Vec<String> {
-    let (file, has_no_dag) = (file_of(report), items(&report["dags"]).next().is_none());
-    if report["verdict"].is_null() || report["verdict"] == "clean" && has_no_dag {
+    let file = file_of(report);
+    if report["verdict"].is_null() {
         return vec![format!("{file}: {}", report["error"])];
     }
     let is_real = |finding: &Value| {
@@ -96,28 +97,49 @@ fn unprobed(trace: &Trace) -> Option<String> {
     output.status.success().then(|| assembly().replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// For each `RUN:` line that compiles, its name and whether its assembly is that of a plain run.
-fn comparisons(path: PathBuf) -> Vec<(String, bool)> {
+/// How many instructions of the assembly lead back to a machine instruction, and how many there are.
+/// A machine instruction always has its node, its generic instruction or the pass that made it.
+fn traced_instructions(trace: &Trace) -> (usize, usize) {
+    let assembly = trace.output(OutputKind::Assembly).map_or("", |text| text);
+    let lines = Vec::from_iter(assembly.lines());
+    let functions = assembly::functions(assembly, &|name| trace.has_function(name));
+    let own = functions.into_iter().flat_map(|(_, range)| &lines[range]);
+    let all = own.filter(|line| assembly::role(line) == LineRole::Instruction).count();
+    let printed = trace.passes.iter().flat_map(|passes| &passes.lines);
+    (
+        printed
+            .filter(|line| {
+                line.role == LineRole::Instruction && matches!(line.origin, Origin::Printed(_))
+            })
+            .count()
+            .min(all),
+        all,
+    )
+}
+
+/// For each `RUN:` line that compiles: its name, whether its assembly is that of a plain run, and
+/// its traced instructions.
+fn comparisons(path: PathBuf) -> Vec<(String, bool, (usize, usize))> {
     let mut options = Options::default();
     options.llc.path = Some(from_environment("DAGSCOPE_LLC_21"));
+    options.llc.passes = dagscope_llvm::PassesOf::All;
     options.skip_miscompile_check = true;
     let lines = dagscope_llvm::run_lines(&text(&std::fs::read(&path).unwrap()));
     let compare = |index: usize| {
         options.llc.run_line = Some(index);
         let trace = open(&Input::File(path.clone()), &options, &Monitor::default()).ok()?;
-        let probed = trace.outputs.iter().find(|output| output.kind == OutputKind::Assembly);
-        let probed = probed.map_or("", |output| &output.text);
+        let probed = trace.output(OutputKind::Assembly).map_or("", |text| text);
         // On a few tests llc itself orders labels by their addresses, which differ from run to run.
         let mut again = (0..30).filter_map(|_| unprobed(&trace));
         let is_equal = unprobed(&trace)? == probed || again.any(|plain| plain == probed);
-        Some((format!("{} line {index}", path.display()), is_equal))
+        Some((format!("{} line {index}", path.display()), is_equal, traced_instructions(&trace)))
     };
     (0..lines.len()).filter_map(compare).collect()
 }
 
 #[test]
 #[ignore = "needs DAGSCOPE_LLC_21 and DAGSCOPE_LLVM_TESTS"]
-fn the_probe_changes_no_assembly() {
+fn the_probe_changes_no_assembly_and_traces_it_back() {
     let entries = walkdir::WalkDir::new(from_environment("DAGSCOPE_LLVM_TESTS")).into_iter();
     let tests = entries.map(|entry| entry.unwrap().into_path());
     let tests = tests.filter(|path| path.extension().is_some_and(|it| it == "ll"));
@@ -126,7 +148,10 @@ fn the_probe_changes_no_assembly() {
         compared.extend(lines);
         true
     });
-    println!("{} lines compared", compared.len());
-    let unequal: Vec<_> = compared.iter().filter(|(_, is_equal)| !is_equal).collect();
+    let (traced, all) =
+        compared.iter().fold((0, 0), |sum, (.., own)| (sum.0 + own.0, sum.1 + own.1));
+    println!("{} lines compared; {traced} of {all} instructions lead back", compared.len());
+    let unequal: Vec<_> = compared.iter().filter(|(_, is_equal, _)| !is_equal).collect();
     assert!(!compared.is_empty() && unequal.is_empty(), "{unequal:#?}");
+    assert!(100 * traced >= 95 * all);
 }

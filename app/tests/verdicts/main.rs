@@ -1,8 +1,10 @@
 //! `check` with a real llc: no false alarm, and no false all-clear.
 
 mod batches;
+mod bisect;
 mod healthy;
 mod llvm_tests;
+mod passes;
 mod rows;
 mod wrong_code;
 

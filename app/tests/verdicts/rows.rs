@@ -174,14 +174,17 @@ fn an_architecture_keeps_the_os_and_the_abi_of_the_files_triple() {
 #[test]
 #[ignore = "needs llc-22"]
 fn code_that_takes_another_way_is_incomplete() {
+    let with = |flags: &str| check_text(&format!("; RUN: llc {flags} < %s\n{ADD}"), &[]);
     for (flags, words) in [
-        ("-mtriple=aarch64 -O0", "GlobalISel"),
         ("-mtriple=x86_64 -O0", "FastISel"),
-        ("-mtriple=x86_64 -stop-after=codegenprepare", "no SelectionDAG instruction selection"),
+        ("-mtriple=x86_64 -passes=verify", "new pass manager"),
     ] {
-        let report = check_text(&format!("; RUN: llc {flags} < %s\n{ADD}"), &[]);
+        let report = with(flags);
         assert_eq!(report["verdict"], "incomplete", "{flags}");
         assert_has(&report["missing"], words);
+    }
+    for followed in ["-mtriple=aarch64 -O0", "-mtriple=x86_64 -stop-after=codegenprepare"] {
+        assert_eq!(with(followed)["verdict"], "clean", "{followed}");
     }
 }
 

@@ -76,6 +76,12 @@ void reportVscale(const MachineFunction &MF) {
       L << Bits / 64 << 0;
 }
 
+void reportFunctionFacts(const MachineFunction &MF) {
+  reportLowering(*MF.getSubtarget().getTargetLowering());
+  reportFloatOptions(MF);
+  reportVscale(MF);
+}
+
 /// Such objects lie at known distances from one another, which the DAG does not show.
 void reportFixedObject(const SDNode *N, const MachineFunction &MF) {
   auto *Object = dyn_cast<FrameIndexSDNode>(N);
@@ -126,7 +132,29 @@ class RegisterBanks {
     Line("class") << Name << New.Bits << New.Bank;
   }
 
+  const char *bankOf(const TargetRegisterClass &Class, const TargetRegisterInfo &Info) {
+    report(Class, Info);
+    auto Own = find_if(Scalars, [&](Member &Each) { return Each.Class == &Class; });
+    return Own == Scalars.end() ? nullptr : Own->Bank;
+  }
+
 public:
+  /// Only a hint that the function's passes are worth a look.
+  bool hasWideningCopy(const MachineFunction &MF) {
+    const MachineRegisterInfo &Registers = MF.getRegInfo();
+    const TargetRegisterInfo &Info = *Registers.getTargetRegisterInfo();
+    auto ClassOf = [&](const MachineOperand &Operand) {
+      return Operand.getReg().isVirtual() ? Registers.getRegClassOrNull(Operand.getReg()) : nullptr;
+    };
+    auto Widens = [&](const MachineInstr &MI) {
+      auto *To = MI.isFullCopy() ? ClassOf(MI.getOperand(0)) : nullptr;
+      auto *From = To ? ClassOf(MI.getOperand(1)) : nullptr;
+      return From && From != To && unsigned(Info.getRegSizeInBits(*To)) > unsigned(Info.getRegSizeInBits(*From)) &&
+             bankOf(*To, Info) && bankOf(*To, Info) == bankOf(*From, Info);
+    };
+    return Registers.getNumVirtRegs() && any_of(MF, [&](auto &Block) { return any_of(Block, Widens); });
+  }
+
   void reportClassesOf(const MachineFunction &MF) {
     const MachineRegisterInfo &Registers = MF.getRegInfo();
     for (unsigned Index = 0; Index < Registers.getNumVirtRegs(); ++Index)
@@ -134,6 +162,9 @@ public:
         report(*Class, *Registers.getTargetRegisterInfo());
   }
 };
+
+// Never destroyed, as llc may unload the probe first.
+auto &Banks = *new RegisterBanks;
 
 } // namespace
 #endif

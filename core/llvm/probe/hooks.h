@@ -65,6 +65,11 @@ bool onDiagnostic(DiagnosticHandler *Handler, const DiagnosticInfo *Info) {
     bool IsBuilding = Current && Current->instruction();
     if (Current && Current->Now != Emit && (Current->Now != NoDag || IsBuilding))
       Current->prepare(Stack(Current->StackTop), nullptr);
+#ifndef WITHOUT_PASSES
+    reportRunningPass();
+    if (!Current)
+      reportCodeSoFar();
+#endif
     Line("error");
   }
   return callOriginal<bool>(Handler, &DiagnosticHandler::handleDiagnostics, Info);
@@ -190,8 +195,6 @@ public:
 
 void reportSelected(MachineFunction &MF) {
 #ifndef WITHOUT_FACTS
-  // Never destroyed, as llc may unload the probe first.
-  static auto &Banks = *new RegisterBanks;
   Banks.reportClassesOf(MF);
 #endif
 #ifndef WITHOUT_MACHINE_CODE
@@ -200,12 +203,7 @@ void reportSelected(MachineFunction &MF) {
 }
 
 bool onFunction(SelectionDAGISel *ISel, MachineFunction *MF) {
-  // Passes change the numbers of metadata, but only a small module can afford to follow that.
-  const Module *M = MF->getFunction().getParent();
-  if (!Slots || IndexAndSize.size() <= 64)
-    delete std::exchange(Slots, new ModuleSlotTracker(M));
-  Slots->incorporateFunction(MF->getFunction());
-
+  numberSlots(MF->getFunction());
   TargetHooks Hooks(MF->getSubtarget(), *ISel->CurDAG);
   Observer O(*ISel, *MF);
   O.StackTop = IN_THIS_FRAME;
@@ -215,9 +213,7 @@ bool onFunction(SelectionDAGISel *ISel, MachineFunction *MF) {
     Current = &O;
     reportFunction(*MF);
 #ifndef WITHOUT_FACTS
-    reportLowering(*MF->getSubtarget().getTargetLowering());
-    reportFloatOptions(*MF);
-    reportVscale(*MF);
+    reportFunctionFacts(*MF);
 #endif
 #ifndef WITHOUT_MATCHER
     reportFeatures(*MF);
@@ -235,8 +231,8 @@ bool onFunction(SelectionDAGISel *ISel, MachineFunction *MF) {
   return Changed;
 }
 
-void hookSelector(SelectionDAGISel *ISel) {
-  auto *Table = new Vtable<128>;
+PassVtable *hookSelector(SelectionDAGISel *ISel) {
+  auto *Table = new PassVtable;
   Table->install(ISel);
   Table->set(&SelectionDAGISel::runOnMachineFunction, onFunction);
   Table->set(&SelectionDAGISel::PreprocessISelDAG, onPreprocess);
@@ -250,6 +246,7 @@ void hookSelector(SelectionDAGISel *ISel) {
   Table->set(&SelectionDAGISel::IsProfitableToFold, onFold);
   Line("matcher") << 0;
 #endif
+  return Table;
 }
 
 } // namespace

@@ -13,7 +13,10 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/LegacyPassManagers.h"
 #include "llvm/IR/SSAContext.h"
+#include "llvm/MC/MCStreamer.h"
+#include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/PassInfo.h"
+#include "llvm/Support/FormattedStream.h"
 
 using namespace llvm;
 
@@ -21,14 +24,18 @@ namespace {
 
 // Getting in.
 
-void setConstructor(const PassInfo &Info, Pass *(*Make)()) {
-  const_cast<PassInfo &>(Info).NormalCtor = Make;
+template <class Visitor> void forEachPass(PMDataManager &Manager, Visitor &Visit) {
+  for (Pass *P : Manager.PassVector)
+    if (PMDataManager *Inner = P->getAsPMDataManager())
+      forEachPass(*Inner, Visit);
+    else
+      Visit(P, Manager.getTopLevelManager()->findAnalysisUsage(P)->getRequiredSet());
 }
 
-/// Calls `Visit` with each pass of the pipeline, and with what it requires.
+/// Calls `Visit` with each pass of the pipeline in order, and with what it requires.
 template <class Visitor> void forEachPass(const Pass &Member, Visitor Visit) {
-  for (auto &[P, Usage] : Member.getResolver()->getPMDataManager().getTopLevelManager()->AnUsageMap)
-    Visit(P, Usage->getRequiredSet());
+  for (PMDataManager *Manager : Member.getResolver()->getPMDataManager().getTopLevelManager()->PassManagers)
+    forEachPass(*Manager, Visit);
 }
 
 SelectionDAGISel *selectorOf(Pass *P) {
@@ -111,7 +118,25 @@ template <class Feature> auto nameOf(const Feature &F, int) -> decltype(StringRe
 template <class Feature> StringRef nameOf(const Feature &F, long) { return F.Key; }
 #endif
 
+#ifndef WITHOUT_PASSES
+/// LLVM asserts that liveness is tracked before it gives these out.
+const auto &liveInsOf(const MachineBasicBlock &Block) { return Block.LiveIns; }
+
+/// Its flags, and such things as its alignment or its predicate.
+unsigned plainBitsOf(const Instruction &I) { return I.SubclassOptionalData << 16 | I.SubclassData; }
+#endif
+
 // Classes whose headers are not installed.
+
+#ifndef WITHOUT_PASSES
+/// MCAsmStreamer's first members are the owner of its stream and a reference to that.
+formatted_raw_ostream *textOf(MCStreamer &Streamer) {
+  auto *Members = (void **)(&Streamer + 1), *End = Members + 64;
+  auto IsOnePointer = [](void *One, void *Next) { return (uintptr_t)One > 4096 && One == Next; };
+  void **Member = Streamer.hasRawTextSupport() ? std::adjacent_find(Members, End, IsOnePointer) : End;
+  return Member == End ? nullptr : (formatted_raw_ostream *)*Member;
+}
+#endif
 
 #ifndef WITHOUT_IR_LINES
 /// The instruction that SelectionDAGBuilder is at, which is its first member.

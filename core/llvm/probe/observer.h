@@ -6,6 +6,7 @@
 #include "ir.h"
 #include "matcher.h"
 #include "mirror.h"
+#include "passes.h"
 #include "schedule.h"
 #include "type_legalizer.h"
 
@@ -272,8 +273,13 @@ struct Observer final : Mirror, MachineFunction::Delegate {
   /// Instructions get their operands after they are inserted, so they are printed late.
   void reportInstructions() {
 #ifndef WITHOUT_MACHINE_CODE
-    for (MachineInstr *MI : Emitted)
+    for (MachineInstr *MI : Emitted) {
       reportInstruction(*MI, ISel.TII);
+#ifndef WITHOUT_PASSES
+      if (FunctionCode *Code = Followed.lookup(&MF.getFunction()))
+        Line("is") << Code->id(*MI);
+#endif
+    }
 #endif
     Emitted.clear();
   }

@@ -10,14 +10,18 @@
 //
 // This file gets it into llc. The headers beside it are parts of this one translation unit.
 
+// The system's <elf.h> makes macros of the names that this declares.
+#include "llvm/BinaryFormat/ELF.h"
+
 #include "hooks.h"
 #include "objects.h"
 #include "signals.h"
 
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/StackProtector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/InitializePasses.h"
 #include "llvm/PassRegistry.h"
 
 namespace {
@@ -41,41 +45,55 @@ void numberInstructions(Module &M) {
   }
 }
 
-/// Stands in for an analysis that instruction selection requires, and so is called once all passes
-/// exist and before any has run.
-struct Entrance final : GCModuleInfo {
-  bool doInitialization(Module &M) override {
-    ProbeAtWork Guard;
-    numberInstructions(M);
+void enter(Pass &Member, Module &M) {
+  ProbeAtWork Guard;
+  numberInstructions(M);
 
-    const TargetMachine *TM = nullptr;
-    const PassRegistry &Registry = *PassRegistry::getPassRegistry();
-    bool HasGlobalISel = false;
-    forEachPass(*this, [&](Pass *P, auto &Required) {
-      for (StringRef Name : TranslatorNames)
-        if (const PassInfo *Translator = Registry.getPassInfo(Name))
-          HasGlobalISel |= P->getPassID() == Translator->getTypeInfo();
-      if (is_contained(Required, &GCModuleInfo::ID) && is_contained(Required, &StackProtector::ID)) {
-        hookSelector(selectorOf(P));
-        TM = &selectorOf(P)->TM;
-      }
-    });
-    Line("module") << (TM ? TM->getTargetTriple().str() : "") << IndexAndSize.size()
-                   << HasGlobalISel;
-#ifndef WITHOUT_FACTS
-    reportDataLayout(M);
+  const PassRegistry &Registry = *PassRegistry::getPassRegistry();
+  bool HasSelector = false, HasGlobalISel = false;
+  forEachPass(Member, [&](Pass *P, auto &Required) {
+    for (StringRef Name : TranslatorNames)
+      if (const PassInfo *Translator = Registry.getPassInfo(Name))
+        HasGlobalISel |= P->getPassID() == Translator->getTypeInfo();
+    PassVtable *Table = nullptr;
+    if (is_contained(Required, &GCModuleInfo::ID) && is_contained(Required, &StackProtector::ID)) {
+      HasSelector = true;
+      Table = hookSelector(selectorOf(P));
+    }
+#ifndef WITHOUT_PASSES
+    hookPass(P, Table && vptr(P) == Table->Slots ? Table : nullptr);
 #endif
-    flush();
+  });
+  auto *Machine = Member.getAnalysisIfAvailable<MachineModuleInfoWrapperPass>();
+  Line("module") << (Machine ? Machine->getMMI().getTarget().getTargetTriple().str() : "")
+                 << IndexAndSize.size() << HasGlobalISel;
+#ifndef WITHOUT_FACTS
+  reportDataLayout(M);
+#endif
+#ifndef WITHOUT_PASSES
+  MachineCode = Machine ? &Machine->getMMI() : nullptr;
+  chooseFollowed(M, HasGlobalISel || !HasSelector);
+#endif
+  flush();
 
 #ifndef WITHOUT_ERRORS
-    hookDiagnostics(M.getContext());
+  hookDiagnostics(M.getContext());
 #endif
 #ifndef WITHOUT_SCHEDULE
-    hookSchedulerFlag();
+  hookSchedulerFlag();
 #endif
-    return GCModuleInfo::doInitialization(M);
-  }
-};
+}
+
+bool (*Initialize)(Pass *, Module *);
+
+/// llc begins every pipeline with the library's analysis. That is set up once all passes exist, and
+/// before any has run.
+bool onInitialization(Pass *P, Module *M) {
+  static bool HasEntered;
+  if (!std::exchange(HasEntered, true))
+    enter(*P, *M);
+  return Initialize(P, M);
+}
 
 const struct Start {
   Start() {
@@ -86,16 +104,17 @@ const struct Start {
     reportObjects();
     flush();
 
-    PassRegistry &Registry = *PassRegistry::getPassRegistry();
-    initializeGCModuleInfoPass(Registry);
-    const PassInfo &StoodInFor = *Registry.getPassInfo(&GCModuleInfo::ID);
-    setConstructor(StoodInFor, []() -> Pass * { return new Entrance; });
+    Initialize = replaceInClass(new TargetLibraryInfoWrapperPass, &Pass::doInitialization, onInitialization);
 
     installHandlers();
     atexit([] {
       removeHandlers();
-      if (Current)
-        lastWords();
+      bool IsInAPass = Current;
+#ifndef WITHOUT_PASSES
+      IsInAPass |= Running.Pass != nullptr;
+#endif
+      if (IsInAPass)
+        lastWords(true);
       flush();
     });
   }

@@ -10,14 +10,21 @@
 
 namespace {
 
-/// Says where llc is. What may fail in a broken process comes last.
-void lastWords() {
+/// Says where llc is. What may fail in a broken process comes last. `IsOrderly` says that llc is
+/// ending of its own accord, and so not in the middle of an edit.
+void lastWords(bool IsOrderly) {
   static bool Said;
   if (std::exchange(Said, true))
     return;
   Used = LineStart;
   Stack From(Current ? Current->StackTop : 0, Stack::MaybeInASignal);
   From.write(Line(Busy ? "fault" : "last"));
+#ifndef WITHOUT_PASSES
+  reportRunningPass();
+  flush();
+  if (IsOrderly && !Current && !std::exchange(Busy, 1))
+    reportCodeSoFar();
+#endif
   flush();
   if (Current && Current->Now != NoDag && !std::exchange(Busy, 1)) {
     if (Current->Now != Emit)
@@ -36,7 +43,7 @@ struct sigaction LlvmHandlers[NSIG];
 
 void crash(int Signal) {
   sigaction(Signal, &LlvmHandlers[Signal], nullptr);
-  lastWords();
+  lastWords(Signal == SIGABRT);
   raise(Signal);
 }
 
@@ -44,7 +51,7 @@ void stop(int) {
   StopWanted = Busy;
   if (StopWanted)
     return;
-  lastWords();
+  lastWords(false);
   // Outside a DAG, only LLVM's own report can name the pass.
   if (!Current || Current->Now == NoDag)
     abort();
@@ -72,6 +79,12 @@ void tick(int) {
     if (Watch.isSpinning(From))
       Line("spins");
   }
+#ifndef WITHOUT_PASSES
+  if (IdleTicks > 0 && IdleTicks % TicksPerSecond == 0 && !Current) {
+    reportRunningPass();
+    Line("slow");
+  }
+#endif
   if (++Ticks % (TicksPerSecond / 10) == 0)
     flush();
   errno = Errno;

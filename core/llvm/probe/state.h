@@ -44,6 +44,15 @@ DenseMap<const Function *, std::pair<unsigned, unsigned>> IndexAndSize;
 /// Numbering a module takes a pass over all of it, so the numbers are kept.
 ModuleSlotTracker *Slots;
 
+bool isSmallModule() { return IndexAndSize.size() <= 64; }
+
+/// Passes change the numbers of metadata, but only a small module can afford to follow that.
+void numberSlots(const Function &F) {
+  if (!Slots || (isSmallModule() && Slots->getCurrentFunction() != &F))
+    delete std::exchange(Slots, new ModuleSlotTracker(F.getParent()));
+  Slots->incorporateFunction(F);
+}
+
 /// Set while the probe's own code runs, which a signal must not enter a second time.
 volatile sig_atomic_t Busy = 0, Progressed = 0, StopWanted = 0;
 void stop(int);

@@ -5,6 +5,9 @@
 #include <cstdint>
 #include <cstring>
 #include <iterator>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <utility>
 
 namespace {
 
@@ -39,6 +42,19 @@ template <size_t Length> struct Vtable {
     Slots[::wordOf(M) / sizeof(void *)] = (void *)F;
   }
 };
+
+using PassVtable = Vtable<256>;
+
+/// Replaces a virtual method for all objects of this one's class. Returns the old one.
+template <class Method, class Function> Function *replaceInClass(const void *Object, Method M, Function *F) {
+  void **Slot = vptr(Object) + ::wordOf(M) / sizeof(void *);
+  const uintptr_t PageSize = sysconf(_SC_PAGESIZE);
+  // The page may hold code too.
+  void *Page = (void *)((uintptr_t)Slot & -PageSize);
+  if (mprotect(Page, PageSize, PROT_READ | PROT_WRITE | PROT_EXEC) && mprotect(Page, PageSize, PROT_READ | PROT_WRITE))
+    return nullptr;
+  return (Function *)std::exchange(*Slot, (void *)F);
+}
 
 template <class Method> void *originalOf(const void *Object, Method M) {
   void **Original = (void **)vptr(Object)[-3];

@@ -30,6 +30,7 @@ const TAKE_TEXT: &[&str] = &[
     "p",
     "passes",
     "aa-pipeline",
+    "run-pass",
     "start-after",
     "start-before",
     "stop-after",
@@ -76,7 +77,7 @@ const NEEDLESS: &[&str] = &["debug", "debug-only", "compile-twice"];
 const SHOW_OR_WRITE: &[&str] = &["view", "viewbfi", "dot", "gcov", "interactive"];
 
 /// Flags with which llc does not compile in a way that can be followed.
-const DERAIL: &[&str] = &["version", "enable-new-pm", "print-pipeline-passes", "run-pass"];
+const DERAIL: &[&str] = &["version", "enable-new-pm", "print-pipeline-passes"];
 
 /// The most flags of one line that the program is asked about one by one.
 const MAX_QUESTIONS: usize = 32;
@@ -167,7 +168,7 @@ fn vet(
             continue;
         };
         let takes = match name {
-            _ if TAKE_TEXT.contains(&name) || NAME_A_FILE.contains(&name) => Some(Takes::Text),
+            _ if takes_harmless_text(name) || NAME_A_FILE.contains(&name) => Some(Takes::Text),
             "debug-only" => Some(Takes::Text),
             _ if COMMON_SWITCHES.contains(&name) || NEEDLESS.contains(&name) => {
                 Some(Takes::Nothing)
@@ -199,6 +200,14 @@ fn vet(
     (kept, dropped)
 }
 
+/// TableGen gives each of GlobalISel's combiners two flags that list its rules.
+fn takes_harmless_text(name: &str) -> bool {
+    TAKE_TEXT.contains(&name)
+        || ["combiner-only-enable-rule", "combiner-disable-rule"]
+            .iter()
+            .any(|end| name.ends_with(end))
+}
+
 /// Why a flag is not passed on, and whether the compile may differ for it.
 fn objection(
     name: &str,
@@ -208,7 +217,7 @@ fn objection(
     let shows_or_writes = |text: &str| {
         text.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| SHOW_OR_WRITE.contains(&word))
     };
-    let runs_passes = matches!(name, "passes" | "p");
+    let runs_passes = matches!(name, "passes" | "p" | "run-pass");
     Some(match (takes, value) {
         _ if NAME_A_FILE.contains(&name) => ("it would write a file", false),
         _ if name == "print-changed" || shows_or_writes(name) => {
@@ -221,9 +230,8 @@ fn objection(
         _ if DERAIL.contains(&name) || name.starts_with("help") => {
             ("llc would not compile in a way that can be followed", true)
         }
-        (_, Some(language)) if name == "x" && language != "ir" => ("only IR can be run", true),
         (None, _) => ("this version does not have it", true),
-        (Some(Takes::Text | Takes::Unstated), _) if !TAKE_TEXT.contains(&name) => {
+        (Some(Takes::Text | Takes::Unstated), _) if !takes_harmless_text(name) => {
             ("it takes free text, which could name a file or load code", true)
         }
         // The next word, which is ours, would become its value.

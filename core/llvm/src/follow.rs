@@ -57,9 +57,18 @@ impl Job {
         let Some(input) = input else { return };
         self.original = Some(SourceFile { role: FileRole::Test, ..file.clone() });
         // Lines of other text must not be taken for the file's own.
-        let name = match file.name.strip_suffix(".ll") {
+        let name = match file.name.strip_suffix(".ll").or(file.name.strip_suffix(".mir")) {
             _ if run.input.keeps_the_lines() => file.name.to_string(),
-            stem => format!("{}.input.ll", stem.unwrap_or(&file.name)),
+            stem => {
+                let is_mir = input
+                    .as_ref()
+                    .is_ok_and(|bytes| crate::is_mir(&String::from_utf8_lossy(bytes)));
+                format!(
+                    "{}.input.{}",
+                    stem.unwrap_or(&file.name),
+                    if is_mir { "mir" } else { "ll" }
+                )
+            }
         };
         match input {
             Ok(bytes) if files::is_bitcode(&bytes) => self.take_bitcode(&name, bytes, monitor),

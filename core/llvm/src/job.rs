@@ -13,11 +13,14 @@ use dagscope_trace::{
 use super::find::ANSWER_TIMEOUT;
 use super::process::{Process, Scratch};
 use super::{Compiled, Llc, RunLine, flags, run_lines, sanitizer};
-use crate::LlcOptions;
+use crate::{LlcOptions, PassesOf};
 
 pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 pub(super) const DEFAULT_MEMORY_MIB: u64 = 4096;
 const NEW_PASS_MANAGER: &str = "enable-new-pm";
+/// What the probe reads from its environment.
+const PASSES_OF: &str = "DAGSCOPE_PASSES_OF";
+const ALONE: &str = "DAGSCOPE_ALONE";
 const ASSEMBLY_FILE: &str = "assembly.out";
 pub(super) const OPAQUE_POINTERS: &str = "-opaque-pointers";
 
@@ -52,6 +55,9 @@ pub struct Job {
     pub(super) own_flags: Vec<String>,
     pub(super) timeout: Duration,
     pub(super) memory_mib: u64,
+    pub(super) passes: PassesOf,
+    /// Whether the other functions are emptied out, to get to the one of `passes` sooner.
+    pub(super) is_alone: bool,
     pub(super) remarks: Vec<Diagnostic>,
     /// The `RUN:` line that it follows.
     pub(super) run_line: Option<RunLine>,
@@ -77,6 +83,8 @@ impl Job {
             own_flags: options.flags.clone(),
             timeout: options.timeout.unwrap_or(DEFAULT_TIMEOUT),
             memory_mib: options.memory_mib.unwrap_or(DEFAULT_MEMORY_MIB),
+            passes: options.passes.clone(),
+            is_alone: false,
             remarks: Vec::new(),
             run_line: None,
         };
@@ -92,6 +100,14 @@ impl Job {
             }
         }
         job.flags = flags::merge(job.flags, &options.flags);
+        // llc goes by the name alone.
+        let is_mir = job.ir.as_ref().is_some_and(|ir| is_mir(&ir.text));
+        if is_mir
+            && !job.input_name().ends_with(".mir")
+            && flags::value_of(&job.flags, "x").is_none()
+        {
+            job.flags.push("-x=mir".to_owned());
+        }
         if job.needs_opaque_pointers()
             && !job.flags.iter().any(|flag| flag.contains(OPAQUE_POINTERS))
         {
@@ -170,6 +186,15 @@ impl Job {
             // Nothing reads an object, which may be far larger than its assembly.
             let output = if self.writes_assembly() { ASSEMBLY_FILE } else { "/dev/null" };
             self.add_arguments(command.args(tracing), self.flags.iter(), output);
+            command
+                .env_remove(PASSES_OF)
+                .env_remove(ALONE)
+                .envs(self.is_alone.then_some((ALONE, "1")));
+            match &self.passes {
+                PassesOf::Needed => &mut command,
+                PassesOf::All => command.env(PASSES_OF, ""),
+                PassesOf::Function(name) => command.env(PASSES_OF, name),
+            };
             let memory = self.confine(&mut command);
             let process = scratch.spawn(&mut command, memory)?;
             Ok(Running { process, scratch })
@@ -189,7 +214,7 @@ impl Job {
         Ok(scratch)
     }
 
-    fn writes_assembly(&self) -> bool {
+    pub(super) fn writes_assembly(&self) -> bool {
         flags::value_of(&self.flags, "filetype").is_none_or(|kind| kind == "asm")
     }
 
@@ -269,6 +294,19 @@ pub fn pick_run_line(file: &SourceFile, options: &LlcOptions) -> Result<Option<R
     }
 }
 
+/// After its comments, a .mir file has a YAML document of IR, or of a function.
+pub fn is_mir(text: &str) -> bool {
+    let mut lines =
+        text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let start = lines.next().and_then(|line| line.strip_prefix("---")).map(str::trim);
+    start.is_some_and(|rest| {
+        rest.starts_with('|')
+            || lines
+                .find(|line| !["---", "..."].contains(line))
+                .is_some_and(|line| line.starts_with("name:"))
+    })
+}
+
 /// The triple that IR names for itself.
 pub fn module_triple(ir: &str) -> Option<&str> {
     let is_triple = |line: &&str| {
@@ -290,7 +328,7 @@ fn disassemble(llc: &Llc, bitcode: &[u8], monitor: &Monitor) -> Option<String> {
 
 /// Whether the type `ptr` occurs outside comments and strings.
 fn uses_opaque_pointers(ir: &str) -> bool {
-    ir.lines().any(|line| {
+    ir.lines().filter(|line| !line.starts_with('#')).any(|line| {
         let code = line.split('"').step_by(2).collect::<String>();
         let code = code.split(';').next().unwrap_or_default();
         code.split(|c: char| c.is_whitespace() || "(),[]<>{}".contains(c)).any(|word| word == "ptr")

@@ -26,4 +26,16 @@ pub struct LlcOptions {
     pub timeout: Option<Duration>,
     /// How much memory llc may take, in MiB.
     pub memory_mib: Option<u64>,
+    #[doc(hidden)]
+    pub passes: PassesOf,
+}
+
+/// The functions whose passes a run records.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum PassesOf {
+    /// Those that have no DAG, and those that a finding may be about.
+    #[default]
+    Needed,
+    All,
+    Function(String),
 }

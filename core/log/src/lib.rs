@@ -7,12 +7,14 @@
 mod graph;
 mod lines;
 mod machine;
+mod passes;
 mod paste;
 mod reader;
 mod replay;
 mod step_kind;
 mod syntax;
 
+use std::borrow::Cow;
 use std::io::BufRead;
 
 use dagscope_trace::{
@@ -21,6 +23,7 @@ use dagscope_trace::{
 };
 
 use lines::{Chunks, MAX_LINE_BYTES};
+use passes::PassReader;
 use paste::Repairer;
 use reader::Reader;
 
@@ -57,10 +60,13 @@ pub fn read(text: &mut dyn BufRead, name: &str, monitor: &Monitor) -> Result<Fou
     let mut chunks = Chunks::new(text);
     let mut repairer = Repairer::default();
     let mut reader = Reader::default();
+    // Repair is for prose and nodes, and would undo the layout of intact dumps of functions.
+    let (mut intact_passes, mut passes) = (PassReader::default(), PassReader::for_repaired_lines());
     let mut kept = String::new();
     let mut lines = 0_u32;
     for chunk in chunks.by_ref() {
-        lines = read_chunk(&chunk, lines, &mut repairer, &mut reader);
+        let rest = without_passes(&chunk, &mut intact_passes);
+        lines = read_chunk(&rest, lines, &mut repairer, &mut reader, &mut passes);
         if kept.len() < MAX_KEPT_BYTES {
             kept.push_str(&chunk);
         } else {
@@ -74,7 +80,8 @@ pub fn read(text: &mut dyn BufRead, name: &str, monitor: &Monitor) -> Result<Fou
 
     let is_in_loop = reader.is_in_loop();
     let mut trace = reader.finish(monitor.is_cancelled());
-    if trace.recordings.is_empty() && !monitor.is_cancelled() {
+    intact_passes.finish(passes, &mut trace);
+    if trace.recordings.is_empty() && trace.passes.is_empty() && !monitor.is_cancelled() {
         match &chunks.error {
             Some(error) => return Err(files::cannot_read(name, error)),
             None if kept.is_empty() => return Err(empty_log(name)),
@@ -114,14 +121,32 @@ pub fn read(text: &mut dyn BufRead, name: &str, monitor: &Monitor) -> Result<Fou
     Ok(Found::Trace(Box::new(trace)))
 }
 
+/// The chunk with an empty line for each that is about passes.
+fn without_passes<'a>(chunk: &'a str, passes: &mut PassReader) -> Cow<'a, str> {
+    if !passes.may_take_from(chunk) {
+        return chunk.into();
+    }
+    chunk
+        .split_inclusive('\n')
+        .map(|line| if passes.line(line.trim_end_matches(['\r', '\n'])) { "\n" } else { line })
+        .collect()
+}
+
 /// Reads a chunk that follows line `last`, and returns the number of its own last line.
-fn read_chunk(chunk: &str, mut last: u32, repairer: &mut Repairer, reader: &mut Reader) -> u32 {
+fn read_chunk(
+    chunk: &str,
+    mut last: u32,
+    repairer: &mut Repairer,
+    reader: &mut Reader,
+    passes: &mut PassReader,
+) -> u32 {
     let (whole, rest) = chunk.split_at(chunk.rfind('\n').map_or(0, |end| end + 1));
     // A compiler that was killed leaves half a line, in which `t15` may read `t1`.
     let is_cut = |text: &str, reader: &Reader| !rest.is_empty() && reader.distrusts_half_of(text);
     if let Some(lines) = repairer.repair(chunk, last.saturating_add(1)) {
         for (index, line) in lines.iter().enumerate() {
-            if index + 1 < lines.len() || !is_cut(&line.text, reader) {
+            if !passes.line(&line.text) && (index + 1 < lines.len() || !is_cut(&line.text, reader))
+            {
                 reader.line(&line.text, line.number);
             }
         }
@@ -167,7 +192,7 @@ fn no_dag(name: &str, trace: &Trace) -> Error {
     let mut message = format!(
         "{name} holds no DAG: looked for a dump (`SelectionDAG has N nodes:`), node lines \
          (`t5: i32 = add t2, t4`), a \"Cannot select\" tree, combiner or legalizer lines, \
-         machine IR and IR"
+         dumps of passes, machine IR and IR"
     );
     if let Some(words) = trace.failure.as_ref().and_then(|failure| failure.message.lines().next()) {
         message += &format!("; it only says how the compiler stopped: {words}");

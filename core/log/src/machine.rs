@@ -81,7 +81,7 @@ pub(super) fn instruction(line: &str) -> Option<&str> {
     Some(without_slot_index(line)).filter(|line| STARTS.is_match(line))
 }
 
-fn without_slot_index(line: &str) -> &str {
+pub(super) fn without_slot_index(line: &str) -> &str {
     let line = line.trim_ascii();
     let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
     rest.strip_prefix('B').filter(|_| rest.len() < line.len()).map_or(line, str::trim_ascii_start)

@@ -141,8 +141,9 @@ fn is_more_telling(trace: &Trace, reported: Option<&(usize, Trace)>) -> bool {
 
 /// Whether this is a lit test that never calls llc. The IR of a test of opt need not be fit for it.
 pub fn tests_another_tool(path: &Path) -> bool {
-    let is_run_line = |line: &str| line.trim_start_matches([';', ' ', '\t']).starts_with("RUN:");
-    path.extension().is_some_and(|extension| extension == "ll")
+    let is_run_line =
+        |line: &str| line.trim_start_matches([';', '#', ' ', '\t']).starts_with("RUN:");
+    path.extension().is_some_and(|extension| extension == "ll" || extension == "mir")
         && files::read_text(path)
             .is_ok_and(|text| text.lines().any(is_run_line) && run_lines(&text).is_empty())
 }

@@ -26,13 +26,8 @@ static STARTS_A_MODULE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// After its comments, a .mir file has a YAML document of IR, or of a function.
-static STARTS_MIR: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
-    let pattern = r"\A(?:\s*#.*\n)*\s*---\s*(?:\|\s*\n|(?:\s*#.*\n)*\s*name:)";
-    regex::bytes::Regex::new(pattern).expect("the pattern is valid")
-});
-
 pub(super) enum Content {
+    /// IR, or machine IR.
     Ir(String),
     Bitcode(Vec<u8>),
     /// What a compiler must turn into IR.
@@ -70,11 +65,7 @@ pub(super) fn identify(input: &Input, monitor: &Monitor) -> Result<Content, Erro
         return Err(Error::new(format!("{name} is empty")));
     }
     let start = [&head[..], text.fill_buf().map_err(failed)?].concat();
-    if name.ends_with(".mir") || STARTS_MIR.is_match(&start) {
-        let message = format!("{name} is machine IR, which dagscope cannot run yet");
-        let help = "open the IR that it was made from";
-        return Err(Diagnostic::error(message).with_help(help).into());
-    }
+    let is_mir = name.ends_with(".mir") || dagscope_llvm::is_mir(&String::from_utf8_lossy(&start));
     let is_trace = is_trace_file(&head);
     if let Input::File(path) = input
         && let Some(kind) = SourceKind::of(path).filter(|_| !is_trace && !is_gzip)
@@ -84,6 +75,8 @@ pub(super) fn identify(input: &Input, monitor: &Monitor) -> Result<Content, Erro
     let whole = Cursor::new(head).chain(text);
     if is_trace {
         Ok(Content::Trace(Box::new(whole)))
+    } else if is_mir {
+        Ok(Content::Ir(escaped(&files::read_bytes(whole, &name)?)))
     } else if first_line.is_empty()
         || STARTS_A_MODULE.is_match(&first_line)
         || name.ends_with(".ll")

@@ -37,7 +37,15 @@ impl IrInput {
             EngineChoice::Auto => asked_engine(&carried)?,
             asked => asked,
         };
+        let is_mir = file.name.ends_with(".mir") || dagscope_llvm::is_mir(&file.text);
         let engine = match asked {
+            EngineChoice::Builtin if is_mir => {
+                return Err(Error::new(format!(
+                    "{} is machine IR, which only llc can run",
+                    file.name
+                )));
+            }
+            _ if is_mir => Engine::Llc,
             EngineChoice::Builtin => Engine::Builtin,
             EngineChoice::Llc => Engine::Llc,
             EngineChoice::Auto => match dagscope_llvm::obstacle_to_default(&options.llc, monitor) {

@@ -8,7 +8,8 @@ use dagscope_analysis::query;
 use dagscope_picture::{Format, Request, Theme};
 use dagscope_trace::files::StagedFile;
 use dagscope_trace::{
-    Engine, Error, Evidence, FileRole, Finding, OutputKind, Recording, Step, Trace, privacy,
+    Engine, Error, Evidence, FileRole, Finding, FunctionPasses, OutputKind, Recording, Step, Trace,
+    privacy,
 };
 
 use self::markdown::Document;
@@ -24,10 +25,11 @@ const STACK_FRAMES: usize = 8;
 /// beside it, named like it with `-before.png` and `-after.png`, or with a number as well where
 /// that name is taken by a file that dagscope did not write.
 ///
-/// Home folders are taken out of all paths.
+/// With no finding, it is on `pass` instead, if there is one. Home folders are taken out of all paths.
 pub fn write_report(
     trace: &Trace,
     request: &Request,
+    pass: Option<(&FunctionPasses, usize)>,
     theme: Theme,
     path: &Path,
 ) -> Result<(), Error> {
@@ -43,6 +45,15 @@ pub fn write_report(
     let finding = finding.or_else(|| trace.findings.iter().find(|finding| finding.dag.is_none()));
     // A failure outside any DAG has nothing to do with a step that happens to be at hand.
     let place = place.filter(|_| finding.is_none_or(|finding| finding.dag.is_some()));
+
+    let own_pass = |finding: &Finding| {
+        Some((
+            &**trace.passes_of(finding.function.as_deref().unwrap_or_default())?,
+            finding.pass.as_ref()?.place?.run,
+        ))
+    };
+    let pass = finding.map_or(pass, own_pass);
+    let place = place.filter(|_| finding.is_some() || pass.is_none());
 
     summary(&mut document, trace, finding, place.map(|(recording, _)| &**recording));
     reproduction(&mut document, trace);
@@ -60,6 +71,9 @@ pub fn write_report(
             }
         }
         whole_dags(&mut document, recording, index);
+    }
+    if let Some((passes, run)) = pass {
+        guilty_pass(&mut document, passes, run);
     }
     for output in trace.outputs.iter().filter(|output| output.kind == OutputKind::Messages) {
         document.folded("Compiler output", "text", &output.text, OUTPUT_LINES);
@@ -179,6 +193,24 @@ fn guilty_step(document: &mut Document, recording: &Recording, index: usize, ste
             document.code("text", &lines.join("\n"), DAG_LINES);
         }
     }
+}
+
+fn guilty_pass(document: &mut Document, passes: &FunctionPasses, run: usize) {
+    let own = &passes.runs[run];
+    document.heading(2, &format!("Pass `{}`", own.name));
+    let what = if own.changed { "What it changes" } else { "The code that it is given" };
+    document.paragraph(&format!("{}, on `{}`. {what}:", own.title, passes.function));
+    document.code("diff", &dagscope_passes::difference_text(passes, run), DAG_LINES);
+    let changing = passes.runs[..run]
+        .iter()
+        .filter(|earlier| earlier.changed)
+        .map(|earlier| format!("{}\n", earlier.name));
+    document.folded(
+        "The passes that changed the function before",
+        "text",
+        &changing.collect::<String>(),
+        usize::MAX,
+    );
 }
 
 fn whole_dags(document: &mut Document, recording: &Recording, index: usize) {

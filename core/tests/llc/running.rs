@@ -92,21 +92,13 @@ fn bitcode_is_traced_and_shown_as_text() {
 #[ignore = "needs llc-14, llc-19 and llc-22"]
 fn the_suggested_flags_bring_the_dag_back() {
     for llc in ["llc-14", "llc-19", "llc-22"] {
-        for (triple, selector) in
-            [("-mtriple=x86_64", "FastISel"), ("-mtriple=aarch64", "GlobalISel")]
-        {
-            let mut options = options(llc, &[triple, "-O0"]);
-            let bypassed = trace_text(ADD, &options).unwrap();
-            assert!(bypassed.recordings.is_empty(), "{llc} {triple}");
-            assert!(bypassed.diagnostics[0].message.starts_with(selector), "{llc} {triple}");
-            options.llc.flags.extend(bypassed.diagnostics[0].suggested_arguments.clone());
-            let traced = trace_text(ADD, &options).unwrap();
-            assert_eq!(
-                (traced.recordings.len(), traced.diagnostics.len()),
-                (1, 0),
-                "{llc} {triple}"
-            );
-        }
+        let mut fast = options(llc, &["-mtriple=x86_64", "-O0"]);
+        let bypassed = trace_text(ADD, &fast).unwrap();
+        assert!(bypassed.recordings.is_empty(), "{llc}");
+        assert!(bypassed.diagnostics[0].message.starts_with("FastISel"), "{llc}");
+        fast.llc.flags.extend(bypassed.diagnostics[0].suggested_arguments.clone());
+        let traced = trace_text(ADD, &fast).unwrap();
+        assert_eq!((traced.recordings.len(), traced.diagnostics.len()), (1, 0), "{llc}");
         // This target has no FastISel to enable.
         let trace = trace_text(ADD, &options(llc, &["-mtriple=avr", "-O0"])).unwrap();
         assert_eq!(trace.diagnostics, []);

@@ -19,7 +19,12 @@ fn every_log_opens_and_ends_each_stage_as_its_dump() {
         let trace = open_file(&path).unwrap_or_else(|error| panic!("{name}: {error}"));
         oracle::assert_stage_ends_match(&trace, &inflate(&path), &name);
         oracle::assert_every_state_is_sound(&trace, &name);
-        assert_eq!(trace.findings.len(), usize::from(name.contains(".crash.")), "{name}");
+        // LLVM 14 does add poison: it keeps `nuw` on a shift that it promotes.
+        let faults = trace
+            .findings
+            .iter()
+            .filter(|finding| finding.kind != dagscope_trace::FindingKind::MorePoison);
+        assert_eq!(faults.count(), usize::from(name.contains(".crash.")), "{name}");
         assert!(trace.recordings.iter().all(|recording| !recording.partial), "{name}");
         let verdict = match () {
             () if name.contains(".crash.") => Verdict::Faults,

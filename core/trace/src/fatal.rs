@@ -260,6 +260,21 @@ pub fn named_function(text: &str) -> Option<&str> {
     NAME.captures(text)?.iter().skip(1).flatten().next().map(|name| name.as_str())
 }
 
+/// The machine instruction that the verifier or GlobalISel complains of.
+pub fn named_instruction(text: &str) -> Option<&str> {
+    static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?m)^- instruction: (?:\d+B\s+)?(.+)$|(?:unable to \w+ instruction|cannot select): (.+?)(?: \(in function: .*)?$",
+        )
+    });
+    INSTRUCTION.captures(text)?.iter().skip(1).flatten().next().map(|found| found.as_str().trim())
+}
+
+/// What the machine verifier objects to, if these are its words.
+pub fn objection(text: &str) -> Option<&str> {
+    text.lines().next()?.strip_prefix("*** Bad machine code: ")?.strip_suffix(" ***")
+}
+
 /// The pass that the report of a crash names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RunningPass<'a> {

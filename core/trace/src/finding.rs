@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{EdgeKind, Label, Location, NodeId, Reason, Severity, Stage, Text, Value};
+use super::{EdgeKind, Label, Location, NodeId, PassPlace, Reason, Severity, Stage, Text, Value};
 
 /// The kinds of fault that dagscope finds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -40,6 +40,8 @@ pub enum FindingKind {
     IllFormed,
     /// A step makes a result poison where it was not, and no wrong value was seen to follow.
     MorePoison,
+    /// The machine verifier fails.
+    BadMachineCode,
 }
 
 impl FindingKind {
@@ -61,6 +63,7 @@ impl FindingKind {
             Self::Limit => "limit",
             Self::IllFormed => "ill-formed",
             Self::MorePoison => "more-poison",
+            Self::BadMachineCode => "bad-machine-code",
         }
     }
 }
@@ -83,6 +86,9 @@ pub struct Finding {
     pub dag: Option<usize>,
     /// The stage of `step`, or the stage that failed.
     pub stage: Option<Stage>,
+    /// The pass, if it is in none of SelectionDAG's stages.
+    #[doc(hidden)]
+    pub pass: Option<FindingPass>,
     /// The step to open on. `nodes` and `cycle` describe the DAG after it.
     pub step: Option<usize>,
     /// The nodes involved, the culprit first.
@@ -138,6 +144,7 @@ impl Finding {
             ir_line: None,
             dag: None,
             stage: None,
+            pass: None,
             step: None,
             nodes: Vec::new(),
             cycle: Vec::new(),
@@ -151,6 +158,14 @@ impl Finding {
             culprit: Culprit::Unnamed,
         }
     }
+}
+
+/// The pass that a finding is in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FindingPass {
+    pub name: Text,
+    /// Among the passes of the finding's function, if the trace has them.
+    pub place: Option<PassPlace>,
 }
 
 /// A node that a finding names.

@@ -8,10 +8,13 @@ use smallvec::SmallVec;
 use super::{Dag, Node, NodeClass, NodeId, Value};
 use crate::isd::Op;
 
+/// Writes what a node is by itself, and tells which of its operands do not count.
+type Describe<'a> = dyn Fn(&Node, &mut DefaultHasher) -> fn(usize) -> bool + 'a;
+
 /// Hashes each node of one DAG together with everything that it uses.
 pub struct Fingerprints<'a> {
     dag: &'a Dag,
-    describe: fn(&Node, &mut DefaultHasher),
+    describe: &'a Describe<'a>,
     /// `None` while a node's operands are being hashed, which is how a cycle is cut.
     known: FxHashMap<NodeId, Option<u64>>,
 }
@@ -19,16 +22,17 @@ pub struct Fingerprints<'a> {
 impl<'a> Fingerprints<'a> {
     /// Nodes are alike when their text is, labels aside.
     pub fn new(dag: &'a Dag) -> Self {
-        Self::describing(dag, |node, hasher| {
+        Self::describing(dag, &|node, hasher| {
             (node.opcode(), node.types(), node.flag_list(), node.details()).hash(hasher);
             if node.class() == NodeClass::Placeholder {
                 node.label().hash(hasher);
             }
+            |_| false
         })
     }
 
     /// Nodes are alike when `describe` writes the same for them.
-    pub fn describing(dag: &'a Dag, describe: fn(&Node, &mut DefaultHasher)) -> Self {
+    pub fn describing(dag: &'a Dag, describe: &'a Describe<'a>) -> Self {
         Self { dag, describe, known: FxHashMap::default() }
     }
 
@@ -38,9 +42,10 @@ impl<'a> Fingerprints<'a> {
             let Some(node) = self.dag.node(id) else { continue };
             if operands_done {
                 let mut hasher = DefaultHasher::new();
-                (self.describe)(node, &mut hasher);
+                let is_ignored = (self.describe)(node, &mut hasher);
                 let known = |used: &Value| (self.known.get(&used.node).copied(), used.result);
-                let mut operands: SmallVec<[_; 4]> = node.operands().iter().map(known).collect();
+                let counted = node.operands().iter().enumerate().filter(|(at, _)| !is_ignored(*at));
+                let mut operands: SmallVec<[_; 4]> = counted.map(|(_, used)| known(used)).collect();
                 if node.is(Op::TokenFactor) {
                     operands.sort_unstable();
                 }

@@ -24,6 +24,7 @@ mod monitor;
 mod names;
 mod node;
 pub mod old_spelling;
+mod passes;
 mod payload;
 pub mod privacy;
 mod recorder;
@@ -52,12 +53,15 @@ pub use facts::{
 };
 pub use failure::{Failure, FailureKind, FeatureChange, Reason};
 pub use file::{is_trace_file, read_trace_file};
-pub use finding::{Culprit, CycleEdge, Finding, FindingKind, FindingNode, RelatedStep};
+pub use finding::{
+    Culprit, CycleEdge, Finding, FindingKind, FindingNode, FindingPass, RelatedStep,
+};
 pub use fingerprint::Fingerprints;
 pub use meaning::{Meaning, Term, Word};
 pub use monitor::{FileKind, Monitor, Progress};
 pub use names::{demangled, demangled_label};
 pub use node::{EdgeKind, Label, Node, NodeId, Provenance, Value};
+pub use passes::{Code, CodeForm, CodeLine, FunctionPasses, LineRole, Origin, PassPlace, PassRun};
 pub use payload::{BlockId, Extension, Indexing, MemoryAccess, MemoryOperand, Payload, PoolEntry};
 pub use recorder::Recorder;
 pub use recording::{Recording, StageSpan};
@@ -83,6 +87,9 @@ pub struct Trace {
     pub files: Vec<SourceFile>,
     /// One recording per DAG, in the order they were lowered.
     pub recordings: Vec<Arc<Recording>>,
+    /// The passes of those functions for which they were gathered.
+    #[doc(hidden)]
+    pub passes: Vec<Arc<FunctionPasses>>,
     /// Machine code and messages that the compiler printed.
     #[doc(hidden)]
     pub outputs: Vec<Output>,
@@ -105,6 +112,7 @@ impl Trace {
             source,
             files: Vec::new(),
             recordings: Vec::new(),
+            passes: Vec::new(),
             outputs: Vec::new(),
             diagnostics: Vec::new(),
             failure: None,
@@ -116,6 +124,20 @@ impl Trace {
     /// The stored file that a [`Location`] with this name points into.
     pub fn file(&self, name: &str) -> Option<&SourceFile> {
         self.files.iter().find(|file| &*file.name == name)
+    }
+
+    pub fn passes_of(&self, function: &str) -> Option<&Arc<FunctionPasses>> {
+        self.passes.iter().find(|passes| &*passes.function == function)
+    }
+
+    /// Whether it has a DAG or the passes of this function.
+    pub fn has_function(&self, name: &str) -> bool {
+        self.recordings.iter().any(|recording| &*recording.function == name)
+            || self.passes_of(name).is_some()
+    }
+
+    pub fn output(&self, kind: OutputKind) -> Option<&Text> {
+        self.outputs.iter().find(|output| output.kind == kind).map(|output| &output.text)
     }
 
     /// The first stored file with this role.

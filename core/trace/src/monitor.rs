@@ -93,6 +93,10 @@ impl Monitor {
         self.0.dependencies.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
     }
 
+    pub fn is_streaming(&self) -> bool {
+        self.0.stream.is_some()
+    }
+
     /// Publishes the trace so far, due or not.
     pub fn publish(&self, snapshot: impl FnOnce() -> Trace) {
         if let Some(stream) = &self.0.stream {

@@ -112,6 +112,11 @@ impl Recording {
         range.filter_map(|index| Some((index, self.step(index)?)))
     }
 
+    /// Whether it is a block of GlobalISel's instructions, with a step for each pass.
+    pub fn is_generic(&self) -> bool {
+        self.stages.first().is_some_and(|span| span.stage.in_dag().is_none())
+    }
+
     /// The latest of SelectionDAG's stages that began.
     pub fn last_dag_stage(&self) -> Option<DagStage> {
         self.stages.iter().rev().find_map(|span| span.stage.in_dag())

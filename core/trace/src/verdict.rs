@@ -1,6 +1,6 @@
 //! What a trace says of the compile as a whole, and what it lacks.
 
-use super::{Gap, Severity, Trace, Unchecked};
+use super::{Engine, Gap, Severity, Trace, Unchecked};
 
 /// The answer to "is this compile sound?". A worse one is greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,7 +47,13 @@ impl Trace {
     pub fn missing(&self) -> Vec<String> {
         let gaps = self.diagnostics.iter().filter(|diagnostic| diagnostic.gap.is_some());
         let mut missing: Vec<String> = gaps.map(|gap| gap.message.clone()).collect();
-        if missing.is_empty() && self.recordings.is_empty() && self.failure.is_none() {
+        // llc may have run no selection, but a log may just not show it.
+        let has_only_passes = !self.passes.is_empty() && self.source.engine != Engine::Log;
+        if missing.is_empty()
+            && self.recordings.is_empty()
+            && self.failure.is_none()
+            && !has_only_passes
+        {
             missing.push("no DAG was seen".to_owned());
         }
         if missing.is_empty() && self.checks.has_reason(&Unchecked::Stopped) {

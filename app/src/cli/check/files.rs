@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 /// The files that are taken from a folder, by how their names end.
-pub const ENDINGS: [&str; 5] = [".ll", ".bc", ".log", ".log.gz", ".dagtrace"];
+pub const ENDINGS: [&str; 6] = [".ll", ".mir", ".bc", ".log", ".log.gz", ".dagtrace"];
 
 /// A path that is no folder, or that cannot be read, is passed on for its error to be reported.
 pub fn under(paths: &[PathBuf]) -> impl Iterator<Item = PathBuf> {

@@ -136,6 +136,7 @@ fn finding_json(trace: &Trace, finding: &Finding) -> Value {
         "ir_line": text::ir_location(trace, finding).map(|location| location.line),
         "dag": finding.dag,
         "stage": finding.stage.as_ref().map(|stage| stage.name()),
+        "pass": finding.pass.as_ref().map(|pass| &pass.name),
         "step": finding.step,
         "nodes": nodes.collect::<Value>(),
         "message": finding.message,

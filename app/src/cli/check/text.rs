@@ -38,6 +38,13 @@ pub(super) fn report(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         printable(&trace.source.to_string()),
         if trace.source.engine == Engine::Builtin { NOT_LLVM } else { "" },
     )?;
+    if trace.recordings.is_empty() && !trace.passes.is_empty() && trace.failure.is_none() {
+        writeln!(
+            out,
+            "followed the passes of {}; what they compute is not checked",
+            counted(trace.passes.len(), "function")
+        )?;
+    }
     for what in report.missing() {
         writeln!(out, "missing: {}", printable(&what))?;
     }
@@ -118,7 +125,16 @@ pub(super) fn ir_location(trace: &Trace, finding: &Finding) -> Option<Location> 
 /// Where the finding is, with the options that lead there.
 fn moment(report: &Report, finding: &Finding) -> Option<String> {
     let Some(dag) = finding.dag else {
-        return finding.function.as_ref().map(|function| format!("in {function}, outside any DAG"));
+        let function = finding.function.as_ref()?;
+        return Some(match &finding.pass {
+            Some(pass) if pass.place.is_some() => {
+                format!(
+                    "in {function}, pass {0} (`dagscope passes --function {function} --diff={0}`)",
+                    pass.name
+                )
+            }
+            _ => format!("in {function}, outside any DAG"),
+        });
     };
     let run_line = report.run_line.filter(|index| *index > 0);
     let run_line = run_line.map(|index| format!("--run-line {index} ")).unwrap_or_default();

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use dagscope_core::{Error, Input, Monitor, Options};
+use dagscope_llvm::Bisection;
 use dagscope_picture::Format;
 use egui::{ColorImage, Context, ViewportCommand};
 
 use super::App;
+use crate::bisect;
 use crate::window::action::{Action, CommandState};
 use crate::window::command::Command;
 use crate::window::dialogs::Dialog;
@@ -79,6 +81,29 @@ impl App {
                     (kind == ExportKind::Reduced).then_some(("Open it", Action::OpenAlike(path)));
                 Ok(Success { text, offer })
             }),
+            Action::Bisect(test) => self.export(ctx, move |source, monitor| {
+                let found = match dagscope_llvm::bisect(
+                    &source.trace,
+                    &test,
+                    &source.options.llc,
+                    monitor,
+                )? {
+                    Bisection::Found(found) => found,
+                    Bisection::Inconclusive(reason) => return Err(Error::new(reason)),
+                };
+                let notes = found
+                    .notes
+                    .iter()
+                    .map(|note| format!(" {}.", crate::wording::capitalized(note)));
+                let text = bisect::sentence(&source.trace, &found) + &notes.collect::<String>();
+                Ok(Success {
+                    text,
+                    offer: Some((
+                        "Go there",
+                        Action::ShowPosition(Box::new(bisect::position(&found))),
+                    )),
+                })
+            }),
             Action::StopExports => self.stop_exports(),
             Action::Copy(text) => {
                 ctx.copy_text(text);
@@ -119,8 +144,18 @@ impl App {
             Command::Close => self.session = None,
             Command::Quit => ctx.send_viewport_cmd(ViewportCommand::Close),
             Command::Edit => self.edit_input(ctx),
-            Command::CopyText => self
-                .apply(ctx, Action::Copy(self.inspected().map(Cursor::dump).unwrap_or_default())),
+            Command::CopyText => {
+                let of_pass = self
+                    .session
+                    .as_ref()
+                    .and_then(|session| Some(session.passes.cursor.as_ref()?.text()));
+                self.apply(
+                    ctx,
+                    Action::Copy(
+                        of_pass.or(self.inspected().map(Cursor::dump)).unwrap_or_default(),
+                    ),
+                );
+            }
             Command::CopyImage => {
                 let clipboard = ctx.clone();
                 self.export(ctx, move |source, _| {
@@ -164,6 +199,7 @@ impl App {
         Some(match command {
             Command::Palette => Dialog::Palette(Palette::default()),
             Command::Shortcuts => Dialog::Shortcuts,
+            Command::Bisect => Dialog::Bisect(String::new()),
             Command::Preferences => Dialog::Preferences,
             Command::Open => Dialog::Open(OpenDialog::new(Purpose::Open, self.path())),
             Command::CompareFile => Dialog::Open(OpenDialog::new(Purpose::Compare, self.path())),

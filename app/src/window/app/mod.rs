@@ -75,7 +75,11 @@ impl App {
     pub fn shows_run(&self, loads: usize) -> bool {
         let (Some(session), Some(cursor)) = (&self.session, self.cursor()) else { return false };
         let is_loaded = session.document.loads >= loads && session.document.progress().is_none();
-        is_loaded && (!cursor.has_graph() || session.canvas.scene_of(cursor).is_some())
+        is_loaded
+            && !session.passes.is_gathering()
+            && (!cursor.has_graph()
+                || session.passes.cursor.is_some()
+                || session.canvas.scene_of(cursor).is_some())
     }
 
     pub fn show(&mut self, ui: &mut Ui) {
@@ -126,7 +130,12 @@ impl App {
     fn retitle(&mut self, ctx: &Context) {
         let mut parts =
             Vec::from_iter(self.session.as_ref().map(|session| session.document.name()));
-        if let Some(cursor) = self.cursor().filter(|cursor| cursor.step().is_some()) {
+        if let Some(at) = self.session.as_ref().and_then(|session| session.passes.cursor.as_ref()) {
+            parts.extend([
+                dagscope_trace::demangled(&at.passes.function).into_owned(),
+                at.name().name,
+            ]);
+        } else if let Some(cursor) = self.cursor().filter(|cursor| cursor.step().is_some()) {
             parts.push(cursor.recording().readable_title());
             let (step, last) = (cursor.step_index(), cursor.last_step());
             parts.push(format!("{}, step {step} of {last}", cursor.stage()));

@@ -1,5 +1,6 @@
 //! What opens over the window. At most one dialog is open, and Esc closes it.
 
+mod bisect;
 pub mod engine;
 pub mod export;
 mod file_chooser;
@@ -23,6 +24,8 @@ pub enum Dialog {
     Palette(palette::Palette),
     Shortcuts,
     Preferences,
+    /// With the command as it is typed.
+    Bisect(String),
     Open(open::OpenDialog),
     Export(export::ExportDialog),
     Engine(Box<engine::EngineDialog>),
@@ -41,6 +44,7 @@ impl Dialog {
         let (title, width) = match self {
             Self::Palette(_) => ("Command palette", 520.0),
             Self::Shortcuts => ("Keyboard shortcuts", 960.0),
+            Self::Bisect(_) => ("Bisect with a test", 520.0),
             Self::Preferences => ("Preferences", 520.0),
             Self::Open(dialog) if dialog.purpose == Purpose::Compare => {
                 ("Compare with a file", 560.0)
@@ -70,6 +74,7 @@ impl Dialog {
             }
             match (self, cursor) {
                 (Self::Palette(palette), _) => palette.show(ui, cursor, actions),
+                (Self::Bisect(test), _) => bisect::show(ui, test, actions),
                 (Self::Shortcuts, _) => shortcuts::show(ui),
                 (Self::Preferences, _) => preferences::show(ui, settings),
                 (Self::Open(dialog), _) => dialog.show(ui, actions),

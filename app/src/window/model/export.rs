@@ -7,8 +7,8 @@ use dagscope_analysis::check::{Checker, Rigour};
 use dagscope_core::internal::write_report;
 use dagscope_core::{Error, Input, Monitor, Options};
 use dagscope_picture::{Format, Request, Scene, Theme};
-use dagscope_trace::Trace;
 use dagscope_trace::files::write_file;
+use dagscope_trace::{Engine, FunctionPasses, Trace};
 
 use crate::reduce::reduce;
 use crate::wording::counted;
@@ -61,6 +61,8 @@ pub struct ExportSource {
     /// The picture on screen, so that the file has the layout that the user sees.
     pub scene: Option<Arc<Scene>>,
     pub finding: Option<usize>,
+    /// The pass on show, if one is.
+    pub pass: Option<(Arc<FunctionPasses>, usize)>,
     pub theme: Theme,
     pub input: Input,
     pub options: Options,
@@ -85,9 +87,24 @@ impl ExportSource {
             ExportKind::Stepper => {
                 save(&dagscope_picture::stepper(&self.trace, &self.stepper_request(), self.theme)?)?
             }
-            ExportKind::Trace => write_file(path, |file| self.trace.write_to(file))?,
+            ExportKind::Trace => {
+                let mut trace = Trace::clone(&self.trace);
+                if trace.source.engine == Engine::Llc
+                    && trace.recordings.iter().any(|it| trace.passes_of(&it.function).is_none())
+                {
+                    match dagscope_llvm::gather_passes(&trace, None, &self.options.llc, monitor) {
+                        Ok(all) => trace.passes.extend(
+                            all.into_iter()
+                                .filter(|it| self.trace.passes_of(&it.function).is_none()),
+                        ),
+                        Err(error) => remark = format!(", without the passes: {error}"),
+                    }
+                }
+                write_file(path, |file| trace.write_to(file))?
+            }
             ExportKind::Report => {
-                write_report(&self.trace, &self.report_request(), self.theme, path)?
+                let pass = self.pass.as_ref().map(|(passes, run)| (&**passes, *run));
+                write_report(&self.trace, &self.report_request(), pass, self.theme, path)?
             }
             ExportKind::StepAsIr => {
                 let (dag, step) = (self.request.dag, self.request.steps.end.saturating_sub(1));

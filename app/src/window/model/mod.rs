@@ -9,6 +9,8 @@ pub mod export;
 pub mod filter;
 pub mod memo;
 pub mod navigation;
+pub mod pass_cursor;
+pub mod passes;
 pub mod patterns;
 pub mod place;
 mod program;

@@ -62,7 +62,9 @@ impl Navigation {
     /// Moves to a newer trace. The error says what of the initial view could not be found in it.
     pub fn adopt(&mut self, loaded: Loaded) -> Result<(), Error> {
         let (trace, is_whole) = match loaded {
-            Loaded::Partial(trace) if trace.recordings.is_empty() => return Ok(()),
+            Loaded::Partial(trace) if trace.recordings.is_empty() && trace.passes.is_empty() => {
+                return Ok(());
+            }
             Loaded::Partial(trace) => (Arc::new(trace), false),
             Loaded::Whole(trace) => (Arc::new(trace), true),
         };
@@ -85,7 +87,9 @@ impl Navigation {
             .filter(|chosen_place| chosen_place.step().is_some());
         match self.chosen_place.as_ref().and_then(|chosen_place| carry_over(chosen_place, &trace)) {
             Some(cursor) => self.cursor = Some(cursor),
-            None if is_whole => self.cursor = Some(first_view(&trace)),
+            None if is_whole || self.cursor.as_ref().is_some_and(|old| !old.has_graph()) => {
+                self.cursor = Some(first_view(&trace))
+            }
             // The old trace stays until the new one reaches the user's function.
             None => {}
         }
@@ -103,7 +107,10 @@ fn first_view(trace: &Arc<Trace>) -> Cursor {
 
 fn open_on(cursor: &mut Cursor, initial_view: &InitialView) -> Result<(), Error> {
     cursor.view = initial_view.view.clone();
-    if initial_view.position != PositionRequest::default() {
+    // The passes are opened by the session.
+    let is_for_passes = initial_view.position.pass.is_some()
+        || cursor.trace().recordings.is_empty() && !cursor.trace().passes.is_empty();
+    if initial_view.position != PositionRequest::default() && !is_for_passes {
         let position = initial_view.position.resolve(cursor.trace())?;
         let step = if initial_view.position.at.is_some() {
             position.step

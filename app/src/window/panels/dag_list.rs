@@ -1,10 +1,13 @@
 //! The functions and their blocks. A function with one DAG takes one row.
 
+use std::collections::HashSet;
+
 use dagscope_trace::{Recording, Severity, Trace, demangled, demangled_label};
 use egui::{Frame, Margin, Ui, vec2};
 
 use crate::window::action::{Action, Actions};
 use crate::window::model::cursor::Cursor;
+use crate::window::model::pass_cursor::{PassCursor, PassTarget};
 use crate::window::ui::list::{self, List};
 use crate::window::ui::theme::{self, Colors, ROW_HEIGHT};
 use crate::window::ui::widgets::{self, INSET};
@@ -18,6 +21,8 @@ enum RowKind {
     Function,
     Block,
     OnlyBlock,
+    /// A function with no graph. Its `dag` counts on through the trace's passes.
+    OnlyPasses,
 }
 
 struct Row {
@@ -37,10 +42,17 @@ pub struct DagList {
 
 impl DagList {
     /// Takes as much height as its rows need, up to `max_height`.
-    pub fn show(&mut self, ui: &mut Ui, cursor: &Cursor, max_height: f32, actions: &mut Actions) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        cursor: &Cursor,
+        pass: Option<&PassCursor>,
+        max_height: f32,
+        actions: &mut Actions,
+    ) {
         let trace = cursor.trace();
         Frame::new().inner_margin(Margin { left: 8, right: 8, top: 8, bottom: 4 }).show(ui, |ui| {
-            if trace.recordings.len() > SEARCHABLE {
+            if trace.recordings.len().max(trace.passes.len()) > SEARCHABLE {
                 widgets::search_field(ui, &mut self.search, "Find a function or block");
             } else {
                 self.search.clear();
@@ -55,8 +67,13 @@ impl DagList {
             self.built_for = Some(key);
         }
 
-        let first = self.rows.partition_point(|row| row.dag < cursor.dag_index());
-        let is_current = |row: &Row| row.dag == cursor.dag_index() && row.kind != RowKind::Function;
+        let of_passes = pass
+            .filter(|at| at.passes.function != cursor.recording().function || !cursor.has_graph());
+        let of_passes = of_passes
+            .and_then(|at| trace.passes.iter().position(|it| it.function == at.passes.function));
+        let current = of_passes.map_or(cursor.dag_index(), |index| trace.recordings.len() + index);
+        let first = self.rows.partition_point(|row| row.dag < current);
+        let is_current = |row: &Row| row.dag == current && row.kind != RowKind::Function;
         self.list.follow(
             (first..self.rows.len().min(first + 2)).find(|index| is_current(&self.rows[*index])),
         );
@@ -64,12 +81,53 @@ impl DagList {
         ui.allocate_ui(vec2(ui.available_width(), height), |ui| {
             self.list.show(ui, "functions", self.rows.len(), ROW_HEIGHT, |ui, index, place| {
                 let row = &self.rows[index];
-                let response =
-                    show_row(ui, index, place, row, &trace.recordings[row.dag], is_current(row));
-                actions.on_click(&response, || Action::ShowDag(row.dag));
+                let response = match trace.recordings.get(row.dag) {
+                    Some(recording) => show_row(ui, index, place, row, recording, is_current(row)),
+                    None => passes_row(
+                        ui,
+                        index,
+                        place,
+                        row,
+                        &trace.passes[row.dag - trace.recordings.len()].function,
+                        is_current(row),
+                    ),
+                };
+                actions.on_click(&response, || to_row(row, trace, pass));
             });
         });
     }
+}
+
+fn to_row(row: &Row, trace: &Trace, pass: Option<&PassCursor>) -> Action {
+    let Some(index) = row.dag.checked_sub(trace.recordings.len()) else {
+        return Action::ShowDag(row.dag);
+    };
+    Action::ShowPasses(
+        trace.passes[index].function.clone(),
+        pass.map_or(PassTarget::AfterSelection, |at| PassTarget::Named(at.name())),
+    )
+}
+
+fn passes_row(
+    ui: &Ui,
+    index: usize,
+    place: egui::Rect,
+    row: &Row,
+    function: &str,
+    current: bool,
+) -> egui::Response {
+    let name = if function.is_empty() { "(no name)".into() } else { demangled(function) };
+    let (response, room) =
+        (list::row(ui, index, place, current, &name), place.shrink2(vec2(INSET, 0.0)));
+    let room = row.severity.map_or(room, |severity| list::severity_dot(ui, room, severity));
+    widgets::paint_left(
+        ui,
+        room,
+        &name,
+        theme::bold(theme::BODY_SIZE),
+        if current { Colors::of(ui).strong } else { Colors::of(ui).text },
+    );
+    response
 }
 
 fn show_row(
@@ -146,6 +204,22 @@ fn rows(trace: &Trace, search: &str) -> Vec<Row> {
             rows.push(Row { kind: RowKind::Function, dag, severity: None });
         }
         rows.extend(dags.iter().map(|&dag| Row { kind, dag, severity: severities[dag] }));
+    }
+    let drawn: HashSet<&str> =
+        trace.recordings.iter().map(|recording| &*recording.function).collect();
+    for (dag, passes) in (start..)
+        .zip(&trace.passes)
+        .filter(|(_, it)| !drawn.contains(&*it.function) && has(&it.function))
+    {
+        let finding = trace
+            .findings
+            .iter()
+            .find(|finding| finding.function.as_ref() == Some(&passes.function));
+        rows.push(Row {
+            kind: RowKind::OnlyPasses,
+            dag,
+            severity: finding.map(|finding| finding.severity),
+        });
     }
     rows
 }

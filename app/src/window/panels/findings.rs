@@ -9,6 +9,7 @@ use super::why_not;
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
 use crate::window::model::cursor::Cursor;
+use crate::window::model::pass_cursor::PassTarget;
 use crate::window::model::settings::Pane;
 use crate::window::ui::icons::Icon;
 use crate::window::ui::theme::{self, Colors};
@@ -30,6 +31,7 @@ fn headline(kind: FindingKind) -> &'static str {
         FindingKind::IllFormed => "Ill-formed node",
         FindingKind::MorePoison => "More poison",
         FindingKind::Rejected => "llc refuses the input",
+        FindingKind::BadMachineCode => "Bad machine code",
         FindingKind::Crash => "Crash",
         FindingKind::Limit => "Limit reached",
         _ => kind.name(),
@@ -56,6 +58,17 @@ fn details(ui: &mut Ui, cursor: &Cursor, finding: &Finding, actions: &mut Action
     if let (Some(line), []) = (finding.ir_line, &finding.nodes[..]) {
         let link = widgets::link(ui, &format!("Line {line} of the IR"));
         actions.on_click(&link, || Action::ShowLine(Pane::Ir, line));
+    }
+    if let Some((pass, place)) = finding.pass.as_ref().and_then(|pass| Some((pass, pass.place?)))
+        && actions.state(Command::Passes).on == Some(false)
+    {
+        let link = widgets::link(ui, &format!("Show the pass {}", pass.name));
+        actions.on_click(&link, || {
+            Action::ShowPasses(
+                finding.function.clone().unwrap_or_default(),
+                PassTarget::Place(place),
+            )
+        });
     }
     // With no node to begin at, the whole trace is searched.
     let key = egui::Id::unique("source of finding").with((cursor.key().trace, &finding.message));
@@ -172,6 +185,8 @@ fn whereabouts(cursor: &Cursor, finding: &Finding) -> String {
     let other_dag = finding.dag.filter(|dag| *dag != cursor.dag_index());
     if let Some(recording) = other_dag.and_then(|dag| cursor.trace().recordings.get(dag)) {
         format!(" in {}", recording.readable_title())
+    } else if let Some(pass) = finding.pass.as_ref().filter(|_| finding.dag.is_none()) {
+        format!(" in {}", pass.name)
     } else if let Some(step) = finding.step {
         format!(" at step {step}")
     } else {

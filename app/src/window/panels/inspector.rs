@@ -3,9 +3,10 @@
 use egui::{Frame, Margin, Panel, RichText, ScrollArea, Ui};
 
 use super::node_view::NodeView;
-use super::{diagnostics, findings, step_view};
+use super::{diagnostics, findings, pass_view, step_view};
 use crate::window::action::Actions;
 use crate::window::model::cursor::Cursor;
+use crate::window::model::pass_cursor::PassCursor;
 use crate::window::model::patterns::PatternSource;
 use crate::window::model::proofs::Proofs;
 use crate::window::ui::theme::Colors;
@@ -32,6 +33,24 @@ pub fn show(
             });
     }
     scrolled(ui, "step", 10, |ui| findings_and_step(ui, cursor, proofs, patterns, actions));
+}
+
+/// In place of all that, while a function's passes are on show.
+pub fn of_pass(
+    ui: &mut Ui,
+    at: &PassCursor,
+    cursor: &Cursor,
+    finding: Option<usize>,
+    actions: &mut Actions,
+) {
+    scrolled(ui, "pass", 10, |ui| {
+        if let Some(index) = finding {
+            findings::card(ui, cursor, &cursor.trace().findings[index], actions);
+            ui.add_space(2.0);
+        }
+        findings::others(ui, cursor, finding, actions);
+        pass_view::show(ui, at, cursor, actions);
+    });
 }
 
 fn findings_and_step(

@@ -1,5 +1,6 @@
 //! The panels around the graph. Each draws the model and queues actions.
 
+mod block_graph;
 pub mod dag_list;
 pub mod diagnostics;
 pub mod find_bar;
@@ -8,6 +9,9 @@ pub mod inspector;
 mod node_value;
 pub mod node_view;
 pub mod notices;
+pub mod pass_diff;
+pub mod pass_list;
+mod pass_view;
 mod progress;
 mod step_check;
 pub mod step_list;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dagscope_analysis::query::{self, History};
-use dagscope_trace::{DebugLocation, FileRole, NodeId};
+use dagscope_trace::{DebugLocation, Engine, FileRole, NodeId};
 use egui::{Color32, Ui};
 
 use super::diagnostics::location_link;
@@ -14,6 +14,7 @@ use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
 use crate::window::model::cursor::{Cursor, DagKey};
 use crate::window::model::memo::Memo;
+use crate::window::model::pass_cursor::PassTarget;
 use crate::window::model::patterns::PatternSource;
 use crate::window::model::settings::Pane;
 use crate::window::ui::icons::Icon;
@@ -222,5 +223,14 @@ fn events(ui: &mut Ui, cursor: &Cursor, history: &History, ir: &[String], action
         actions.on_click(&entry, || {
             Action::ShowLine(Pane::MachineCode, history.instructions[index] as u32 + 1)
         });
+        if cursor.trace().source.engine == Engine::Llc {
+            let target = PassTarget::Instruction {
+                dag: cursor.dag_index(),
+                index: history.instructions[index],
+            };
+            actions.on_click(&widgets::link(ui, "Follow it to the assembly"), || {
+                Action::ShowPasses(recording.function.clone(), target)
+            });
+        }
     });
 }

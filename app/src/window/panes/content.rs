@@ -1,6 +1,6 @@
 //! The text of each pane, split into lines, with the node that each line is about.
 
-use dagscope_trace::{FileRole, NodeId, OutputKind, Recording, Text, Trace};
+use dagscope_trace::{CodeForm, FileRole, NodeId, OutputKind, Recording, Text, Trace};
 
 use super::debug_info;
 use super::files::Files;
@@ -16,6 +16,8 @@ pub struct Content {
     starts: Vec<usize>,
     /// For each line the nodes that it is about; empty where lines are linked some other way.
     pub nodes: Vec<Vec<NodeId>>,
+    /// For IR that passes have changed, the line of the input that each line comes from.
+    pub input_lines: Option<Vec<Option<u32>>>,
     /// The line to open on when none is lit.
     pub home: Option<usize>,
     /// Whether there is debug info to fold away.
@@ -28,6 +30,21 @@ impl Content {
         let stored = |role| trace.file_with_role(role).map(|file| Self::new(file.text.clone()));
         let output = |kind| Self::output(trace, recording, kind, shows_debug_info);
         match pane {
+            Pane::Ir if let Some(passes) = &files.selected_ir => {
+                let code = passes
+                    .runs
+                    .iter()
+                    .filter_map(|run| run.code.as_ref())
+                    .rfind(|code| code.form == CodeForm::Ir);
+                let origins = code
+                    .iter()
+                    .flat_map(|code| code.lines())
+                    .map(|line| dagscope_passes::input_line(passes, line));
+                Self {
+                    input_lines: Some(origins.collect()),
+                    ..Self::new(code.map(|code| passes.text_of(code)).unwrap_or_default().into())
+                }
+            }
             Pane::Ir => stored(FileRole::Ir).unwrap_or_default(),
             Pane::Log => stored(FileRole::Log).unwrap_or_default(),
             Pane::Code => files.code.text(cursor).map(Self::new).unwrap_or_default(),

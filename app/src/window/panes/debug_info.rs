@@ -8,22 +8,32 @@ pub fn folded(text: &str) -> String {
         match code.split_ascii_whitespace().next().unwrap_or_default() {
             ".section" => is_in_a_debug_section = code.contains("debug_"),
             ".text" | ".data" => is_in_a_debug_section = false,
-            ".loc" => return false,
-            first if first.starts_with("DBG_") || code.contains("DEBUG_VALUE: ") => return false,
             _ => {}
         }
         !is_in_a_debug_section
     };
     let lines = text.split_inclusive('\n').filter(|line| is_kept(line));
-    lines.flat_map(without_location).collect()
+    lines
+        .filter_map(without_debug_info)
+        .map(|line| line.trim_end_matches('\n').to_owned() + "\n")
+        .collect()
 }
 
-fn without_location(line: &str) -> [&str; 3] {
-    let Some((code, rest)) = line.split_once(" debug-location !") else { return [line, "", ""] };
+/// `None` for a line that only a debugger needs.
+pub fn without_debug_info(line: &str) -> Option<String> {
+    let code = line.trim_start();
+    let is_needed =
+        !["DBG_", ".loc\t", ".loc ", "#dbg_"].iter().any(|start| code.starts_with(start))
+            && !code.contains("DEBUG_VALUE: ");
+    is_needed.then(|| without_location(line).concat())
+}
+
+fn without_location(line: &str) -> [&str; 2] {
+    let Some((code, rest)) = line.split_once(" debug-location !") else { return [line, ""] };
     // The memory operands follow the number, and the place in the source follows those.
     let rest = rest.trim_start_matches(|c: char| c.is_ascii_digit());
     let memory = rest.rsplit_once(';').map_or(rest, |(memory, _)| memory);
-    [code.trim_end_matches(','), memory.trim_end(), "\n"]
+    [code.trim_end_matches(','), memory.trim_end()]
 }
 
 #[cfg(test)]

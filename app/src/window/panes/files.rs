@@ -74,6 +74,8 @@ impl SourceChoice {
 
 #[derive(Default)]
 pub struct Files {
+    /// The passes whose last IR the IR pane shows in place of the input.
+    pub selected_ir: Option<std::sync::Arc<dagscope_trace::FunctionPasses>>,
     pub code: CodeFile,
     pub source: SourceChoice,
 }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dagscope_analysis::query;
-use dagscope_trace::{DagStage, Edit, Node, NodeId, Recording};
+use dagscope_trace::{Edit, Node, NodeId, Origin, PassPlace, Recording, StageKind};
 
 use super::content::{Content, units_in_order};
 use super::files::Files;
 use crate::window::action::Action;
 use crate::window::model::cursor::Cursor;
+use crate::window::model::pass_cursor::PassTarget;
 use crate::window::model::settings::Pane;
 
 /// Why a line stands out. Where there are several reasons, the last one listed wins.
@@ -43,6 +44,15 @@ pub fn highlights(
     let marked = [(subject, Highlight::Step), (selection, Highlight::Selected)];
     let marked = marked.into_iter().filter_map(|(id, mark)| Some((cursor.node(id?)?, mark)));
     match pane {
+        Pane::Ir if let Some(origins) = &content.input_lines => {
+            for (node, mark) in marked.filter(|(node, _)| node.ir_line().is_some()) {
+                lit.extend(
+                    (0..origins.len())
+                        .filter(|line| origins[*line] == node.ir_line())
+                        .map(|line| (line, mark)),
+                );
+            }
+        }
         Pane::Ir => {
             lit.extend(marked.filter_map(|(node, mark)| Some((from_one(node.ir_line()?), mark))))
         }
@@ -107,7 +117,36 @@ pub fn follow(
 ) -> Vec<Action> {
     let number = line as u32 + 1;
     match pane {
-        Pane::Ir => to_node(cursor, &|node| node.ir_line() == Some(number)),
+        Pane::Ir => {
+            let number = content
+                .input_lines
+                .as_ref()
+                .map_or(Some(number), |origins| origins.get(line).copied().flatten());
+            let to_node = to_node(cursor, &|node| number.is_some() && node.ir_line() == number);
+            // An instruction of a .mir file has no node.
+            let to_line =
+                cursor.trace().passes.iter().filter(|_| to_node.is_empty()).find_map(|passes| {
+                    let line = passes
+                        .lines
+                        .iter()
+                        .position(|line| Some(line.origin) == number.map(Origin::Input))?;
+                    let place =
+                        PassPlace { run: passes.lines[line].run as usize, line: Some(line as u32) };
+                    Some(vec![Action::ShowPasses(
+                        passes.function.clone(),
+                        PassTarget::Place(place),
+                    )])
+                });
+            to_line.unwrap_or(to_node)
+        }
+        Pane::Assembly => {
+            let found = dagscope_passes::instruction_at(&content.text, line, &|name| {
+                cursor.trace().has_function(name)
+            });
+            Vec::from_iter(found.map(|(function, instruction)| {
+                Action::ShowPasses(function.into(), PassTarget::Printed(instruction))
+            }))
+        }
         Pane::Source if let Some(source) = &files.source.shown => {
             to_node(cursor, &source.comes_from(number))
         }
@@ -142,11 +181,18 @@ fn to_node(cursor: &Cursor, comes_from: &dyn Fn(&Node) -> bool) -> Vec<Action> {
         return vec![Action::Reveal(id)];
     }
     let built = own_first(cursor).find_map(|(dag, recording)| {
-        recording.stage(DagStage::Build)?.steps.clone().rev().find_map(|step| {
-            let mut edits = recording.step(step)?.edits().iter();
-            let id = edits.rfind(|edit| edit.after().is_some_and(is_it))?.node_id()?;
-            Some(vec![Action::GoTo { dag, step }, Action::Reveal(id)])
-        })
+        recording
+            .stages()
+            .first()
+            .filter(|span| span.stage.kind() == StageKind::Build)?
+            .steps
+            .clone()
+            .rev()
+            .find_map(|step| {
+                let mut edits = recording.step(step)?.edits().iter();
+                let id = edits.rfind(|edit| edit.after().is_some_and(is_it))?.node_id()?;
+                Some(vec![Action::GoTo { dag, step }, Action::Reveal(id)])
+            })
     });
     built.unwrap_or_default()
 }

@@ -7,16 +7,21 @@ mod links;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use dagscope_trace::{FileRole, Location, NodeId, SourceFile, Text};
+use dagscope_core::Error;
+use dagscope_trace::{FileRole, FunctionPasses, Location, NodeId, SourceFile, Text};
 use egui::{Button, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 
 use self::content::Content;
+pub use self::debug_info::without_debug_info;
 pub use self::files::CodeFile;
 use self::files::Files;
 use self::links::Highlight;
 use super::action::{Action, Actions};
+use super::command::Command;
 use super::model::cursor::{Cursor, DagKey};
+use super::model::passes::Passes;
 use super::model::settings::Pane;
 use super::ui::icons::Icon;
 use super::ui::list::List;
@@ -57,6 +62,9 @@ pub struct Panes {
     /// Where the cursor was when the source last followed it.
     followed: Option<(DagKey, usize, Option<NodeId>)>,
     shows_debug_info: bool,
+    /// Whether the IR is shown as selection saw it, and for which trace `files` has that.
+    shows_selected_ir: bool,
+    selected_ir_for: Option<(u64, Text)>,
     /// A line that was asked for, counted from 1; it is lit until the cursor moves.
     asked: Option<u32>,
     content: Content,
@@ -78,7 +86,32 @@ impl Panes {
         panes.find(|pane| content::exists(*pane, cursor, &self.files))
     }
 
+    pub fn wants_selected_ir(&self, cursor: &Cursor) -> bool {
+        self.shows_selected_ir
+            && self.selected_ir_for
+                != Some((cursor.key().trace, cursor.recording().function.clone()))
+    }
+
+    pub fn take_selected_ir(
+        &mut self,
+        cursor: &Cursor,
+        passes: Result<Arc<FunctionPasses>, Error>,
+    ) -> Result<(), Error> {
+        self.show_selected_ir(passes.is_ok());
+        self.files.selected_ir = Some(passes?);
+        self.selected_ir_for = Some((cursor.key().trace, cursor.recording().function.clone()));
+        Ok(())
+    }
+
+    fn show_selected_ir(&mut self, is_on: bool) {
+        (self.shows_selected_ir, self.selected_ir_for, self.files.selected_ir, self.content_for) =
+            (is_on, None, None, None);
+    }
+
     pub fn go_to_line(&mut self, line: u32) {
+        if self.shows_selected_ir {
+            self.show_selected_ir(false);
+        }
         self.asked = Some(line);
         self.highlights_for = None;
     }
@@ -158,6 +191,9 @@ impl Panes {
         ui.spacing_mut().item_spacing.x = 2.0;
         widgets::sides(ui, left, |ui| match open {
             Some(pane) => self.buttons(ui, pane, cursor, actions),
+            None if actions.state(Command::Passes).on == Some(true) => {
+                drop(ui.weak("press ? for the keys "))
+            }
             None => {
                 let nodes = wording::counted(cursor.dag().nodes().len(), "node");
                 ui.weak(format!("{nodes}   ·   press ? for the keys "));
@@ -169,7 +205,7 @@ impl Panes {
     }
 
     fn buttons(&mut self, ui: &mut Ui, pane: Pane, cursor: &Cursor, actions: &mut Actions) {
-        if cursor.has_graph() {
+        if cursor.has_graph() || !cursor.trace().passes.is_empty() {
             let close = widgets::icon_button(ui, Icon::Down, "Close the pane");
             actions.on_click(&close, || Action::ShowPane(None));
         }
@@ -185,6 +221,16 @@ impl Panes {
             if pane == Pane::Source {
                 let name = path.file_name().unwrap_or_default().display().to_string();
                 ui.weak(name).on_hover_text(path.display().to_string());
+            }
+        }
+        if pane == Pane::Ir
+            && cursor.has_graph()
+            && Passes::exist(cursor.trace(), &cursor.recording().function)
+        {
+            let button = ui.add(Button::selectable(self.shows_selected_ir, "As selection saw it"));
+            if button.on_hover_text("The function after llc's IR passes.").clicked() {
+                self.show_selected_ir(!self.shows_selected_ir);
+                ui.ctx().request_repaint();
             }
         }
         if self.content.has_debug_info {

@@ -18,8 +18,20 @@ const ZOOM_STEP: f32 = 1.3;
 
 impl Session {
     pub fn apply(&mut self, ctx: &egui::Context, action: Action) {
+        let Some(action) = self.apply_to_passes(action) else { return };
         match action {
+            Action::Run(command) if let Some(meant) = self.pass_action(command) => {
+                meant.into_iter().for_each(|action| self.apply(ctx, action))
+            }
             Action::Run(command) => self.run(ctx, command),
+            Action::ShowPosition(position) => {
+                if let Some(found) =
+                    self.cursor().and_then(|cursor| position.resolve(cursor.trace()).ok())
+                {
+                    self.move_cursor(Action::GoTo { dag: found.dag, step: found.step });
+                }
+                let _ = self.show_passes_at(&position);
+            }
             Action::SetOptions(options) => self.document.set_options(ctx, *options),
             Action::AddFlags(flags) => self.document.add_llc_flags(ctx, flags),
             Action::ChooseRunLine(index) => self.document.choose_run_line(ctx, index),

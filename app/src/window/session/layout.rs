@@ -41,7 +41,8 @@ impl Session {
             .filter(|_| other.is_some());
         self.patterns.options.clone_from(&of_other.unwrap_or(&self.document).options().llc);
 
-        if cursor.has_graph() {
+        let (pass, finding_at_pass) = (self.passes.cursor.as_ref(), self.finding_at_pass());
+        if cursor.has_graph() || pass.is_some() {
             let pane = settings.pane.and_then(|pane| self.panes.available(pane, inspected));
             let panel = match pane {
                 Some(_) => Panel::bottom(widgets::panel_id(ui, "pane"))
@@ -58,7 +59,10 @@ impl Session {
         }
         let matches = self.filter.matches().unwrap_or_default();
         let panel = Panel::bottom("timeline").resizable(false).exact_size(timeline::HEIGHT);
-        panel.frame(bar).show(ui, |ui| self.timeline.show(ui, cursor, matches, actions));
+        panel.frame(bar).show(ui, |ui| match pass {
+            Some(at) => timeline::of_passes(ui, at, cursor, actions),
+            None => self.timeline.show(ui, cursor, matches, self.passes.is_gathering(), actions),
+        });
 
         let side = |panel: Panel, share: f32, least: f32| {
             let most = (size.x * 0.4).max(least);
@@ -70,12 +74,18 @@ impl Session {
         if settings.show_navigator {
             side(Panel::left(widgets::panel_id(ui, "navigator")), 0.13, 216.0).show(ui, |ui| {
                 ui.spacing_mut().item_spacing.y = 0.0;
-                self.dags.show(ui, cursor, ui.available_height() * 0.28, actions);
-                self.steps.show(ui, cursor, &mut self.filter, actions);
+                self.dags.show(ui, cursor, pass, ui.available_height() * 0.28, actions);
+                match pass {
+                    Some(at) => self.pass_panels.list.show(ui, at, cursor.trace(), actions),
+                    None => self.steps.show(ui, cursor, &mut self.filter, actions),
+                }
             });
         }
         if settings.show_inspector {
             side(Panel::right(widgets::panel_id(ui, "inspector")), 0.18, 308.0).show(ui, |ui| {
+                if let Some(at) = pass {
+                    return inspector::of_pass(ui, at, cursor, finding_at_pass, actions);
+                }
                 side_by_side::run_tabs(ui, actions);
                 actions.in_run(other.is_some(), |actions| {
                     inspector::show(
@@ -89,7 +99,13 @@ impl Session {
                 });
             });
         }
-        if cursor.has_graph() {
+        if pass.is_some() {
+            CentralPanel::default().frame(Frame::new().fill(colors.raised)).show(ui, |ui| {
+                let screen = ui.available_rect_before_wrap();
+                self.pass_view(ui, actions);
+                self.stale_banner(ui, screen, actions);
+            });
+        } else if cursor.has_graph() {
             CentralPanel::no_frame().show(ui, |ui| self.graphs(ui, settings, actions));
         } else {
             CentralPanel::default()
@@ -135,6 +151,10 @@ impl Session {
         }
         let left = &mut overlays::top_row(ui, screen, Align::Min);
         overlays::view_chips(left, cursor, actions);
+        self.stale_banner(ui, screen, actions);
+    }
+
+    fn stale_banner(&self, ui: &mut Ui, screen: Rect, actions: &mut Actions) {
         if let Some(error) = &self.document.error {
             let width = (screen.width() - 32.0).min(640.0);
             let place = Rect::from_min_size(

@@ -3,12 +3,14 @@
 mod apply;
 mod layout;
 mod moves;
+mod passes;
 mod side_by_side;
 mod state;
 
 use dagscope_core::{Error, Input, Options};
 use dagscope_trace::Location;
 
+use self::passes::PassPanels;
 use super::canvas::Canvas;
 use super::model::block_run::Runner;
 use super::model::comparison::Comparison;
@@ -17,6 +19,7 @@ use super::model::document::{Document, Loaded};
 use super::model::export::ExportSource;
 use super::model::filter::Filter;
 use super::model::navigation::{InitialView, Navigation};
+use super::model::passes::Passes;
 use super::model::patterns::PatternSource;
 use super::model::proofs::Proofs;
 use super::model::walk::Walk;
@@ -26,6 +29,7 @@ use super::panels::node_view::NodeView;
 use super::panels::step_list::StepList;
 use super::panels::timeline::Timeline;
 use super::panes::Panes;
+use crate::position::PositionRequest;
 
 /// How long each step is shown while playing.
 const PLAY_SECONDS: f64 = 0.55;
@@ -38,6 +42,10 @@ pub struct Session {
     runner: Runner,
     proofs: Proofs,
     patterns: PatternSource,
+    pub passes: Passes,
+    pass_panels: PassPanels,
+    /// What the command line asked for, until there is a whole trace to look for its passes in.
+    initial_position: Option<PositionRequest>,
     /// While playing, when the next step is due, on egui's clock.
     next_step_at: Option<f64>,
     pub canvas: Canvas,
@@ -59,7 +67,11 @@ impl Session {
     ) -> Self {
         Self {
             document: Document::open(ctx, input, options),
+            initial_position: Some(initial_view.position.clone())
+                .filter(|it| *it != PositionRequest::default()),
             navigation: Navigation::new(initial_view),
+            passes: Passes::default(),
+            pass_panels: PassPanels::default(),
             filter: Filter::default(),
             walk: Walk::default(),
             runner: Runner::default(),
@@ -111,7 +123,7 @@ impl Session {
             self.runner.update(ctx, cursor);
             self.panes.follow(cursor);
         }
-        adopted
+        adopted.and(self.update_passes(ctx))
     }
 
     /// Whether the file of this place in the program was found.
@@ -127,7 +139,8 @@ impl Session {
             trace: cursor.trace().clone(),
             request: cursor.request(),
             scene: canvas.scene_of(cursor).cloned(),
-            finding: cursor.current_finding(),
+            finding: self.finding_at_pass().or(cursor.current_finding()),
+            pass: self.passes.cursor.as_ref().map(|at| (at.passes.clone(), at.run)),
             theme: super::canvas::paint::scene_theme(ctx),
             input: self.document.input().clone(),
             options: self.document.options().clone(),

@@ -2,7 +2,7 @@
 
 use dagscope_core::internal::engine_that_ran;
 use dagscope_picture::Layout;
-use dagscope_trace::{FileRole, Judgement, Unchecked};
+use dagscope_trace::{Engine, FileRole, Judgement, Unchecked};
 
 use super::moves::path_ends;
 use super::{Session, inspected_other};
@@ -26,6 +26,9 @@ impl Session {
             (_, Some(cursor)) => cursor,
             (_, None) => return enabled(false),
         };
+        if let Some(state) = self.pass_command_state(command) {
+            return state;
+        }
         let (step, selection) = (cursor.step_index(), cursor.selection());
         let has_dag = cursor.has_graph();
         let switch = |on| CommandState { enabled: has_dag, on: Some(on) };
@@ -94,6 +97,7 @@ impl Session {
                     && !self.is_recorded(cursor)
                     && inspected_other(&self.comparison).is_none(),
             ),
+            Command::Bisect => enabled(cursor.trace().source.engine == Engine::Llc),
             Command::StopComparing => enabled(self.comparison.is_some()),
             Command::Export | Command::Report | Command::SaveTrace => enabled(true),
             _ => enabled(has_dag),

@@ -103,14 +103,20 @@ impl Colors {
 
     /// Stages of one kind share a colour.
     pub fn stage(&self, stage: &Stage) -> Color32 {
-        match stage.kind() {
+        self.pass(stage.kind())
+    }
+
+    pub fn pass(&self, kind: StageKind) -> Color32 {
+        match kind {
             StageKind::Build => self.accent,
             StageKind::Combine => self.violet,
             StageKind::Legalize => self.teal,
             StageKind::Select => self.changed,
             StageKind::Schedule => self.pink,
             StageKind::Emit => self.added,
-            StageKind::Unknown | StageKind::Ir | StageKind::Machine => self.weak,
+            StageKind::Ir => self.teal,
+            StageKind::Machine => self.violet,
+            StageKind::Unknown => self.weak,
         }
     }
 

@@ -7,8 +7,8 @@ use dagscope_semantics::program::Standard;
 use dagscope_semantics::{Assumptions, Semantics};
 use dagscope_trace::isd::{Op, Vt};
 use dagscope_trace::{
-    DagStage, Edit, Evidence, Finding, JudgedSteps, Judgement, Node, NodeId, Recording, StageSpan,
-    StandIn, Unchecked,
+    DagStage, Edit, Evidence, Finding, JudgedSteps, Judgement, Node, NodeId, Recording, StageKind,
+    StageSpan, StandIn, Unchecked,
 };
 
 use super::judge::{Judge, Verdict};
@@ -92,7 +92,7 @@ impl<'a> DagChecker<'a> {
     }
 
     fn is_out_of_reach(&self, span: &StageSpan) -> bool {
-        span.stage.in_dag() >= Some(DagStage::Select)
+        matches!(span.stage.kind(), StageKind::Select | StageKind::Schedule | StageKind::Emit)
             && !self.checker.target.explains_instructions()
     }
 

@@ -99,8 +99,10 @@ impl<'b, 'a> Judge<'b, 'a> {
                 .filter_map(|id| state.node(*id, Side::New))
         };
         // LLVM regroups lanes and bytes with no regard for the poison of their neighbours.
-        let heeds_poison = !touched()
-            .any(|node| matches!(node.op(), Some(Op::Bitcast | Op::Store | Op::ExtractVectorElt)));
+        let heeds_poison = !touched().any(|node| {
+            matches!(node.op(), Some(Op::Bitcast | Op::Store | Op::ExtractVectorElt))
+                || matches!(node.opcode(), "G_BITCAST" | "G_STORE" | "G_EXTRACT_VECTOR_ELT")
+        });
         let stops_poison = |node: &Node| {
             matches!(node.op(), Some(Op::Freeze | Op::Select | Op::Vselect | Op::SelectCc))
         };

@@ -5,8 +5,8 @@
 use std::cell::LazyCell;
 
 use dagscope_trace::{
-    Culprit, Finding, FindingKind, FindingNode, OutputKind, Recording, RegisterClass, Severity,
-    Trace,
+    Culprit, Finding, FindingKind, FindingNode, OutputKind, PassPlace, Recording, RegisterClass,
+    Severity, StageKind, Trace,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -56,6 +56,54 @@ pub(super) fn find_in_outputs(trace: &Trace) -> Vec<Finding> {
             finding.stage =
                 dag.and_then(|(_, recording)| Some(recording.stages().last()?.stage.clone()));
             findings.push(finding);
+        }
+    }
+    findings
+}
+
+/// Each copy at the first pass that has it, unless selection's own finding tells of it.
+pub(super) fn find_in_passes(trace: &Trace, known: &[Finding]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for passes in &trace.passes {
+        let mut faulty = FxHashSet::default();
+        for (run, code) in
+            passes.runs.iter().enumerate().filter_map(|(at, run)| Some((at, run.code.as_ref()?)))
+        {
+            let written = passes.written_by(run);
+            if findings.len() >= MAX_COPIES
+                || written.clone().all(|line| registers(&passes.line(line).text).is_none())
+            {
+                continue;
+            }
+            let (lines, texts): (Vec<u32>, Vec<&str>) =
+                code.lines().map(|line| (line, &*passes.line(line).text)).unzip();
+            for (index, mut finding) in faulty_copies(&texts, trace) {
+                let mut forms = std::iter::successors(Some(lines[index]), |line| {
+                    passes.line(*line).origin.earlier_line()
+                });
+                let is_old = forms.any(|form| faulty.contains(&form));
+                faulty.insert(lines[index]);
+                let is_told = |it: &Finding| {
+                    it.kind == finding.kind
+                        && it.function.as_ref().is_none_or(|name| *name == passes.function)
+                };
+                let is_selected = passes.runs[run].kind == StageKind::Select || passes.is_inferred;
+                if is_old || (is_selected && known.iter().any(is_told)) {
+                    continue;
+                }
+                let name = &passes.runs[run].name;
+                finding.message += &match passes.code_before(run) {
+                    Some(_) => format!(" It is first there after `{name}`."),
+                    None => " It is in the first code that is known.".to_owned(),
+                };
+                super::in_passes::put(
+                    &mut finding,
+                    trace,
+                    passes,
+                    PassPlace { run, line: Some(lines[index]) },
+                );
+                findings.push(finding);
+            }
         }
     }
     findings

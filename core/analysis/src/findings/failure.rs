@@ -3,7 +3,7 @@
 
 use dagscope_trace::{
     Culprit, Failure, FailureKind, Finding, FindingKind, FindingNode, NodeId, Reason, Recording,
-    Severity,
+    Severity, fatal,
 };
 
 use super::loops::kind_of_loop;
@@ -26,6 +26,9 @@ pub(super) fn account_for(
         FailureKind::Loop => running.and_then(kind_of_loop).unwrap_or(FindingKind::Limit),
         FailureKind::Limit => FindingKind::Limit,
         FailureKind::Rejected => FindingKind::Rejected,
+        FailureKind::Crash if fatal::objection(&failure.message).is_some() => {
+            FindingKind::BadMachineCode
+        }
         FailureKind::Crash => FindingKind::Crash,
     };
     let headline = failure.message.lines().next().unwrap_or_default().trim();

@@ -7,6 +7,7 @@ mod cycle;
 mod failure;
 mod ill_formed;
 mod illegal_after_legalization;
+mod in_passes;
 mod legalized;
 mod loops;
 mod setcc_type;
@@ -55,6 +56,7 @@ pub fn analyse(trace: &mut Trace, mut rigour: Rigour<'_>, monitor: &Monitor) -> 
     let (found, judged): (Vec<_>, Vec<_>) = (0..count).into_par_iter().map(check).unzip();
     trace.checks = Checks::new(judged);
     trace.findings.extend(found.into_iter().flatten());
+    in_passes::name_generic_passes(trace);
     // A failure is the effect of whatever else its DAG has.
     let order = |finding: &Finding| {
         (finding.severity, finding.dag.unwrap_or(usize::MAX), failure::is_an_ending(finding.kind))
@@ -67,7 +69,11 @@ pub fn analyse(trace: &mut Trace, mut rigour: Rigour<'_>, monitor: &Monitor) -> 
 fn structural_findings(trace: &Trace) -> Vec<Finding> {
     let of_dag = |dag: usize| {
         let recording = &trace.recordings[dag];
-        let mut found: Vec<Finding> = ANALYSES.iter().flat_map(|find| find(trace, dag)).collect();
+        let mut found: Vec<Finding> = ANALYSES
+            .iter()
+            .filter(|_| !recording.is_generic())
+            .flat_map(|find| find(trace, dag))
+            .collect();
         if let Some(stop) = &recording.failure {
             failure::account_for(stop, Some(recording), &mut found);
         }
@@ -76,8 +82,14 @@ fn structural_findings(trace: &Trace) -> Vec<Finding> {
     let dags = (0..trace.recordings.len()).into_par_iter();
     let mut findings: Vec<Finding> = dags.flat_map_iter(of_dag).collect();
     findings.extend(cross_class_copy::find_in_outputs(trace));
+    findings.extend(cross_class_copy::find_in_passes(trace, &findings));
     if let Some(stop) = &trace.failure {
+        findings.extend(in_passes::objection(trace, &findings));
+        let known = findings.len();
         failure::account_for(stop, None, &mut findings);
+        findings[known..]
+            .iter_mut()
+            .for_each(|finding| in_passes::place_failure(finding, stop, trace));
     }
     findings.sort_by_key(|finding| finding.severity);
     findings

@@ -5,11 +5,12 @@ mod diff;
 mod history;
 mod search;
 mod source_text;
-mod spelling;
 mod summary;
 
 pub use count::{Grouping, count};
-pub use diff::{Divergence, Side, first_divergence, matching_nodes};
+pub use diff::{
+    Divergence, PassDivergence, Side, first_divergence, function_divergence, matching_nodes,
+};
 pub use history::{Event, EventKind, History, follow, history};
 pub use search::StepQuery;
 pub use source_text::{SourceText, source_of};

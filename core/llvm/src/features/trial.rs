@@ -159,7 +159,7 @@ impl<'a> Trials<'a> {
             session.read(line.as_bytes());
         }
         let features = std::mem::take(&mut session.features);
-        let trace = session.finish(output.ending(&self.job));
+        let trace = session.finish(output.ending(&self.job), None);
         let own = trace.recordings.into_iter().filter(|dag| dag.function == self.function);
         Some((own.map(std::sync::Arc::unwrap_or_clone).collect(), features))
     }

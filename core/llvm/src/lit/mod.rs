@@ -94,7 +94,7 @@ pub fn run_lines(ir: &str) -> Vec<RunLine> {
 fn directive(line: &str) -> Option<(&str, &str)> {
     static KEYWORD: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?:^|[;#/* \t])(RUN:|XFAIL:|DEFINE:|REDEFINE:|END\.$)"));
-    let comment = line.trim().strip_prefix(';')?;
+    let comment = line.trim().strip_prefix([';', '#'])?;
     // Most comments are for FileCheck, and a search costs less than a match with groups.
     if !KEYWORD.is_match(comment) {
         return None;

@@ -47,13 +47,11 @@ fn cost(test: &Test) -> u32 {
         Test::Ask { question: Question { kind: QuestionKind::Subtarget, .. }, .. } => 5,
         Test::Foldable | Test::OneUse | Test::ChainsJoin => 2,
         Test::Ask { .. } => 4,
-        Test::Integer(_)
-        | Test::Condition(_)
-        | Test::Mask { .. }
-        | Test::Same(_)
-        | Test::ValueType(_) => WRONG_CONSTANT,
+        Test::Integer(_) | Test::Condition(_) | Test::Mask { .. } | Test::ValueType(_) => {
+            WRONG_CONSTANT
+        }
         Test::Type { .. } => 9,
-        Test::Opcode(_) | Test::Splat { .. } | Test::Exists => 14,
+        Test::Opcode(_) | Test::Same(_) | Test::Splat { .. } | Test::Exists => 14,
     }
 }
 

@@ -19,13 +19,14 @@ pub(crate) enum Feature {
     IrMeaning,
     MachineCode,
     Matcher,
+    Passes,
     QuickPrint,
     Schedule,
     TypeSteps,
 }
 
 /// Each with the macro that leaves it out, and what is lost then.
-const FEATURES: [(Feature, &str, &str); 10] = [
+const FEATURES: [(Feature, &str, &str); 11] = [
     (
         Feature::Edits,
         "WITHOUT_EDITS",
@@ -49,6 +50,7 @@ const FEATURES: [(Feature, &str, &str); 10] = [
         "there is no machine code, and its copies are not checked",
     ),
     (Feature::Matcher, "WITHOUT_MATCHER", "there is no telling why a pattern did not match"),
+    (Feature::Passes, "WITHOUT_PASSES", "no pass outside the DAG is seen"),
     (Feature::QuickPrint, "WITHOUT_QUICK_PRINT", "a large module takes longer to record"),
     (Feature::Schedule, "WITHOUT_SCHEDULE", "there is no schedule, and instructions have no node"),
     (Feature::TypeSteps, "WITHOUT_TYPE_STEPS", "types are legalized in one step"),

@@ -12,6 +12,7 @@ use dagscope_trace::{
 };
 use smallvec::SmallVec;
 
+use super::pass_event::PassEvent;
 use crate::features::SubtargetFeature;
 
 pub(super) enum Event<'a> {
@@ -69,6 +70,7 @@ pub(super) enum Event<'a> {
     DagBegins,
     DagEnds,
     Dag(DagEvent<'a>),
+    Pass(PassEvent<'a>),
 }
 
 /// Something about the target. All but the version and the byte order is said again for each function.
@@ -263,6 +265,7 @@ impl<'a> Event<'a> {
             "fault" => Self::Last { stack: f.rest(Fields::frame), in_probe: true },
             "dag" => Self::DagBegins,
             "end" => Self::DagEnds,
+            word if PassEvent::WORDS.contains(&word) => Self::Pass(PassEvent::parse(word, f)?),
             word => Self::Dag(DagEvent::parse(word, f)?),
         })
     }
@@ -323,24 +326,24 @@ impl Notice {
 }
 
 /// What is left of a line. Most fields are a few digits, too short for a search to pay.
-struct Fields<'a>(Option<&'a str>);
+pub(super) struct Fields<'a>(Option<&'a str>);
 
 impl<'a> Fields<'a> {
-    fn word(&mut self) -> Option<&'a str> {
+    pub fn word(&mut self) -> Option<&'a str> {
         let rest = self.0?;
         let end = rest.bytes().position(|byte| byte == b'\t').unwrap_or(rest.len());
         self.0 = rest.get(end + 1..);
         Some(&rest[..end])
     }
 
-    fn number<T: TryFrom<u64>>(&mut self) -> Option<T> {
+    pub fn number<T: TryFrom<u64>>(&mut self) -> Option<T> {
         let digit = |number: u64, byte: u8| {
             number.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?.into())
         };
         self.word().filter(|word| !word.is_empty())?.bytes().try_fold(0, digit)?.try_into().ok()
     }
 
-    fn known(&mut self) -> Option<u32> {
+    pub fn known(&mut self) -> Option<u32> {
         self.number().filter(|number| *number != u32::MAX)
     }
 
@@ -348,7 +351,7 @@ impl<'a> Fields<'a> {
         Some(self.word()? == "1")
     }
 
-    fn text(&mut self) -> Option<Cow<'a, str>> {
+    pub fn text(&mut self) -> Option<Cow<'a, str>> {
         let word = self.word()?;
         if !word.contains('\\') {
             return Some(word.into());
@@ -398,7 +401,7 @@ impl<'a> Fields<'a> {
         Some(RawFrame { address: self.number()?, function: self.number()? })
     }
 
-    fn rest<T>(&mut self, read: impl Fn(&mut Self) -> Option<T>) -> Vec<T> {
+    pub fn rest<T>(&mut self, read: impl Fn(&mut Self) -> Option<T>) -> Vec<T> {
         std::iter::from_fn(|| read(self)).collect()
     }
 

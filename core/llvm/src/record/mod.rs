@@ -8,7 +8,10 @@ mod debug_files;
 mod event;
 mod facts;
 mod ir_lines;
+mod mir_lines;
 mod mirror;
+mod pass_event;
+mod passes;
 mod schedule;
 mod sentence;
 mod stand_ins;
@@ -22,14 +25,17 @@ mod watch;
 use std::path::Path;
 use std::sync::Arc;
 
+use dagscope_passes::generic_recordings;
 use dagscope_trace::{
     Diagnostic, Evidence, FailureKind, FileRole, FunctionFacts, Gap, NodeId, Output, OutputKind,
     Severity, StepDetail, Text, Trace,
 };
 
 use self::dag::{DagRecorder, Shared};
-use self::event::{Event, RawFrame};
+use self::event::{Event, Fact, RawFrame};
 use self::ir_lines::IrLines;
+pub(super) use self::pass_event::RunningPass;
+use self::passes::PassSession;
 use self::symbols::Stacks;
 use self::watch::Watch;
 use super::features::SubtargetFeature;
@@ -48,6 +54,7 @@ struct ErrorPlace {
 pub(super) struct Session {
     trace: Trace,
     shared: Shared,
+    passes: PassSession,
     watch: Watch,
     pub has_probe: bool,
     pub features: Vec<SubtargetFeature>,
@@ -69,17 +76,19 @@ pub(super) struct Session {
     ended_in_probe: bool,
     used_fast_isel: Vec<Text>,
     used_global_isel: bool,
+    has_booleans: bool,
 }
 
 impl Session {
     pub fn new(trace: Trace, probe: &Path) -> Self {
-        let ir = trace.file_with_role(FileRole::Ir).map(|file| file.text.clone());
-        let mut shared =
-            Shared { ir_lines: IrLines::new(ir.unwrap_or_default()), ..Shared::default() };
+        let ir =
+            trace.file_with_role(FileRole::Ir).map(|file| file.text.clone()).unwrap_or_default();
+        let mut shared = Shared { ir_lines: IrLines::new(ir.clone()), ..Shared::default() };
         shared.causes.stacks = Stacks::new(probe);
         Self {
             trace,
             shared,
+            passes: PassSession::new(ir),
             watch: Watch::default(),
             has_probe: false,
             features: Vec::new(),
@@ -96,6 +105,7 @@ impl Session {
             ended_in_probe: false,
             used_fast_isel: Vec::new(),
             used_global_isel: false,
+            has_booleans: false,
         }
     }
 
@@ -137,8 +147,26 @@ impl Session {
 
     /// Where llc is, if it has been there for a while without changing the DAG.
     pub fn busy_place(&mut self) -> Option<String> {
+        if let Some((pass, _)) = self.slow_pass() {
+            return Some(format!("in {}", pass.in_words()));
+        }
         let stack = self.busy_stack.clone()?;
         self.place(&stack)
+    }
+
+    /// The pass that llc has been in for a while, outside any DAG, and for how many seconds.
+    pub fn slow_pass(&self) -> Option<(&RunningPass, u32)> {
+        self.passes.running().zip(Some(self.passes.slow_seconds).filter(|seconds| *seconds > 0))
+    }
+
+    /// How many DAGs the followed function that is being selected has begun.
+    pub fn followed_dags(&self) -> u32 {
+        self.passes.dags()
+    }
+
+    /// The functions that are not followed, and may have a copy between classes of different widths.
+    pub fn odd_copies(&self) -> &[Text] {
+        &self.passes.odd_copies
     }
 
     /// Such as `in combine-1 of f:entry, in APInt::tcMultiply under DAGCombiner::visitMUL`.
@@ -176,7 +204,7 @@ impl Session {
     }
 
     /// The whole trace. A failure goes with the DAG that llc was in, if it was in one.
-    pub fn finish(mut self, ending: Option<Ending>) -> Trace {
+    pub fn finish(mut self, ending: Option<Ending>, assembly: Option<Output>) -> Trace {
         let went_on = ending.as_ref().is_some_and(|ending| ending.went_on);
         let mut failure = ending.map(|ending| ending.failure);
         let has_failed = failure.is_some();
@@ -205,9 +233,24 @@ impl Session {
                 failure.ir_line = place.ir_line.or(failure.ir_line);
                 Arc::make_mut(&mut self.trace.recordings[place.dag]).failure = Some(failure);
             }
-            (failure, _) => self.trace.failure = failure,
+            (Some(mut failure), _) => {
+                self.passes.place(&mut failure, went_on);
+                self.trace.failure = Some(failure);
+            }
+            (None, _) => {}
+        }
+        for (passes, facts) in self.passes.unselected() {
+            let graphs = generic_recordings(
+                passes,
+                (&self.trace.source.facts, facts),
+                &mut self.shared.texts.interner,
+            );
+            self.trace.recordings.extend(graphs.into_iter().map(Arc::new));
         }
         self.trace.diagnostics.extend(self.bypass_notice(has_failed));
+        self.trace.passes =
+            self.passes.finish(assembly.as_ref().map_or("", |assembly| &assembly.text));
+        self.trace.outputs.extend(assembly);
         self.trace
     }
 
@@ -232,7 +275,9 @@ impl Session {
                 self.shared.texts.enter_function();
             }
             Event::Fact(fact) => {
-                facts::learn(&mut self.trace.source.facts, fact, self.functions_begun <= 1);
+                let is_first = matches!(fact, Fact::Booleans(_))
+                    && !std::mem::replace(&mut self.has_booleans, true);
+                facts::learn(&mut self.trace.source.facts, fact, is_first);
             }
             Event::Floats(options) => {
                 self.trace.source.facts.floats_are_strict = true;
@@ -267,11 +312,26 @@ impl Session {
             }
             Event::DagBegins => {
                 self.end_dag();
+                self.passes.begin_dag();
                 self.watch = Watch::default();
                 let (function, facts) = (self.function.clone(), self.function_facts.clone());
                 self.dag = Some(DagRecorder::new(function, facts, self.evidence));
             }
             Event::DagEnds => self.end_dag(),
+            Event::Pass(event) => {
+                let (passes, facts) =
+                    self.passes.apply(event, &mut self.shared.ir_lines, &self.function_facts)?;
+                let graphs = generic_recordings(
+                    passes,
+                    (&self.trace.source.facts, facts),
+                    &mut self.shared.texts.interner,
+                );
+                if !graphs.is_empty() {
+                    (self.function, self.functions_begun) =
+                        (passes.function.clone(), self.functions_begun.saturating_add(1));
+                }
+                self.trace.recordings.extend(graphs.into_iter().map(Arc::new));
+            }
             Event::Dag(event) => {
                 let dag = self.dag.as_mut()?;
                 let before = dag.stage();
@@ -302,6 +362,7 @@ impl Session {
             ErrorPlace { dag: self.trace.recordings.len(), step, node, ir_line }
         });
         self.first_error.get_or_insert(place);
+        self.passes.note_error();
     }
 
     /// Says so if code went some other way than through a DAG.
@@ -311,13 +372,18 @@ impl Session {
         with_dags.dedup();
         let all_have_dags = self.functions.is_some_and(|count| with_dags.len() >= count as usize);
         let (message, flags): (String, &[&str]) = match self.used_fast_isel.as_slice() {
-            _ if self.used_global_isel && !all_have_dags => (
+            _ if self.used_global_isel && !all_have_dags && !self.passes.follows_any() => (
                 "GlobalISel selected instructions, so only what it gave up on has a DAG".to_owned(),
                 &["-global-isel=0", "-fast-isel=0"],
             ),
-            [] if has_failed || !self.trace.recordings.is_empty() => return None,
+            [] if has_failed || !self.trace.recordings.is_empty() || self.passes.follows_any() => {
+                return None;
+            }
             [] if self.defines_no_function() => {
                 ("the module defines no function, so there is no DAG".to_owned(), &[])
+            }
+            [] if !self.has_reached_passes() => {
+                ("llc used the new pass manager, which the probe cannot follow; -run-pass takes the old one".to_owned(), &[])
             }
             [] => ("llc ran no SelectionDAG instruction selection on this module".to_owned(), &[]),
             [first, others @ ..] => {

@@ -55,6 +55,7 @@ fn record(parts: &[&str], failure: Option<FailureKind>) -> Trace {
     session.read(&bytes(parts));
     session.finish(
         failure.map(|kind| Ending { failure: Failure::new(kind, "words", None), went_on: false }),
+        None,
     )
 }
 
@@ -239,7 +240,7 @@ fn the_trace_does_not_depend_on_how_the_stream_is_cut() {
     for byte in bytes(&parts) {
         session.read(&[byte]);
     }
-    let trace = session.finish(None);
+    let trace = session.finish(None, None);
     assert_eq!(trace, record(&parts, None));
     assert_eq!(&*trace.outputs[0].text, "a\nb\\n");
 }

@@ -11,7 +11,7 @@ use super::event::Printed;
 
 #[derive(Default)]
 pub(super) struct Texts {
-    interner: Interner,
+    pub interner: Interner,
     shapes: Vec<Arc<Shape>>,
     locations: Vec<Option<DebugLocation>>,
     /// Small numbers for the addresses that LLVM prints in the current function.

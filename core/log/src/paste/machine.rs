@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::Line;
 use crate::machine::DEFINITION;
+use crate::passes::COPY_PROPAGATION;
 
 /// Where an instruction starts in running text.
 static START: LazyLock<Regex> =
@@ -32,7 +33,8 @@ static VIRTUAL_REGISTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"%[0-9]+:[a
 pub(super) fn restore(lines: Vec<Line>) -> Vec<Line> {
     let mut joined: Vec<(Line, bool)> = Vec::with_capacity(lines.len());
     for line in lines {
-        let is_code = VIRTUAL_REGISTER.is_match(&line.text);
+        let is_code =
+            VIRTUAL_REGISTER.is_match(&line.text) || line.text.starts_with(COPY_PROPAGATION);
         match joined.last_mut() {
             Some((last, true)) if continues(&last.text, &line.text) => {
                 last.text.extend([" ", line.text.trim_ascii()])
@@ -42,7 +44,13 @@ pub(super) fn restore(lines: Vec<Line>) -> Vec<Line> {
     }
     joined
         .into_iter()
-        .flat_map(|(line, is_code)| if is_code { split(&line) } else { vec![line] })
+        .flat_map(|(line, is_code)| {
+            if is_code && !line.text.starts_with(COPY_PROPAGATION) {
+                split(&line)
+            } else {
+                vec![line]
+            }
+        })
         .collect()
 }
 

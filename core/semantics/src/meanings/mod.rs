@@ -49,7 +49,8 @@ macro_rules! bundled {
 }
 
 static GENERIC: Bundled = bundled!("generic", [], []);
-static OTHERS: [Bundled; 7] = [
+static OTHERS: [Bundled; 8] = [
+    bundled!("gisel", ["G_", "COPY"], []),
     bundled!("ir", ["ir."], []),
     bundled!("x86", ["X86ISD::", "llvm.x86."], ["x86_64", "i386", "i486", "i586", "i686"]),
     bundled!("aarch64", ["AArch64ISD::", "llvm.aarch64."], ["aarch64", "arm64"]),

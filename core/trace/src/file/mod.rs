@@ -8,13 +8,15 @@ mod migrate;
 mod read;
 mod write;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 pub use read::read_trace_file;
 
 use super::{
-    Cause, Diagnostic, Evidence, Failure, FunctionFacts, Instruction, Manner, NodeClass, NodeId,
-    Output, Pass, Schedule, Source, SourceFile, StepDetail, Text,
+    Cause, Diagnostic, Evidence, Failure, FunctionFacts, FunctionPasses, Instruction, Manner,
+    NodeClass, NodeId, Output, Pass, Schedule, Source, SourceFile, StepDetail, Text,
 };
 
 /// The version that is written, and the latest that can be read.
@@ -39,6 +41,7 @@ struct Header {
 enum Record {
     Source(Source),
     File(SourceFile),
+    Passes(Arc<FunctionPasses>),
     Output(Output),
     Diagnostic(Diagnostic),
     Failure(Failure),

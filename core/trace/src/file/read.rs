@@ -58,7 +58,7 @@ pub fn read_trace_file(
     let stop = if outcome.is_ok() { "reading was cancelled" } else { "the trace ends here" };
     reader.close_dag(Some(Failure::new(FailureKind::Cancelled, stop, None)));
     if let Err(damage) = outcome {
-        if reader.trace.recordings.is_empty() {
+        if reader.trace.recordings.is_empty() && reader.trace.passes.is_empty() {
             return Err(unreadable(damage));
         }
         let message = format!(
@@ -110,6 +110,8 @@ impl Reader {
             match record {
                 Record::Source(_) => return Err("a second source".to_owned()),
                 Record::File(file) => self.trace.files.push(file),
+                Record::Passes(passes) if passes.is_sound() => self.trace.passes.push(passes),
+                Record::Passes(_) => return Err("passes that contradict themselves".to_owned()),
                 Record::Output(output) => self.trace.outputs.push(output),
                 Record::Diagnostic(diagnostic) => self.trace.diagnostics.push(diagnostic),
                 Record::Failure(failure) => self.trace.failure = Some(failure),

@@ -32,6 +32,7 @@ impl Trace {
         let diagnostics = self.diagnostics.iter().cloned().map(Record::Diagnostic);
         files.chain(diagnostics).try_for_each(|record| writer.line(&record))?;
         self.recordings.iter().try_for_each(|recording| writer.recording(recording))?;
+        self.passes.iter().try_for_each(|passes| writer.line(&Record::Passes(passes.clone())))?;
         let outputs = self.outputs.iter().cloned().map(Record::Output);
         let ending = self.failure.iter().cloned().map(Record::Failure).chain([Record::End]);
         outputs.chain(ending).try_for_each(|record| writer.line(&record))?;

@@ -41,6 +41,9 @@ macro_rules! opcodes {
                     $($other_name => Some(Self::$other),)*
                     "ctlz_zero_poison" => Some(Self::CtlzZeroUndef),
                     "cttz_zero_poison" => Some(Self::CttzZeroUndef),
+                    "G_SHUFFLE_VECTOR" => Some(Self::VectorShuffle),
+                    "G_BUILD_VECTOR" | "G_BUILD_VECTOR_TRUNC" => Some(Self::BuildVector),
+                    "G_CONCAT_VECTORS" => Some(Self::ConcatVectors),
                     _ => None,
                 }
             }

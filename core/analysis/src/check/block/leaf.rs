@@ -139,8 +139,9 @@ impl<'a> Block<'_, 'a> {
         let Payload::Register { name, is_virtual } = leaf.payload() else { return None };
         let glued_to = self.glued_above(parts.node).find(|(_, node)| !node.is(Op::CopyFromReg));
         let is_regular = self.target.facts.libcalls_are_regular;
-        let follows_a_call =
-            glued_to.is_some_and(|(_, node)| is_regular || node.is(Op::CallseqEnd));
+        // GlobalISel reads its arguments from physical registers too.
+        let follows_a_call = self.state.recording.is_generic()
+            || glued_to.is_some_and(|(_, node)| is_regular || node.is(Op::CallseqEnd));
         // A rewrite reads a register in the place of some value, such as the result of a libcall.
         let is_replacement =
             self.state.fate(parts.id) == Fate::Added && (glued_to.is_some() || !*is_virtual);

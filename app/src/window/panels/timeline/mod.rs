@@ -3,81 +3,31 @@
 //! Every stage is wide enough for its name, and the steps share the rest, so that a short stage
 //! can be hit beside one of a million steps. The wheel zooms in.
 
-use std::ops::{Range, RangeInclusive};
+mod passes;
+mod scale;
 
-use dagscope_trace::{Stage, StageSpan};
+use dagscope_trace::StageKind;
 use egui::{Align2, Painter, Rect, Sense, Shape, Stroke, Ui, WidgetInfo, pos2, vec2};
 
+pub use self::passes::of_passes;
+use self::scale::{Band, Scale};
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
 use crate::window::model::cursor::{Cursor, DagKey};
+use crate::window::model::pass_cursor::PassTarget;
+use crate::window::model::passes::Passes;
 use crate::window::ui::icons::Icon;
 use crate::window::ui::theme::{self, Colors};
 use crate::window::ui::widgets;
 use crate::wording;
 
 pub const HEIGHT: f32 = 44.0;
+const CAP_WIDTH: f32 = 34.0;
 const BAND_GAP: f32 = 2.0;
 /// Ticks closer than this run together.
 const MIN_TICK_SPACING: f64 = 3.0;
 /// The widest that zooming makes a step.
 const MAX_STEP_WIDTH: f64 = 24.0;
-
-struct Band {
-    stage: Stage,
-    steps: Range<usize>,
-    left: f64,
-    step_width: f64,
-}
-
-/// Where each step is on screen. It counts in `f64`, as a zoomed timeline is millions of points long.
-struct Scale {
-    bands: Vec<Band>,
-}
-
-impl Scale {
-    fn new(stages: &[StageSpan], left: f64, width: f64) -> Self {
-        let spans = || stages.iter().filter(|span| !span.steps.is_empty());
-        let name_width = |span: &StageSpan| 6.2 * span.stage.name().len() as f64 + 12.0;
-        let names: f64 = spans().map(name_width).sum();
-        let squeeze = (0.8 * width / names).min(1.0);
-        let per_step =
-            (width - names * squeeze) / spans().map(|span| span.steps.len()).sum::<usize>() as f64;
-        let mut next = left;
-        let bands = spans().map(|span| {
-            let step_width = per_step + name_width(span) * squeeze / span.steps.len() as f64;
-            let band = Band {
-                stage: span.stage.clone(),
-                steps: span.steps.clone(),
-                left: next,
-                step_width,
-            };
-            next += step_width * span.steps.len() as f64;
-            band
-        });
-        Self { bands: bands.collect() }
-    }
-
-    /// Where a step starts, plus `share` of its width.
-    fn x(&self, step: usize, share: f64) -> f32 {
-        let band = self.bands.iter().rfind(|band| band.steps.start <= step);
-        band.map_or(0.0, |band| {
-            band.left + ((step - band.steps.start) as f64 + share) * band.step_width
-        }) as f32
-    }
-
-    fn extent(&self, steps: &Range<usize>) -> RangeInclusive<f32> {
-        self.x(steps.start, 0.0)..=self.x(steps.end - 1, 1.0)
-    }
-
-    fn step_at(&self, x: f32) -> usize {
-        let band = self.bands.iter().rfind(|band| band.left <= f64::from(x));
-        band.map_or(0, |band| {
-            (band.steps.start + ((f64::from(x) - band.left) / band.step_width) as usize)
-                .min(band.steps.end - 1)
-        })
-    }
-}
 
 #[derive(Default)]
 pub struct Timeline {
@@ -89,25 +39,35 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn show(&mut self, ui: &mut Ui, cursor: &Cursor, matches: &[usize], actions: &mut Actions) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        cursor: &Cursor,
+        matches: &[usize],
+        is_gathering: bool,
+        actions: &mut Actions,
+    ) {
         ui.horizontal_centered(|ui| {
-            ui.spacing_mut().item_spacing.x = 2.0;
-            let playing = actions.state(Command::Play).on == Some(true);
-            actions.icon(ui, Command::PreviousStage, Icon::PreviousStage);
-            actions.icon(ui, Command::PreviousStep, Icon::Previous);
-            actions.icon(ui, Command::Play, if playing { Icon::Pause } else { Icon::Play });
-            actions.icon(ui, Command::NextStep, Icon::Next);
-            actions.icon(ui, Command::NextStage, Icon::NextStage);
+            transport(ui, actions);
             if cursor.step().is_none() {
                 return;
             }
-            let last = wording::grouped(cursor.last_step());
-            let (place, _) = ui
-                .allocate_exact_size(vec2(42.0 + 14.0 * last.len() as f32, HEIGHT), Sense::hover());
-            let text = format!("{} / {last}", wording::grouped(cursor.step_index()));
-            let ink = Colors::of(ui).text;
-            ui.painter().text(place.center(), Align2::CENTER_CENTER, text, theme::code(), ink);
-            self.track(ui, cursor, matches, actions);
+            counter(ui, cursor.step_index(), cursor.last_step());
+            let function = &cursor.recording().function;
+            if !Passes::exist(cursor.trace(), function) {
+                return self.track(ui, cursor, matches, actions);
+            }
+            let before = end_cap(ui, "IR", "The IR passes", StageKind::Ir, is_gathering);
+            actions.on_click(&before, || {
+                Action::ShowPasses(function.clone(), PassTarget::BeforeSelection)
+            });
+            ui.allocate_ui(ui.available_size() - vec2(CAP_WIDTH + 2.0, 0.0), |ui| {
+                self.track(ui, cursor, matches, actions)
+            });
+            let after = end_cap(ui, "MIR", "The machine passes", StageKind::Machine, is_gathering);
+            actions.on_click(&after, || {
+                Action::ShowPasses(function.clone(), PassTarget::AfterSelection)
+            });
         });
     }
 
@@ -129,7 +89,7 @@ impl Timeline {
         }
 
         let (colors, painter) = (Colors::of(ui), ui.painter_at(area));
-        let lane = area.shrink2(vec2(0.0, 7.0)).translate(vec2(0.0, 1.0));
+        let lane = lane_in(area);
         for band in &scale.bands {
             paint_band(ui, &painter, &scale, band, lane, cursor.step_index());
         }
@@ -139,9 +99,7 @@ impl Timeline {
             painter.rect(range, 3, fill, (1.0, colors.accent), egui::StrokeKind::Inside);
         }
         paint_matches(&painter, &scale, matches, lane, colors);
-        let x = scale.x(cursor.step_index(), 0.5);
-        let needle = Rect::from_x_y_ranges(x - 1.0..=x + 1.0, lane.y_range().expand(3.0));
-        painter.rect_filled(needle, 1, colors.strong);
+        paint_needle(&painter, scale.x(cursor.step_index(), 0.5), lane, colors);
         paint_findings(&painter, &scale, cursor, lane, colors);
 
         if let Some(index) = response.hover_pos().map(|pointer| scale.step_at(pointer.x))
@@ -177,9 +135,12 @@ impl Timeline {
                 - f64::from(scroll.x);
             self.stretch = zoom - 1.0;
         }
+        let stages = Vec::from_iter(
+            cursor.recording().stages().iter().map(|span| (span.stage.clone(), span.steps.clone())),
+        );
         let scale_at = |scrolled: f64| {
             let left = f64::from(area.left()) - scrolled.clamp(0.0, width * self.stretch);
-            Scale::new(cursor.recording().stages(), left, width * (1.0 + self.stretch))
+            Scale::new(&stages, left, width * (1.0 + self.stretch))
         };
         let x = scale_at(self.scrolled).x(cursor.step_index(), 0.5);
         if was != self.shown && !area.x_range().contains(x) {
@@ -188,6 +149,75 @@ impl Timeline {
         self.scrolled = self.scrolled.clamp(0.0, width * self.stretch);
         scale_at(self.scrolled)
     }
+}
+
+fn transport(ui: &mut Ui, actions: &mut Actions) {
+    ui.spacing_mut().item_spacing.x = 2.0;
+    let playing = actions.state(Command::Play).on == Some(true);
+    actions.icon(ui, Command::PreviousStage, Icon::PreviousStage);
+    actions.icon(ui, Command::PreviousStep, Icon::Previous);
+    actions.icon(ui, Command::Play, if playing { Icon::Pause } else { Icon::Play });
+    actions.icon(ui, Command::NextStep, Icon::Next);
+    actions.icon(ui, Command::NextStage, Icon::NextStage);
+}
+
+fn counter(ui: &mut Ui, current: usize, last: usize) {
+    let last = wording::grouped(last);
+    let (place, _) =
+        ui.allocate_exact_size(vec2(42.0 + 14.0 * last.len() as f32, HEIGHT), Sense::hover());
+    let text = format!("{} / {last}", wording::grouped(current));
+    ui.painter().text(
+        place.center(),
+        Align2::CENTER_CENTER,
+        text,
+        theme::code(),
+        Colors::of(ui).text,
+    );
+}
+
+fn lane_in(area: Rect) -> Rect {
+    area.shrink2(vec2(0.0, 7.0)).translate(vec2(0.0, 1.0))
+}
+
+/// All the passes on one side of the DAG, folded into a button.
+fn end_cap(
+    ui: &mut Ui,
+    text: &str,
+    name: &str,
+    kind: StageKind,
+    is_gathering: bool,
+) -> egui::Response {
+    let (area, response) =
+        ui.allocate_exact_size(vec2(CAP_WIDTH, ui.available_height()), Sense::click());
+    response.widget_info(|| WidgetInfo::labeled(egui::Role::Button, true, name));
+    let (color, place) = (Colors::of(ui).pass(kind), lane_in(area));
+    let fill = color.gamma_multiply(if response.hovered() { 0.26 } else { 0.0 });
+    ui.painter().rect(place, 4, fill, (1.0, color.gamma_multiply(0.45)), egui::StrokeKind::Inside);
+    ui.painter().text(
+        place.center(),
+        Align2::CENTER_CENTER,
+        if is_gathering { "…" } else { text },
+        theme::small(),
+        color,
+    );
+    response.on_hover_text(format!("{name} ({})", Command::Passes.keys_text(ui.ctx())))
+}
+
+fn paint_needle(painter: &Painter, x: f32, lane: Rect, colors: &Colors) {
+    painter.rect_filled(
+        Rect::from_x_y_ranges(x - 1.0..=x + 1.0, lane.y_range().expand(3.0)),
+        1,
+        colors.strong,
+    );
+}
+
+fn paint_pointer(painter: &Painter, x: f32, lane: Rect, color: egui::Color32) {
+    let tip = pos2(x, lane.top() + 2.0);
+    painter.add(Shape::convex_polygon(
+        vec![tip + vec2(-5.0, -8.0), tip + vec2(5.0, -8.0), tip],
+        color,
+        Stroke::NONE,
+    ));
 }
 
 fn paint_band(ui: &Ui, painter: &Painter, scale: &Scale, band: &Band, lane: Rect, current: usize) {
@@ -233,8 +263,6 @@ fn paint_findings(painter: &Painter, scale: &Scale, cursor: &Cursor, lane: Rect,
         if let Some(period) = finding.period.as_ref().filter(|period| !period.is_empty()) {
             painter.hline(scale.extent(period), lane.top() - 2.0, (2.0, color));
         }
-        let tip = pos2(scale.x(step, 0.5), lane.top() + 2.0);
-        let corners = vec![tip + vec2(-5.0, -8.0), tip + vec2(5.0, -8.0), tip];
-        painter.add(Shape::convex_polygon(corners, color, Stroke::NONE));
+        paint_pointer(painter, scale.x(step, 0.5), lane, color);
     }
 }

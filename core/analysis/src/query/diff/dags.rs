@@ -1,60 +1,19 @@
-//! Where two runs first part. Nodes are matched by structure, never by id.
+//! Where the DAGs of two runs part. Nodes are matched by structure, never by id.
 
 use std::collections::VecDeque;
-use std::hash::DefaultHasher;
 
-use dagscope_trace::{
-    Dag, DagStage, Edit, Fingerprints, Node, NodeId, Recording, StageSpan, Step, Trace,
-};
+use dagscope_trace::{Dag, DagStage, Edit, Node, NodeId, Recording, StageSpan, Step, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::spelling;
-
-/// The first place at which two runs differ.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Divergence {
-    /// The place in the first run; `None` if it has no such DAG.
-    pub a: Option<Side>,
-    /// The place in the second run.
-    pub b: Option<Side>,
-    /// The stage whose ends differ.
-    pub stage: Option<DagStage>,
-    /// What differs, in a sentence that calls the runs A and B.
-    pub message: String,
-}
-
-/// One run's part in a [`Divergence`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Side {
-    /// An index into the trace's recordings.
-    pub dag: usize,
-    /// The step that made the difference, or else the last one of the stage.
-    pub step: usize,
-    /// Whether `step` made the difference.
-    pub acted: bool,
-    /// The nodes after that step that the other run lacks although it has their operands.
-    pub nodes: Vec<NodeId>,
-}
-
-type Reading = fn(&Node, &mut DefaultHasher);
-
-/// The first divergence, or `None` if the runs agree at every stage's end.
-///
-/// Between two versions of a compiler, a difference in flags alone counts only if there is no other.
-pub fn first_divergence(a: &Trace, b: &Trace) -> Option<Divergence> {
-    let by_structure =
-        (a.source.title != b.source.title).then(|| divergence(a, b, spelling::structure));
-    by_structure
-        .flatten()
-        .or_else(|| divergence(a, b, spelling::structure_and_flags))
-        .or_else(|| ending(a, b))
-}
+use super::spelling::{self, Reading, virtual_registers};
+use super::{Divergence, Side, lasting_or_first};
 
 /// Pairs of nodes that compute the same, or that hold the same place under nodes that match.
 pub fn matching_nodes(a: &Dag, b: &Dag) -> Vec<(NodeId, NodeId)> {
+    let fingerprints = |dag: &Dag| Reading::default().fingerprints(dag, &virtual_registers(dag));
     let mut in_b: FxHashMap<u64, NodeId> =
-        fingerprints(b, spelling::structure).into_iter().map(|(id, print)| (print, id)).collect();
-    let mut pairs: Vec<(NodeId, NodeId)> = fingerprints(a, spelling::structure)
+        fingerprints(b).into_iter().map(|(id, print)| (print, id)).collect();
+    let mut pairs: Vec<(NodeId, NodeId)> = fingerprints(a)
         .into_iter()
         .filter_map(|(id, print)| Some((id, in_b.remove(&print)?)))
         .collect();
@@ -78,40 +37,43 @@ pub fn matching_nodes(a: &Dag, b: &Dag) -> Vec<(NodeId, NodeId)> {
     pairs
 }
 
-/// Of the live nodes, oldest first.
-fn fingerprints(dag: &Dag, reading: Reading) -> Vec<(NodeId, u64)> {
-    let live = dag.live_nodes();
-    let mut prints = Fingerprints::describing(dag, reading);
-    dag.nodes().filter(|(id, _)| live.contains(id)).map(|(id, _)| (id, prints.of(id))).collect()
-}
-
-fn divergence(a: &Trace, b: &Trace, reading: Reading) -> Option<Divergence> {
-    // Blocks are renumbered more often than renamed, and two lone DAGs are meant to be compared.
-    let lone = a.recordings.len() == 1 && b.recordings.len() == 1;
-    let name = |recording: &Recording| {
-        (!lone).then(|| (recording.function.clone(), recording.block.clone()))
+/// `function` is `None` for two lone DAGs, which are meant to be compared whatever their names.
+pub(super) fn divergence(
+    a: &Trace,
+    b: &Trace,
+    function: Option<&str>,
+    reading: Reading,
+) -> Option<Divergence> {
+    // Blocks are renumbered more often than renamed.
+    let name = |recording: &Recording| function.map(|_| recording.block.clone());
+    let is_wanted = |(_, it): &(usize, &std::sync::Arc<Recording>)| {
+        !it.is_generic() && function.is_none_or(|name| *it.function == *name)
     };
     let mut unpaired: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
-    for (index, recording) in b.recordings.iter().enumerate() {
+    for (index, recording) in b.recordings.iter().enumerate().filter(is_wanted) {
         unpaired.entry(name(recording)).or_default().push_back(index);
     }
-    for (index, recording) in a.recordings.iter().enumerate() {
-        let found = match unpaired.get_mut(&name(recording)).and_then(VecDeque::pop_front) {
-            Some(other) => within([(index, recording), (other, &b.recordings[other])], reading),
-            None => Some(only_in(a, index, true)),
-        };
-        if found.is_some() {
-            return found;
+    let own = a.recordings.iter().enumerate().filter(is_wanted);
+    let pairs = Vec::from_iter(own.map(|(index, recording)| {
+        (index, unpaired.get_mut(&name(recording)).and_then(VecDeque::pop_front))
+    }));
+    let compared = pairs.into_iter().filter_map(|(index, other)| match other {
+        Some(other) => {
+            within([(index, &a.recordings[index]), (other, &b.recordings[other])], reading)
         }
-    }
-    unpaired.into_values().flatten().min().map(|index| only_in(b, index, false))
+        None => Some(only_in(a, index, true)),
+    });
+    lasting_or_first(
+        compared
+            .chain(unpaired.into_values().flatten().min().map(|index| only_in(b, index, false))),
+    )
 }
 
 fn only_in(trace: &Trace, dag: usize, is_a: bool) -> Divergence {
     let side = Some(Side { dag, step: 0, acted: false, nodes: Vec::new() });
     let (run, a, b) = if is_a { ("A", side, None) } else { ("B", None, side) };
     let message = format!("Only {run} has a DAG for {}.", trace.recordings[dag].title());
-    Divergence { a, b, stage: None, message }
+    Divergence { a, b, stage: None, pass: None, lasts: true, message }
 }
 
 /// How many steps had run by the end of `stage`, whether or not it ran itself.
@@ -129,26 +91,35 @@ fn within(runs: [(usize, &Recording); 2], reading: Reading) -> Option<Divergence
     let ran = |stage: &DagStage| {
         (first..=last).contains(stage) && recordings.iter().any(|run| run.stage(*stage).is_some())
     };
-    for stage in DagStage::all().filter(ran) {
+    let registers =
+        recordings.map(|run| virtual_registers(&run.dag_before(applied_by(run, first))));
+    let own_nodes = |stage: DagStage| {
         let dags = recordings.map(|run| run.dag_before(applied_by(run, stage)));
-        let prints = [fingerprints(&dags[0], reading), fingerprints(&dags[1], reading)];
-        let mut own =
+        let prints = [0, 1].map(|side| reading.fingerprints(&dags[side], &registers[side]));
+        let own =
             [0, 1].map(|side| lowest_unmatched(&dags[side], &prints[side], &prints[1 - side]));
-        if stage == DagStage::Emit {
-            own = first_instruction_apart(recordings, &prints);
-        }
-        if own.iter().any(|nodes| !nodes.is_empty()) {
-            let [a, b] = [0, 1].map(|side| blame(runs[side], stage, &own[side]));
-            let [said_of_a, said_of_b] =
-                [(recordings[0], &a), (recordings[1], &b)].map(|(run, side)| describe(run, side));
-            let message = format!(
-                "The runs part in {stage} of {}: A {said_of_a}; B {said_of_b}.",
-                recordings[0].title()
-            );
-            return Some(Divergence { a: Some(a), b: Some(b), stage: Some(stage), message });
-        }
-    }
-    None
+        let has_any = |own: &[Vec<NodeId>; 2]| own.iter().any(|nodes| !nodes.is_empty());
+        let in_order = || {
+            Some(first_instruction_apart(recordings, &prints))
+                .filter(|own| stage == DagStage::Emit && has_any(own))
+        };
+        Some(own).filter(has_any).or_else(in_order)
+    };
+    // What matters is the last parting, if the runs never meet after it.
+    let stages = Vec::from_iter(DagStage::all().filter(ran));
+    let lasting = stages.iter().rev().map_while(|stage| Some((*stage, own_nodes(*stage)?))).last();
+    let lasts = lasting.is_some();
+    let (stage, own) =
+        lasting.or_else(|| stages.iter().find_map(|stage| Some((*stage, own_nodes(*stage)?))))?;
+    let [a, b] = [0, 1].map(|side| blame(runs[side], stage, &own[side]));
+    let [said_of_a, said_of_b] =
+        [(recordings[0], &a), (recordings[1], &b)].map(|(run, side)| describe(run, side));
+    let later = if lasts { "" } else { " They meet again later." };
+    let message = format!(
+        "The runs part in {stage} of {}: A {said_of_a}; B {said_of_b}.{later}",
+        recordings[0].title()
+    );
+    Some(Divergence { a: Some(a), b: Some(b), stage: Some(stage), pass: None, lasts, message })
 }
 
 /// Where a difference starts: the nodes that `other` lacks, whose operands it has or are leaves.
@@ -224,35 +195,4 @@ fn describe(recording: &Recording, side: &Side) -> String {
         (Some(line), _) => format!("keeps `{line}`"),
         (None, _) => "has nothing of its own there".to_owned(),
     }
-}
-
-/// The runs agree as far as both go; one may still have stopped where the other did not.
-fn ending(a: &Trace, b: &Trace) -> Option<Divergence> {
-    let stop = |trace: &Trace| {
-        let in_a_dag = trace.recordings.iter().position(|recording| recording.failure.is_some());
-        let failure = in_a_dag.map_or(&trace.failure, |dag| &trace.recordings[dag].failure);
-        failure.as_ref().map(|failure| {
-            (in_a_dag, failure.kind, failure.message.lines().next().unwrap_or_default().to_owned())
-        })
-    };
-    let stops = [stop(a), stop(b)];
-    let [place_a, place_b] =
-        stops.each_ref().map(|stop| stop.as_ref().map(|(dag, kind, _)| (*dag, *kind)));
-    if place_a == place_b {
-        return None;
-    }
-    let stopped_in = stops.iter().flatten().filter_map(|(dag, ..)| *dag).min();
-    let side = |trace: &Trace| {
-        let dag = stopped_in.unwrap_or(usize::MAX).min(trace.recordings.len().checked_sub(1)?);
-        Some(Side {
-            dag,
-            step: trace.recordings[dag].step_count().saturating_sub(1),
-            acted: false,
-            nodes: Vec::new(),
-        })
-    };
-    let [said_of_a, said_of_b] = stops
-        .map(|stop| stop.map_or("goes on".to_owned(), |(.., words)| format!("stops ({words})")));
-    let message = format!("The runs agree until A {said_of_a} and B {said_of_b}.");
-    Some(Divergence { a: side(a), b: side(b), stage: None, message })
 }
