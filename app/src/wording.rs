@@ -20,6 +20,11 @@ pub fn counted(number: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
+/// Such as `+2`, `-1` or `±0`.
+pub fn growth(change: isize) -> String {
+    if change == 0 { "±0".to_owned() } else { format!("{change:+}") }
+}
+
 /// Such as `1 error and 2 warnings`; empty if there is none.
 pub fn tally(severities: impl Iterator<Item = Severity> + Clone) -> String {
     let mut counts = Vec::new();

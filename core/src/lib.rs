@@ -24,6 +24,9 @@
 #![warn(missing_docs)]
 
 mod analyst;
+#[allow(missing_docs, reason = "it is only for the dagscope program")]
+mod compare;
+mod folders;
 mod open;
 mod options;
 mod parallel;
@@ -68,11 +71,16 @@ pub mod trace {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::analyst::prove_step;
+    pub use crate::compare::{
+        Change, Compared, Pair, Parting, PartingSide, Sides, baseline_name, changes_between,
+        compiles_under, groups,
+    };
+    pub use crate::folders::{ENDINGS, under};
     pub use crate::open::{
         Checked, LineOutcome, asked_engine, check, compile, engine_that_ran, tests_another_tool,
     };
     pub use crate::parallel::{cores, in_order};
     pub use crate::reduce::{Reduction, keeps_finding};
-    pub use crate::report::write_report;
+    pub use crate::report::Report;
     pub use crate::why_not::{Question, WhyNot, node_for, why_not};
 }

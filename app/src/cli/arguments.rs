@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
+use dagscope_core::internal::Sides;
 use dagscope_core::{EngineChoice, Error, Input, Options};
 use dagscope_picture::{Layout, Theme, View};
 use dagscope_trace::Trace;
@@ -22,6 +23,10 @@ pub struct InputArguments {
 }
 
 impl InputArguments {
+    pub fn path(&self) -> &Path {
+        &self.file
+    }
+
     pub fn input(&self) -> Input {
         input(&self.file)
     }
@@ -118,6 +123,48 @@ impl EngineArguments {
         options.solver = self.solver.clone();
         options.solver_timeout = self.solver_timeout;
         options
+    }
+}
+
+/// How the second of two runs differs from the first.
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Run B")]
+pub struct OtherRunArguments {
+    /// The llc for B, if not the same as for A
+    #[arg(long, value_name = "PATH")]
+    llc_b: Option<PathBuf>,
+    /// A further flag for B's llc
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
+    flag_b: Vec<String>,
+    /// A further switch of the built-in engine for B
+    #[arg(long, value_name = "NAME=VALUE", value_parser = switch)]
+    option_b: Vec<(String, String)>,
+}
+
+impl OtherRunArguments {
+    /// `None` if nothing tells B from A.
+    pub fn sides(
+        &self,
+        a: &Path,
+        b: Option<&Path>,
+        engine: &EngineArguments,
+        function: Option<&String>,
+    ) -> Option<Sides> {
+        let differs = self.llc_b.is_some() || !self.flag_b.is_empty() || !self.option_b.is_empty();
+        let mut own = engine.options();
+        if !self.option_b.is_empty() {
+            own.engine = EngineChoice::Builtin;
+        }
+        let mut other = own.clone();
+        other.llc.path = self.llc_b.clone().or(other.llc.path);
+        other.llc.flags.extend_from_slice(&self.flag_b);
+        other.builtin.switches.extend_from_slice(&self.option_b);
+        let b = b.or(differs.then_some(a))?;
+        Some(Sides {
+            paths: [a.to_owned(), b.to_owned()],
+            options: [own, other],
+            function: function.cloned(),
+        })
     }
 }
 

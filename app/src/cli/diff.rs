@@ -3,143 +3,244 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use dagscope_analysis::query::{self, Divergence, Side};
-use dagscope_trace::Trace;
+use dagscope_analysis::query::Side;
+use dagscope_core::Error;
+use dagscope_core::internal::{Change, Compared, Pair, Parting, PartingSide, groups};
+use dagscope_trace::Text;
 use serde_json::{Value, json};
 
-use super::arguments::{EngineArguments, input};
-use super::load::load;
+use super::arguments::{EngineArguments, OtherRunArguments};
 use super::messages::{self, printable};
 use super::outcome::{Outcome, Status};
-use crate::wording::node_label;
+use super::progress;
+use crate::wording::{counted, grouped, growth};
 
 #[derive(Debug, clap::Args)]
 pub struct Diff {
-    /// The first input or trace
+    /// An input or a trace, a folder of tests, or a baseline that `record` saved
     a: PathBuf,
-    /// The second; it may be the same file, with --llc-b or --option-b
-    b: PathBuf,
+    /// The second [default: A again, with --llc-b, --flag-b or --option-b]
+    b: Option<PathBuf>,
+    /// Only this function
+    #[arg(long, value_name = "F")]
+    function: Option<String>,
+    /// Print a line for each function, without its assembly
+    #[arg(long, conflicts_with = "json")]
+    list: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// The llc for B, if not the same as for A
-    #[arg(long, value_name = "PATH")]
-    llc_b: Option<PathBuf>,
-    /// A further flag for B's llc
-    #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
-    flag_b: Vec<String>,
-    /// A further switch of the built-in engine for B
-    #[arg(long, value_name = "NAME=VALUE", value_parser = super::arguments::switch)]
-    option_b: Vec<(String, String)>,
+    #[command(flatten)]
+    other: OtherRunArguments,
     #[command(flatten)]
     engine: EngineArguments,
 }
 
+/// What is kept of the compiles once they are printed.
+#[derive(Default)]
+struct Tally {
+    compiles: usize,
+    are_traced: bool,
+    culprits: Vec<Text>,
+    /// A line or an object for each function that ends alike.
+    meeting: Vec<(String, Value)>,
+    functions: Vec<Value>,
+    missing: Vec<String>,
+    /// The first divergence that matters, or else the first.
+    first: Option<(bool, Parting)>,
+}
+
 impl Diff {
     pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
-        let mut options = self.engine.options();
-        if !self.option_b.is_empty() {
-            options.engine = dagscope_core::EngineChoice::Builtin;
-        }
-        options.llc.passes = dagscope_llvm::PassesOf::All;
-        let a = load(&input(&self.a), &options)?;
-        options.llc.path = self.llc_b.or(options.llc.path);
-        options.llc.flags.extend(self.flag_b);
-        options.builtin.switches.extend(self.option_b);
-        let b = load(&input(&self.b), &options)?;
-
-        // A failure outside any DAG shows in no step.
-        for (name, trace) in [("A", &a), ("B", &b)] {
-            for finding in trace.findings.iter().filter(|finding| finding.dag.is_none()) {
-                messages::note(&format!("{name}: {}: {}", finding.kind.name(), finding.message));
-            }
-        }
-        let divergence = query::first_divergence(&a, &b);
-        let missing_from = |name: &'static str, trace: &Trace| {
-            trace.missing().into_iter().map(move |what| format!("from {name}: {what}"))
+        let sides =
+            self.other.sides(&self.a, self.b.as_deref(), &self.engine, self.function.as_ref());
+        let sides = sides.ok_or_else(|| {
+            Error::new(
+                "there is nothing to compare with: name B, or give --llc-b, --flag-b or --option-b",
+            )
+        })?;
+        let (mut tally, mut written) = (Tally { are_traced: true, ..Tally::default() }, Ok(()));
+        progress::run(|monitor| {
+            sides.compare(monitor, |compared| {
+                if sides.are_files() && tally.compiles == 0 {
+                    compared.diagnostics.iter().for_each(messages::diagnostic);
+                }
+                written = progress::suspended(|| {
+                    self.take(compared, &mut tally, out).and_then(|()| out.flush())
+                });
+                written.is_ok()
+            })
+        })?;
+        written?;
+        let status = if tally.culprits.is_empty() && tally.meeting.is_empty() {
+            Status::Done
+        } else {
+            Status::Found
         };
-        let missing: Vec<String> = missing_from("A", &a).chain(missing_from("B", &b)).collect();
-        match &divergence {
-            _ if self.json => {
-                let found = divergence.as_ref().map(|found| divergence_json(&a, &b, found));
-                writeln!(out, "{:#}", json!({ "divergence": found, "missing": missing }))?;
-            }
-            None if missing.is_empty() => {
-                writeln!(out, "The runs agree at the end of every stage.")?;
-            }
-            None => {
-                writeln!(out, "The runs agree as far as they were seen.")?;
-                for what in &missing {
-                    writeln!(out, "missing {}", printable(what))?;
+        if self.json {
+            print_json(tally, out)?;
+        } else {
+            print_summary(&tally, out)?;
+        }
+        Ok(status)
+    }
+
+    fn take(&self, compared: Compared, tally: &mut Tally, out: &mut dyn Write) -> io::Result<()> {
+        let Compared { pair, changes, missing, is_traced, .. } = compared;
+        (tally.compiles, tally.are_traced) = (tally.compiles + 1, tally.are_traced && is_traced);
+        let place = pair.run_line.map_or(pair.file.display().to_string(), |line| {
+            format!("{}, RUN line {line}", pair.file.display())
+        });
+        tally.missing.extend(
+            missing.into_iter().map(|what| {
+                if pair.run_line.is_some() { format!("{what} ({place})") } else { what }
+            }),
+        );
+        for change in changes {
+            let line = format!("{place}: {}", summary(&change));
+            let object = if self.json { change_json(&pair, &change) } else { Value::Null };
+            if change.matters() {
+                tally.culprits.push(change.culprit());
+                match () {
+                    () if self.json => tally.functions.push(object),
+                    () if self.list => writeln!(out, "{}", printable(&line))?,
+                    () => print_change(&line, &change, out)?,
                 }
+            } else {
+                tally.meeting.push((line, object));
             }
-            Some(found) => {
-                writeln!(out, "{}", printable(&found.message))?;
-                for (name, trace, side) in [("A", &a, &found.a), ("B", &b, &found.b)] {
-                    if let Some(side) = side {
-                        print_side(name, trace, side, out)?;
-                    }
-                }
-                for (side, (name, trace)) in [("A", &a), ("B", &b)].into_iter().enumerate() {
-                    if let Some((pass, passes)) = found
-                        .pass
-                        .as_ref()
-                        .and_then(|pass| Some((pass, trace.passes_of(&pass.function)?)))
-                    {
-                        let text = dagscope_passes::difference_text(passes, pass.places[side].run);
-                        writeln!(
-                            out,
-                            "\n{name}: {}",
-                            printable(&format!("{}\n{text}", trace.source))
-                        )?;
-                    }
-                }
+            if tally.first.as_ref().is_none_or(|(matters, _)| !matters && change.matters()) {
+                let matters = change.matters();
+                tally.first =
+                    change.parting.map(|parting| (matters, parting)).or(tally.first.take());
             }
         }
-        Ok(if divergence.is_some() { Status::Found } else { Status::Done })
+        Ok(())
     }
 }
 
-fn print_side(name: &str, trace: &Trace, side: &Side, out: &mut dyn Write) -> io::Result<()> {
-    let recording = &trace.recordings[side.dag];
-    let source = trace.source.to_string();
-    writeln!(out, "\n{name}: {} (--dag {} --at {})", printable(&source), side.dag, side.step)?;
-    let after = recording.dag_after(side.step);
-    match recording.step(side.step) {
-        Some(step) if side.acted && !step.edits().is_empty() => {
-            let text = query::step_text(step, &recording.dag_before(side.step), &after);
-            for (sign, lines) in [('-', &text.before), ('+', &text.after)] {
-                for (_, line) in lines {
-                    writeln!(out, "{sign} {}", printable(line))?;
-                }
-            }
+/// Such as `f: +2 instructions (11 to 13), from combine add`.
+fn summary(change: &Change) -> String {
+    let name = change
+        .function
+        .as_deref()
+        .filter(|name| !name.is_empty())
+        .map_or(String::new(), |name| format!("{name}: "));
+    match (&change.failure, &change.assembly) {
+        (Some((side, words)), _) => format!("{name}{} fails: {words}", ["A", "B"][*side]),
+        (None, Some(assembly)) => {
+            let [before, after] = assembly.instructions.map(grouped);
+            format!(
+                "{name}{} ({before} to {after} instructions), from {}",
+                growth(assembly.growth()),
+                change.culprit()
+            )
         }
-        _ => {
-            for line in side.nodes.iter().filter_map(|id| after.line(*id)) {
-                writeln!(out, "  {}", printable(&line))?;
-            }
-        }
+        (None, None) => format!("{name}from {}", change.culprit()),
     }
-    Ok(())
 }
 
-fn divergence_json(a: &Trace, b: &Trace, divergence: &Divergence) -> Value {
+fn print_change(line: &str, change: &Change, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}", printable(line))?;
+    if let Some(parting) = &change.parting {
+        writeln!(out, "{}", printable(&parting.divergence.message))?;
+    }
+    for line in change.assembly.iter().flat_map(|assembly| &assembly.lines) {
+        let text = line
+            .as_ref()
+            .map_or(" …".to_owned(), |(mark, text)| format!("{}{text}", mark.sign()));
+        writeln!(out, "{}", printable(&text))?;
+    }
+    writeln!(out)
+}
+
+fn print_summary(tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
+    let count = tally.culprits.len();
+    if let Some((_, parting)) =
+        tally.first.as_ref().filter(|_| count == 1 || count + tally.meeting.len() == 1)
+    {
+        if count == 0 {
+            writeln!(out, "{}\n", printable(&parting.divergence.message))?;
+        }
+        for (name, side) in
+            ["A", "B"].iter().zip(&parting.sides).filter(|(_, side)| !side.text.is_empty())
+        {
+            writeln!(out, "{name}: {}", printable(&side.text))?;
+        }
+    }
+    if !tally.meeting.is_empty() {
+        writeln!(out, "These part and meet again:")?;
+        tally.meeting.iter().try_for_each(|(line, _)| writeln!(out, "  {}", printable(line)))?;
+    }
+    match (count, &tally.meeting[..], &tally.missing[..]) {
+        (0, [], [_, ..]) => writeln!(out, "The runs agree as far as they were seen.")?,
+        (0, [], []) if tally.are_traced => {
+            writeln!(out, "The runs agree at the end of every stage.")?
+        }
+        (0, ..) => {
+            writeln!(out, "No function's code differs, in {}.", counted(tally.compiles, "compile"))?
+        }
+        _ => writeln!(
+            out,
+            "{} changed, in {}.",
+            counted(count, "function"),
+            counted(tally.compiles, "compile")
+        )?,
+    }
+    for (culprit, own) in groups(tally.culprits.iter().cloned()).into_iter().filter(|_| count > 1) {
+        writeln!(
+            out,
+            "  {} of {} {} at {}",
+            grouped(own),
+            grouped(count),
+            if own == 1 { "begins" } else { "begin" },
+            printable(&culprit)
+        )?;
+    }
+    tally.missing.iter().try_for_each(|what| writeln!(out, "missing {}", printable(what)))
+}
+
+fn print_json(tally: Tally, out: &mut dyn Write) -> io::Result<()> {
+    let groups = groups(tally.culprits.into_iter())
+        .into_iter()
+        .map(|(culprit, count)| json!({ "begins_at": culprit, "functions": count }));
+    let report = json!({
+        "divergence": tally.first.map(|(_, parting)| parting_json(&parting)),
+        "missing": tally.missing,
+        "functions": tally.functions.into_iter().chain(tally.meeting.into_iter().map(|(_, object)| object)).collect::<Value>(),
+        "groups": groups.collect::<Value>(),
+    });
+    writeln!(out, "{report:#}")
+}
+
+fn change_json(pair: &Pair, change: &Change) -> Value {
+    let assembly = change.assembly.as_ref();
+    let line = |line: &Option<(dagscope_passes::Mark, String)>| {
+        line.as_ref().map_or("…".to_owned(), |(mark, text)| format!("{}{text}", mark.sign()))
+    };
     json!({
-        "stage": divergence.stage.map(|stage| stage.name()).or(divergence.pass.as_ref().map(|pass| &*pass.name)),
-        "pass": divergence.pass.as_ref().map(|pass| &pass.name),
-        "message": divergence.message,
-        "a": divergence.a.as_ref().map(|side| side_json(a, side)),
-        "b": divergence.b.as_ref().map(|side| side_json(b, side)),
+        "file": pair.file.to_string_lossy(),
+        "run_line": pair.run_line,
+        "function": change.function,
+        "assembly_differs": assembly.is_some(),
+        "instructions": assembly.map(|it| json!({ "a": it.instructions[0], "b": it.instructions[1] })),
+        "assembly": assembly.map(|it| it.lines.iter().map(line).collect::<Value>()),
+        "failure": change.failure.as_ref().map(|(side, message)| json!({ "side": (["a", "b"][*side]), "message": message })),
+        "begins_at": change.culprit(),
+        "divergence": change.parting.as_ref().map(parting_json),
     })
 }
 
-fn side_json(trace: &Trace, side: &Side) -> Value {
-    let recording = &trace.recordings[side.dag];
-    let after = recording.dag_after(side.step);
+fn parting_json(Parting { divergence, sides, .. }: &Parting) -> Value {
+    let side = |side: &Option<Side>, told: &PartingSide| {
+        side.as_ref().map(|side| json!({ "dag": side.dag, "step": side.step, "cause": told.cause, "nodes": told.nodes }))
+    };
+    let pass = divergence.pass.as_ref().map(|pass| &*pass.name);
     json!({
-        "dag": side.dag,
-        "step": side.step,
-        "cause": recording.step(side.step).filter(|_| side.acted).map(|step| &step.cause.name),
-        "nodes": side.nodes.iter().map(|id| node_label(&after, *id)).collect::<Value>(),
+        "stage": divergence.stage.map(|stage| stage.name()).or(pass),
+        "pass": pass,
+        "message": divergence.message,
+        "a": side(&divergence.a, &sides[0]),
+        "b": side(&divergence.b, &sides[1]),
     })
 }

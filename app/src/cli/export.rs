@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use dagscope_analysis::check::{Checker, Rigour};
+use dagscope_core::internal::Report;
 use dagscope_core::{Error, Monitor};
 use dagscope_picture::{Focus, Format, Reach, Request, Theme, View};
 use dagscope_trace::Trace;
 
 use super::arguments::{InputArguments, PictureArguments};
-use super::interrupt;
 use super::load::load;
 use super::outcome::{Outcome, Status};
 use super::output::save;
@@ -82,15 +82,14 @@ impl Export {
                 let has_no_step = trace.recordings.is_empty() && !trace.findings.is_empty();
                 let request =
                     if has_no_step { Request::new(0, 0..0) } else { self.request(&trace, kind)? };
-                interrupt::uninterrupted(|| {
-                    dagscope_core::internal::write_report(
-                        &trace,
-                        &request,
-                        None,
-                        theme,
-                        &self.output,
-                    )
-                })?;
+                let report = Report {
+                    trace: &trace,
+                    request: &request,
+                    pass: None,
+                    theme,
+                    options: &self.input.options(),
+                };
+                super::progress::run(|monitor| report.write(&self.output, monitor))?;
                 return Ok(Status::Done);
             }
         };

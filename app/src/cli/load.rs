@@ -31,7 +31,8 @@ pub fn load_with_passes(
 ) -> Result<Trace, CommandError> {
     let function = function.map(|name| name.strip_prefix('@').unwrap_or(name));
     let mut options = arguments.options();
-    options.llc.passes = function.map_or(PassesOf::All, |name| PassesOf::Function(name.to_owned()));
+    options.llc.passes =
+        function.map_or(PassesOf::All, |name| PassesOf::Functions(vec![name.to_owned()]));
     options.skip_miscompile_check = true;
     let mut trace = load(&arguments.input(), &options)?;
     let is_wanted = |own: &str| function.is_none_or(|name| name == own);

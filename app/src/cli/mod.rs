@@ -3,6 +3,7 @@
 mod arguments;
 mod bisect;
 mod check;
+mod counts;
 mod diff;
 mod doctor;
 mod dump;
@@ -11,6 +12,7 @@ mod generate;
 mod history;
 mod interrupt;
 mod load;
+mod many;
 mod messages;
 mod outcome;
 mod output;
@@ -61,9 +63,9 @@ enum Command {
     Dump(dump::Dump),
     /// Write a picture, a bug report or an HTML stepper
     Export(export::Export),
-    /// Save the whole trace, to open later or elsewhere
+    /// Save the whole trace to open later, or a folder of them as a baseline for `diff`
     Record(record::Record),
-    /// Find where two runs first part
+    /// List the functions that two runs compile differently, and where each parts
     Diff(diff::Diff),
     /// Find the pass, and in it the combine, with which a test of yours begins to fail
     Bisect(bisect::Bisect),

@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use dagscope_core::{Error, Monitor};
@@ -39,18 +40,28 @@ pub fn run_until_interrupted<T>(
     }
 }
 
+/// How wide the line of progress on the terminal is.
+static SHOWN: Mutex<usize> = Mutex::new(0);
+
+/// Takes the line of progress away while `print` writes results.
+pub fn suspended<T>(print: impl FnOnce() -> T) -> T {
+    let mut shown = SHOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    if let width @ 1.. = std::mem::take(&mut *shown) {
+        let _ = write!(io::stderr(), "\r{:width$}\r", "");
+    }
+    print()
+}
+
 fn show_progress(monitor: &Monitor, ended: &mpsc::Receiver<()>) {
-    let mut width = 0;
     while ended.recv_timeout(PROGRESS_INTERVAL) == Err(RecvTimeoutError::Timeout) {
         let progress = monitor.progress();
         let share =
             progress.fraction.map(|done| format!(" {:.0}%", 100.0 * done)).unwrap_or_default();
         // A line that wraps could not be overwritten.
         let line = format!("{:.70}{share}", messages::printable(&progress.activity));
-        width = line.chars().count().max(width);
-        let _ = write!(io::stderr(), "\r{line:width$}");
+        let mut shown = SHOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        *shown = line.chars().count().max(*shown);
+        let _ = write!(io::stderr(), "\r{line:0$}", *shown);
     }
-    if width > 0 {
-        let _ = write!(io::stderr(), "\r{:width$}\r", "");
-    }
+    suspended(|| ());
 }

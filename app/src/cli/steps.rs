@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use dagscope_analysis::query::{self, Grouping, StepQuery};
+use dagscope_analysis::query::{self, StepQuery};
 use dagscope_core::{Error, LlcOptions};
 use dagscope_llvm::{Choice, Patterns};
 use dagscope_trace::{
@@ -11,6 +11,7 @@ use dagscope_trace::{
 use serde_json::{Value, json};
 
 use super::arguments::InputArguments;
+use super::counts::{self, CountBy};
 use super::load::{chosen_dags, load};
 use super::messages::{self, printable};
 use super::outcome::{CommandError, Outcome, Status};
@@ -29,7 +30,7 @@ pub struct Steps {
     /// Keep the steps that match, such as 'type:i64', 'rule:expand opcode:add' or 't41'
     #[arg(long = "where", value_name = "QUERY")]
     filter: Option<StepQuery>,
-    /// Count the steps instead of listing them
+    /// Count the steps instead of listing them; FILE may then be a folder of tests
     #[arg(long, value_name = "BY", value_enum)]
     count: Option<CountBy>,
     #[command(flatten)]
@@ -38,36 +39,22 @@ pub struct Steps {
     position: PositionRequest,
 }
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum CountBy {
-    Rule,
-    Stage,
-    Opcode,
-    Function,
-}
-
 impl Steps {
     pub(super) fn run(self, out: &mut dyn Write) -> Outcome {
         let options = self.input.options();
-        let trace = load(&self.input.input(), &options)?;
-        let dags = chosen_dags(&trace, &self.position, self.all)?;
-        let mut chosen: Vec<(usize, Vec<usize>)> = Vec::new();
-        for dag in dags {
-            let recording = &trace.recordings[dag];
-            let mut steps = self.filter.clone().unwrap_or_default().find(recording);
-            match self.position.at {
-                None => {}
-                Some(At::Stage(stage)) => steps.retain(|i| *recording.stage_of(*i) == stage),
-                Some(at) => {
-                    let request = PositionRequest::at(dag, at);
-                    let wanted = request.resolve(&trace).ok().map(|position| position.step);
-                    steps.retain(|step| Some(*step) == wanted);
-                }
-            }
-            chosen.push((dag, steps));
+        if self.input.path().is_dir() {
+            let by = self.count.ok_or_else(|| {
+                Error::new("the steps of a folder can only be counted: add --count rule")
+            })?;
+            let chosen = |trace: &Trace| {
+                self.chosen(trace, self.position.matching_dags(trace).unwrap_or_default())
+            };
+            return counts::of_folder(self.input.path(), &options, by, &chosen, self.json, out);
         }
+        let trace = load(&self.input.input(), &options)?;
+        let chosen = self.chosen(&trace, chosen_dags(&trace, &self.position, self.all)?);
         if let Some(by) = self.count {
-            print_counts(&trace, &chosen, by, self.json, out)?;
+            counts::of_trace(&trace, &chosen, by, self.json, out)?;
             return Ok(Status::Done);
         }
         let patterns = patterns_for(&trace, &chosen, &options.llc)?;
@@ -78,6 +65,27 @@ impl Steps {
         let print = if self.json { print_json } else { print_lines };
         print(&trace, &chosen, &choice, out)?;
         Ok(Status::Done)
+    }
+
+    /// Each of these DAGs with the steps that are asked for.
+    fn chosen(&self, trace: &Trace, dags: Vec<usize>) -> Vec<(usize, Vec<usize>)> {
+        let steps_of = |dag: usize| {
+            let recording = &trace.recordings[dag];
+            let mut steps = self.filter.clone().unwrap_or_default().find(recording);
+            match self.position.at {
+                None => {}
+                Some(At::Stage(stage)) => steps.retain(|i| *recording.stage_of(*i) == stage),
+                Some(at) => {
+                    let wanted = PositionRequest::at(dag, at)
+                        .resolve(trace)
+                        .ok()
+                        .map(|position| position.step);
+                    steps.retain(|step| Some(*step) == wanted);
+                }
+            }
+            (dag, steps)
+        };
+        dags.into_iter().map(steps_of).collect()
     }
 }
 
@@ -236,26 +244,4 @@ fn step_json(
         "stack": stack.collect::<Value>(),
         "log_lines": log_lines.map(|lines| json!({ "first": lines.start, "last": lines.end.saturating_sub(1) })),
     })
-}
-
-fn print_counts(
-    trace: &Trace,
-    chosen: &[(usize, Vec<usize>)],
-    by: CountBy,
-    as_json: bool,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let grouping = match by {
-        CountBy::Rule => Grouping::Rule,
-        CountBy::Stage => Grouping::Stage,
-        CountBy::Opcode => Grouping::Opcode,
-        CountBy::Function => Grouping::Function,
-    };
-    let steps = chosen.iter().map(|(dag, steps)| (&*trace.recordings[*dag], steps.as_slice()));
-    let counts = query::count(steps, grouping);
-    if as_json {
-        let counts = counts.iter().map(|(name, steps)| json!({ "name": name, "steps": steps }));
-        return writeln!(out, "{:#}", json!({ "counts": counts.collect::<Value>() }));
-    }
-    counts.iter().try_for_each(|(name, steps)| writeln!(out, "{steps:>8}  {}", printable(name)))
 }

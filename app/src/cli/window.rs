@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use dagscope_core::{Input, Options};
 
-use super::arguments::{EngineArguments, FILE_HELP, PictureArguments};
+use super::arguments::{EngineArguments, FILE_HELP, OtherRunArguments, PictureArguments};
 use super::outcome::Outcome;
 use crate::position::{PassName, PositionRequest};
 #[cfg(feature = "window")]
@@ -14,6 +14,10 @@ use crate::window::{InitialView, Launch};
 pub struct Window {
     #[arg(help = FILE_HELP)]
     file: Option<PathBuf>,
+    /// A second input, trace or folder to compare it with, as `diff` does
+    b: Option<PathBuf>,
+    #[command(flatten)]
+    other: OtherRunArguments,
     #[command(flatten)]
     engine: EngineArguments,
     #[command(flatten)]
@@ -29,8 +33,12 @@ impl Window {
     #[cfg(feature = "window")]
     pub(super) fn run(self) -> Outcome {
         let view = self.picture.view();
+        let sides = self.file.as_deref().and_then(|a| {
+            self.other.sides(a, self.b.as_deref(), &self.engine, self.position.function.as_ref())
+        });
         crate::window::run(Launch {
-            input: self.file.as_deref().map(super::arguments::input),
+            input: self.file.as_deref().map(super::arguments::input).filter(|_| sides.is_none()),
+            sides,
             options: self.engine.options(),
             dark: self.picture.theme().map(|theme| theme == dagscope_picture::Theme::Dark),
             initial_view: InitialView {

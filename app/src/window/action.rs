@@ -7,7 +7,7 @@ use dagscope_core::{Input, Options};
 use dagscope_trace::{Location, NodeId, StackFrame, Text, Value};
 use egui::{Button, Response, Ui};
 
-use super::command::{Command, Menu};
+use super::command::Command;
 use super::model::cursor::MatchMarks;
 use super::model::export::ExportKind;
 use super::model::pass_cursor::PassTarget;
@@ -29,6 +29,8 @@ pub enum Action {
     CompareUnder(Box<Options>),
     /// An action whose steps and nodes are those of run B.
     InOtherRun(Box<Action>),
+    /// Opens both runs on a row of the list of changes.
+    OpenChange(usize),
     SetOptions(Box<Options>),
     /// Runs llc again with these flags added.
     AddFlags(Vec<String>),
@@ -118,20 +120,18 @@ impl Actions {
         self.queue.push(action);
     }
 
-    /// Lets `show` draw a panel on run A, or on run B. Pins and focus are A's alone.
+    /// Lets `show` draw a panel on run A, or on run B.
     pub fn in_run(&mut self, is_other: bool, show: impl FnOnce(&mut Self)) {
         if !is_other {
             return show(self);
         }
-        let mut own = Self::new(|command| {
-            let state = self.state(command);
-            CommandState { enabled: state.enabled && command.menu() != Menu::Node, ..state }
-        });
+        let mut own = Self::new(|command| self.state(command));
         show(&mut own);
         self.queue.extend(own.queue.into_iter().map(|action| match action {
             Action::Run(_)
             | Action::ShowPane(_)
             | Action::ShowLine(..)
+            | Action::Copy(_)
             | Action::ShowLocation(_)
             | Action::ShowSource(_)
             | Action::ShowDefinition(_)

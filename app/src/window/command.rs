@@ -42,6 +42,10 @@ const fn shift(key: Key) -> KeyboardShortcut {
     KeyboardShortcut::new(Modifiers::SHIFT, key)
 }
 
+const fn alt(key: Key) -> KeyboardShortcut {
+    KeyboardShortcut::new(Modifiers::ALT, key)
+}
+
 const fn ctrl(key: Key) -> KeyboardShortcut {
     KeyboardShortcut::new(Modifiers::COMMAND, key)
 }
@@ -87,6 +91,10 @@ commands! {
         Preferences "Preferences…" [ctrl(Key::Comma)],
         Close "Close" [ctrl(Key::W)],
         Quit "Quit" [ctrl(Key::Q)],
+    }
+    Go {
+        Back "Back" [alt(Key::ArrowLeft), plain(Key::Backspace), plain(Key::BrowserBack)],
+        Forward "Forward" [alt(Key::ArrowRight)],
     }
     Go {
         NextStep "Next step" [plain(Key::ArrowRight)],
@@ -150,6 +158,7 @@ commands! {
         Navigator "Step list" [ctrl(Key::Num1)],
         Inspector "Inspector" [ctrl(Key::Num2)],
         TextPane "Text pane" [ctrl(Key::Num3)],
+        FindText "Find in the text pane" [ctrl(Key::G)],
         Legend "Legend" [],
         Minimap "Minimap" [],
         DarkTheme "Dark theme" [ctrl(Key::D)],
@@ -161,7 +170,10 @@ commands! {
         KeepRun "Keep this run to compare with" [],
     }
     Compare {
-        Divergence "Go to the first divergence" [shift(Key::D)],
+        ChangeList "List the changed functions" [plain(Key::L)],
+        NextChange "Next changed function" [plain(Key::J)],
+        PreviousChange "Previous changed function" [plain(Key::K)],
+        Divergence "Go to the function's divergence" [shift(Key::D)],
         InspectOther "Inspect run B" [plain(Key::X)],
         StopComparing "Stop comparing" [],
     }

@@ -1,7 +1,7 @@
 //! From the keyboard, the clipboard and dropped files to actions.
 
 use dagscope_core::Input;
-use egui::{Context, Event, FocusDirection, Key, Modifiers, Popup};
+use egui::{Context, Event, FocusDirection, Key, Modifiers, PointerButton, Popup};
 
 use super::action::Action;
 use super::command::Command;
@@ -23,6 +23,12 @@ pub fn take_actions(ctx: &Context) -> Vec<Action> {
                 Event::Text(_) if took_key => return false,
                 Event::Paste(text) if !is_typing => {
                     Some(Action::Open(Input::text("pasted text", text)))
+                }
+                Event::PointerButton { button: PointerButton::Extra1, pressed: true, .. } => {
+                    Some(Action::Run(Command::Back))
+                }
+                Event::PointerButton { button: PointerButton::Extra2, pressed: true, .. } => {
+                    Some(Action::Run(Command::Forward))
                 }
                 // Space presses the button that Tab has reached.
                 Event::Key { key: Key::Space, .. } if has_focus => None,

@@ -34,6 +34,8 @@ const APP_ID: &str = "dagscope";
 pub struct Launch {
     pub input: Option<Input>,
     pub options: Options,
+    /// What to compare, in place of an input.
+    pub sides: Option<dagscope_core::internal::Sides>,
     pub initial_view: InitialView,
     /// `None` leaves the theme to the settings.
     pub dark: Option<bool>,

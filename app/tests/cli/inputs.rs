@@ -42,7 +42,8 @@ fn unusable_input_is_refused_with_place_and_cause() {
     folder.write("code.bc", b"BC\xc0\xde....");
     assert_has(&folder.refusal("check code.bc --engine builtin"), "llvm-dis");
     assert_has(&folder.refusal("check missing.ll"), "missing.ll");
-    assert_has(&folder.refusal("steps ."), "cannot read");
+    assert_has(&folder.refusal("dump ."), "cannot read");
+    assert_has(&folder.refusal("steps ."), "--count");
 }
 
 #[cfg(unix)]

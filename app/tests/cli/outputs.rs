@@ -43,14 +43,13 @@ fn a_report_has_all_that_an_issue_needs_and_no_home_folder() {
     folder.expect(0, &format!("export '{input}' -o report.md"));
     let report = folder.text("report.md");
     for part in [
-        "glue-cycle",
+        "# [AVR] glue-cycle in `stamp`",
         "dagscope 0.1",
         "```sh",
         "define i16",
         "Before:",
         "<post-inc>",
         "(report-after.png)",
-        "~/stamp.c",
     ] {
         assert_has(&report, part);
     }

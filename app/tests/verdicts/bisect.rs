@@ -30,7 +30,7 @@ const RUN: &str = "cc -no-pie \"$1\" -o program || exit 125\n./program\n";
 fn the_pass_is_found() {
     // The load is not invariant, whatever it says, so the pass that hoists it changes the result.
     let ir = "@count = global i32 0
-define i32 @twice(ptr dereferenceable(4) %from, i32 %rounds) noinline {
+define i32 @twice(ptr align 4 dereferenceable(4) %from, i32 %rounds) noinline {
 entry:
   br label %loop
 loop:
@@ -48,7 +48,8 @@ done:
 }
 define i32 @main() {
   %seen = call i32 @twice(ptr @count, i32 2)
-  %r = sub i32 %seen, 1
+  %wrong = icmp ne i32 %seen, 1
+  %r = zext i1 %wrong to i32
   ret i32 %r
 }
 ";

@@ -233,20 +233,26 @@ void emptyOut(Function &F) {
   new UnreachableInst(F.getContext(), BasicBlock::Create(F.getContext(), "", &F));
 }
 
-/// Follows the function that the environment names, or all if it or `WithoutDags` says so.
+/// Follows the functions that the environment names, a line each, or all if it names none. Code that
+/// has no DAG is always followed, unless the named functions are to be compiled alone.
 void chooseFollowed(Module &M, bool WithoutDags) {
   const char *Wanted = getenv("DAGSCOPE_PASSES_OF");
+  const bool IsAlone = getenv("DAGSCOPE_ALONE");
+  SmallVector<StringRef> Names;
+  StringRef(Wanted ? Wanted : "").split(Names, '\n', -1, false);
+  llvm::sort(Names);
   TheModule = &M;
   for (Function &F : M) {
     bool IsMachineCode = MachineCode && MachineCode->getMachineFunction(F);
     if (F.isDeclaration())
       continue;
-    if (Wanted ? !*Wanted || F.getName() == Wanted : WithoutDags || IsMachineCode) {
+    bool IsNamed = Wanted && (Names.empty() || std::binary_search(Names.begin(), Names.end(), F.getName()));
+    if (IsNamed || (!IsAlone && (WithoutDags || IsMachineCode))) {
       auto [Index, Size] = IndexAndSize.lookup(&F);
       Line("followed") << F.getName() << Index << Size;
       reportCode(F, *(Followed[&F] = new FunctionCode));
       Line("passed");
-    } else if (getenv("DAGSCOPE_ALONE") && !IsMachineCode) {
+    } else if (IsAlone && !IsMachineCode) {
       emptyOut(F);
     }
   }

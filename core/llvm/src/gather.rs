@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use dagscope_passes::assembly;
 use dagscope_trace::{
-    CodeForm, Diagnostic, Error, Failure, FailureKind, FunctionPasses, Monitor, OutputKind,
-    StageKind, Text, Trace, fatal,
+    CodeForm, Diagnostic, Error, Failure, FailureKind, FunctionPasses, LineRole, Monitor,
+    OutputKind, StageKind, Text, Trace, fatal,
 };
 
 use crate::probe_run::run_watched;
@@ -30,6 +30,18 @@ pub fn gather_passes(
         Some(function) => of_function(&job, &probe, trace, function, monitor)?,
         None => until_the_end_of(trace, &Job { passes: PassesOf::All, ..job }, &probe, monitor)?,
     };
+    let code = |trace: &Trace| {
+        Some(Vec::from_iter(
+            trace
+                .output(OutputKind::Assembly)?
+                .lines()
+                .filter(|line| assembly::role(line) == LineRole::Instruction)
+                .map(assembly::comparable),
+        ))
+    };
+    if function.is_none() && code(trace).is_some_and(|own| Some(own) != code(&gathered)) {
+        return Err(Error::new("llc no longer compiles the input as it did for this trace"));
+    }
     if gathered.passes.is_empty() {
         let lost = probe.losses().next();
         return Err(lost
@@ -92,7 +104,7 @@ pub(super) fn until_stuck(
 
 impl Job {
     fn following(&self, function: &str, is_alone: bool) -> Self {
-        Self { passes: PassesOf::Function(function.to_owned()), is_alone, ..self.clone() }
+        Self { passes: PassesOf::Functions(vec![function.to_owned()]), is_alone, ..self.clone() }
     }
 }
 
@@ -104,24 +116,31 @@ fn of_function(
     function: &str,
     monitor: &Monitor,
 ) -> Result<Trace, Error> {
-    let alone = until_the_end_of(trace, &job.following(function, true), probe, monitor)?;
     let failed_pass = |trace: &Trace| {
-        trace
-            .failure
-            .as_ref()
-            .filter(|it| it.function.as_deref() == Some(function))
+        let own = trace.failure.as_ref().filter(|it| it.function.as_deref() == Some(function));
+        own.filter(|it| !matches!(it.kind, FailureKind::Cancelled | FailureKind::Limit))
             .map(|it| it.pass.clone())
     };
     let instructions = |trace: &Trace| {
         Some(assembly::instructions_of(trace.output(OutputKind::Assembly)?, function))
             .filter(|it| !it.is_empty())
     };
-    let is_the_same = failed_pass(trace) == failed_pass(&alone)
-        && instructions(trace).is_none_or(|own| Some(own) == instructions(&alone));
-    if is_the_same || monitor.is_cancelled() {
-        return Ok(alone);
+    for is_alone in [true, false] {
+        let mut again =
+            until_the_end_of(trace, &job.following(function, is_alone), probe, monitor)?;
+        again.passes.retain(|passes| *passes.function == *function);
+        if failed_pass(trace) == failed_pass(&again)
+            && instructions(trace).is_none_or(|own| Some(own) == instructions(&again))
+        {
+            return Ok(again);
+        } else if monitor.is_cancelled() {
+            break;
+        }
     }
-    until_the_end_of(trace, &job.following(function, false), probe, monitor)
+    Err(Error::new(format!(
+        "the passes of {function} cannot be had, as {} no longer compiles it as it did for this trace",
+        job.llc.name
+    )))
 }
 
 /// Runs the job, and ends it where the trace shows that it would not end by itself.

@@ -167,6 +167,48 @@ impl Job {
         flags::value_of(&self.flags, "mtriple").or_else(|| module_triple(&self.ir.as_ref()?.text))
     }
 
+    /// The CPU and the features that the flags give, or else all functions' attributes alike.
+    fn subtarget(&self) -> String {
+        /// A compiler lists every feature that its CPU has.
+        const LISTED: usize = 4;
+        let attribute = |name: &str| {
+            let groups = self
+                .ir
+                .as_ref()?
+                .text
+                .lines()
+                .filter(|line| line.starts_with("attributes #") || line.starts_with("define "));
+            let mut values = groups.filter_map(|line| line.split_once(name)?.1.split('"').next());
+            values.next().filter(|first| values.all(|other| other == *first))
+        };
+        let cpu = flags::value_of(&self.flags, "mcpu").or_else(|| attribute(r#""target-cpu"=""#));
+        let next = self.flags.iter().skip(1).map(|word| Some(&**word)).chain([None]);
+        let given =
+            self.flags.iter().zip(next).filter_map(|(flag, next)| {
+                flags::split(flag).filter(|it| it.0 == "mattr")?.1.or(next)
+            });
+        let given = Vec::from_iter(given);
+        let lists = if given.is_empty() {
+            Vec::from_iter(attribute(r#""target-features"=""#))
+        } else {
+            given
+        };
+        let mut features = Vec::from_iter(
+            lists.iter().flat_map(|list| list.split(',')).filter(|it| !it.is_empty()),
+        );
+        features.dedup();
+        let more = features.len().saturating_sub(LISTED);
+        let more = (more > 0).then(|| format!("and {more} more"));
+        let listed = features[..features.len().min(LISTED)].join(",");
+        Vec::from_iter(
+            cpu.into_iter()
+                .chain([&*listed])
+                .chain(more.as_deref())
+                .filter(|part| !part.is_empty()),
+        )
+        .join(" ")
+    }
+
     /// The input's name in the scratch folder. It shows in the assembly, so a plain one is kept.
     pub(super) fn input_name(&self) -> &str {
         let base = Path::new(&self.name).file_name().and_then(|base| base.to_str());
@@ -193,7 +235,11 @@ impl Job {
             match &self.passes {
                 PassesOf::Needed => &mut command,
                 PassesOf::All => command.env(PASSES_OF, ""),
-                PassesOf::Function(name) => command.env(PASSES_OF, name),
+                // The environment has no room for very many names.
+                PassesOf::Functions(names) => command.env(
+                    PASSES_OF,
+                    Some(names.join("\n")).filter(|it| it.len() < 1 << 16).unwrap_or_default(),
+                ),
             };
             let memory = self.confine(&mut command);
             let process = scratch.spawn(&mut command, memory)?;
@@ -266,6 +312,7 @@ impl Job {
             flags: self.flags.clone(),
             input: input.to_owned(),
         });
+        trace.source.subtarget = self.subtarget().into();
         trace.files.extend(self.ir.iter().chain(&self.original).cloned());
         trace.diagnostics.clone_from(&self.remarks);
         trace

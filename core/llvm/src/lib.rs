@@ -46,6 +46,7 @@ pub use options::{LlcOptions, PassesOf};
 pub use probe::Probe;
 pub use probe_run::run as run_with_probe;
 pub use reducer::Reducer;
+pub use repeat::{extracted, options_repeating};
 pub use solver::SmtSolver;
 
 /// The trace of a stream of the probe's events. The fuzz targets start here.

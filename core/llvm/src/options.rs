@@ -28,6 +28,9 @@ pub struct LlcOptions {
     pub memory_mib: Option<u64>,
     #[doc(hidden)]
     pub passes: PassesOf,
+    /// Runs llc for its assembly alone.
+    #[doc(hidden)]
+    pub is_untraced: bool,
 }
 
 /// The functions whose passes a run records.
@@ -37,5 +40,6 @@ pub enum PassesOf {
     #[default]
     Needed,
     All,
-    Function(String),
+    /// These too.
+    Functions(Vec<String>),
 }

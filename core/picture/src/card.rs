@@ -8,7 +8,7 @@ use dagscope_trace::{EdgeKind, NodeClass, NodeId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::diagram::{Diagram, Member, Unit};
-use super::{Font, Point, wording};
+use super::{Font, Point, operands, wording};
 
 pub(super) const PORT_HEIGHT: f32 = 16.0;
 pub(super) const PORT_TEXT_SIZE: f32 = 10.0;
@@ -60,6 +60,7 @@ pub(super) enum Role {
     Opcode,
     MachineOpcode,
     Flags,
+    Divergent,
     Detail,
 }
 
@@ -68,6 +69,7 @@ impl Role {
         match self {
             Self::Opcode | Self::MachineOpcode => (Font::MonoBold, 13.0),
             Self::Label | Self::Flags => (Font::Mono, 11.0),
+            Self::Divergent => (Font::MonoBold, 10.0),
             Self::Detail => (Font::Mono, 10.0),
         }
     }
@@ -141,7 +143,15 @@ impl CardMaker<'_> {
                 _ if is_drawn => (Content::Port, index.to_string()),
                 _ if self.diagram.unit_of.get(&value.node) == Some(&unit) => continue,
                 None => (Content::Leaf, "<null>".to_owned()),
-                Some(node) if node.is_leaf() => (Content::Leaf, wording::leaf(node)),
+                Some(node) if node.is_leaf() => {
+                    let operand =
+                        |at: usize| self.diagram.node(member.node.operands().get(at)?.node);
+                    (
+                        Content::Leaf,
+                        operands::name(member.node, index, &operand)
+                            .unwrap_or_else(|| wording::leaf(node)),
+                    )
+                }
                 Some(node) if value.result == 0 => (Content::Stub, node.label().to_string()),
                 Some(node) => (Content::Stub, format!("{}:{}", node.label(), value.result)),
             };
@@ -233,6 +243,9 @@ impl Card {
         let opcode = (role, wording::elide(node.opcode(), MAX_OPCODE_CHARS));
         let flags = (Role::Flags, wording::elide(node.flag_list(), MAX_TEXT_CHARS));
         self.add_line(member.id, [label, opcode, flags], TITLE_HEIGHT);
+        if node.is_divergent() {
+            self.add_line(member.id, [(Role::Divergent, "divergent".to_owned())], DETAIL_HEIGHT);
+        }
         for line in wording::details(node).into_iter().chain(wording::location(node)) {
             self.add_line(member.id, [(Role::Detail, line)], DETAIL_HEIGHT);
         }

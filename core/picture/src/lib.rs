@@ -14,6 +14,7 @@ mod export;
 mod focus;
 mod font;
 mod layout;
+mod operands;
 mod paint;
 mod request;
 mod scene;

@@ -4,7 +4,9 @@ use dagscope_trace::isd::{Op, Vt};
 use dagscope_trace::{BlockId, MemoryOperand, Node, Payload, demangled_label};
 
 const MAX_LEAF_CHARS: usize = 20;
-const MAX_DETAIL_CHARS: usize = 32;
+const MAX_DETAIL_CHARS: usize = 36;
+/// How many lines may tell how memory is touched.
+const MAX_PHRASE_LINES: usize = 2;
 
 /// At most `limit` characters on one line, all of which XML allows.
 pub(super) fn elide(text: &str, limit: usize) -> String {
@@ -81,21 +83,65 @@ pub(super) fn leaf(node: &Node) -> String {
     elide(&text, MAX_LEAF_CHARS)
 }
 
-/// A node's details in up to two lines: what memory it touches, then how. Metadata is left out.
+/// A node's details in a few lines: what memory it touches, then how. Metadata is left out.
 pub(super) fn details(node: &Node) -> Vec<String> {
-    let lines = match node.memory() {
-        None => vec![node.details().trim().to_owned()],
-        Some(access) => {
-            // The opcode already says whether it loads or stores.
-            let describe = |operand: &MemoryOperand| {
-                let words = operand.summary().split(' ').filter(|word| *word != node.opcode());
-                words.collect::<Vec<&str>>().join(" ")
-            };
-            let operands = access.operands.iter().map(describe);
-            operands.chain([access.manner.to_string()]).take(2).collect()
-        }
+    let Some(access) = node.memory() else {
+        let text = node.details().split(" # D:").next().unwrap_or_default().trim();
+        return Vec::from_iter((!text.is_empty()).then(|| elide(text, MAX_DETAIL_CHARS)));
     };
-    lines.iter().filter(|line| !line.is_empty()).map(|line| elide(line, MAX_DETAIL_CHARS)).collect()
+    let (mut lines, mut phrases) =
+        (Vec::new(), Vec::from_iter(access.manner.split(", ").map(str::to_owned)));
+    for operand in access.operands.iter().take(2) {
+        let (place, own) = place_and_phrases(operand, node.opcode());
+        lines.push(elide(&place, MAX_DETAIL_CHARS));
+        phrases
+            .extend(own.into_iter().filter(|phrase| !phrases.contains(phrase)).collect::<Vec<_>>());
+    }
+    let places = lines.len();
+    for phrase in phrases.iter().filter(|phrase| !phrase.is_empty()) {
+        match lines[places..]
+            .last_mut()
+            .filter(|line| line.len() + phrase.len() + 2 <= MAX_DETAIL_CHARS)
+        {
+            Some(line) => line.extend([", ", &elide(phrase, MAX_DETAIL_CHARS)]),
+            None => lines.push(elide(phrase, MAX_DETAIL_CHARS)),
+        }
+    }
+    lines.truncate(places + MAX_PHRASE_LINES);
+    lines
+}
+
+/// Such as `(s32) from %ir.p`, and all else that is said of the access, the weightiest first.
+fn place_and_phrases(operand: &MemoryOperand, opcode: &str) -> (String, Vec<String>) {
+    let mut parts = operand.text.split(", ");
+    let first = parts.next().unwrap_or_default();
+    let size = first
+        .match_indices('(')
+        .map(|(at, _)| at)
+        .find(|at| *at == 0 || first[..*at].ends_with(' '));
+    let (words, place) = first.split_at(size.or(first.find("unknown-size")).unwrap_or(0));
+    let (verbs, adjectives): (Vec<&str>, _) =
+        words.split_whitespace().partition(|word| ["load", "store"].contains(word));
+    // The opcode may already say whether it loads or stores.
+    let place = verbs
+        .into_iter()
+        .filter(|verb| *verb != opcode)
+        .flat_map(|verb| [verb, " "])
+        .chain([place])
+        .collect();
+    let mut phrases = Vec::from_iter(
+        adjectives
+            .into_iter()
+            .chain(parts.filter(|part| !part.starts_with('!')))
+            .map(str::to_owned),
+    );
+    phrases.sort_by_key(|phrase| {
+        (
+            ["dereferenceable", "basealign"].iter().any(|it| phrase.starts_with(it)),
+            !phrase.starts_with("addrspace"),
+        )
+    });
+    (place, phrases)
 }
 
 /// The file and the line that a node comes from. A long name loses its beginning.
@@ -141,6 +187,13 @@ mod tests {
         let store = node("store", "<(store (s8) into %ir.out, !tbaa !6), trunc to i8, <post-inc>>");
         assert_eq!(details(&store), ["(s8) into %ir.out", "trunc to i8, post-inc"]);
         assert_eq!(details(&node("LW", "<Mem:(load (s32) from @g)>")), ["load (s32) from @g"]);
+        let argument =
+            "<(dereferenceable invariant load (s32) from %ir.u, align 8, addrspace 4)> # D:1";
+        assert_eq!(
+            details(&node("load", argument)),
+            ["(s32) from %ir.u", "addrspace 4, invariant, align 8", "dereferenceable"]
+        );
+        assert_eq!(details(&node("add", " # D:1")), [""; 0]);
         assert_eq!(details(&node("vector_shuffle", "<0,u>")), ["<0,u>"]);
     }
 

@@ -16,6 +16,8 @@ pub(super) fn trace(
     let job = Job::new(llc.clone(), module, options, monitor)?;
     if !job.has_input() {
         return Ok(job.empty_trace());
+    } else if options.is_untraced {
+        return job.run_untraced(monitor);
     }
     let probed = match Probe::get(&llc, monitor) {
         Ok(probe) => dagscope_llvm::run_with_probe(&job, &probe, monitor)?,

@@ -13,6 +13,17 @@ impl Document {
         format!("{}\n", self.0.trim_end())
     }
 
+    /// The brackets of `tags` stay as they are, as the line is copied into an issue's title.
+    pub fn title(&mut self, tags: &str, text: &str) {
+        let is_plain = tags.chars().all(|c| c.is_ascii_alphanumeric() || "[]- ".contains(c));
+        let _ = writeln!(
+            self.0,
+            "# {}{}\n",
+            if is_plain { tags.to_owned() } else { escaped(&tags.replace(char::is_control, " ")) },
+            prose(text)
+        );
+    }
+
     pub fn heading(&mut self, level: usize, text: &str) {
         let _ = writeln!(self.0, "{} {}\n", "#".repeat(level), prose(text));
     }

@@ -1,5 +1,7 @@
 //! A bug report in Markdown, ready for an LLVM issue, with its pictures beside it.
 
+mod excerpt;
+mod for_llvm;
 mod markdown;
 
 use std::path::Path;
@@ -8,94 +10,126 @@ use dagscope_analysis::query;
 use dagscope_picture::{Format, Request, Theme};
 use dagscope_trace::files::StagedFile;
 use dagscope_trace::{
-    Engine, Error, Evidence, FileRole, Finding, FunctionPasses, OutputKind, Recording, Step, Trace,
-    privacy,
+    Engine, Error, Evidence, FileRole, Finding, FunctionPasses, Monitor, OutputKind, Recording,
+    Step, Trace, privacy,
 };
 
+use self::excerpt::Excerpt;
 use self::markdown::Document;
-use crate::shell;
+use crate::Options;
 
 /// An issue holds some 65,000 characters, so long listings are cut.
-const IR_LINES: usize = 400;
+const MAX_INPUT_BYTES: usize = 40_000;
+const DATA_LINES: usize = 400;
 const DAG_LINES: usize = 120;
 const OUTPUT_LINES: usize = 30;
 const STACK_FRAMES: usize = 8;
 
-/// Writes a report on the last step of `request` and on its finding to `path`. Two pictures go
-/// beside it, named like it with `-before.png` and `-after.png`, or with a number as well where
-/// that name is taken by a file that dagscope did not write.
-///
-/// With no finding, it is on `pass` instead, if there is one. Home folders are taken out of all paths.
-pub fn write_report(
-    trace: &Trace,
-    request: &Request,
-    pass: Option<(&FunctionPasses, usize)>,
-    theme: Theme,
-    path: &Path,
-) -> Result<(), Error> {
-    let trace = &privacy::without_home_folders(trace);
-    let mut document = Document::default();
-    let finding = request.finding.and_then(|index| trace.findings.get(index));
-    let index = request.steps.end.saturating_sub(1);
-    let place = trace
-        .recordings
-        .get(request.dag)
-        .and_then(|recording| Some((recording, recording.step(index)?)));
-    // A crash before the first DAG has no step to show.
-    let finding = finding.or_else(|| trace.findings.iter().find(|finding| finding.dag.is_none()));
-    // A failure outside any DAG has nothing to do with a step that happens to be at hand.
-    let place = place.filter(|_| finding.is_none_or(|finding| finding.dag.is_some()));
-
-    let own_pass = |finding: &Finding| {
-        Some((
-            &**trace.passes_of(finding.function.as_deref().unwrap_or_default())?,
-            finding.pass.as_ref()?.place?.run,
-        ))
-    };
-    let pass = finding.map_or(pass, own_pass);
-    let place = place.filter(|_| finding.is_some() || pass.is_none());
-
-    summary(&mut document, trace, finding, place.map(|(recording, _)| &**recording));
-    reproduction(&mut document, trace);
-    let mut pictures = Vec::new();
-    if let Some((recording, step)) = place {
-        guilty_step(&mut document, recording, index, step);
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let mut before = Request::new(request.dag, index..index);
-        before.view = request.view.clone();
-        for (side, request) in [("before", &before), ("after", request)] {
-            let name = picture_name(path, &format!("{stem}-{side}"));
-            if let Some(png) = picture(trace, request, step, theme) {
-                document.image(&format!("The DAG {side} step {index}"), &name);
-                pictures.push((path.with_file_name(name), png));
-            }
-        }
-        whole_dags(&mut document, recording, index);
-    }
-    if let Some((passes, run)) = pass {
-        guilty_pass(&mut document, passes, run);
-    }
-    for output in trace.outputs.iter().filter(|output| output.kind == OutputKind::Messages) {
-        document.folded("Compiler output", "text", &output.text, OUTPUT_LINES);
-    }
-    document.paragraph(concat!("Written by dagscope ", env!("CARGO_PKG_VERSION"), "."));
-
-    // All are written before any takes its place, so that a failure leaves the old set whole.
-    let text = privacy::scrubbed(&document.into_text()).into_owned().into_bytes();
-    let contents = pictures.into_iter().chain([(path.to_owned(), text)]);
-    let staged = contents.map(|(path, bytes)| StagedFile::new(&path, |out| out.write_all(&bytes)));
-    staged.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(StagedFile::commit)
+/// What a report is on: the last step of `request` and its finding, or with no finding `pass`, if there is one.
+#[allow(missing_docs, reason = "it is only for the dagscope program")]
+pub struct Report<'a> {
+    pub trace: &'a Trace,
+    pub request: &'a Request,
+    pub pass: Option<(&'a FunctionPasses, usize)>,
+    pub theme: Theme,
+    /// Those of the run, for trying the excerpt of the input.
+    pub options: &'a Options,
 }
 
-/// The first name for a picture beside `report` that is free, or is that of one of ours.
-fn picture_name(report: &Path, stem: &str) -> String {
-    let mut name = format!("{stem}.png");
+impl Report<'_> {
+    /// Two pictures go beside `path`, named like it with `-before.png` and `-after.png`, or with a number
+    /// as well where that name is taken by a file that dagscope did not write.
+    ///
+    /// Home folders are taken out of all paths.
+    pub fn write(&self, path: &Path, monitor: &Monitor) -> Result<(), Error> {
+        let (trace, request) = (&privacy::without_home_folders(self.trace), self.request);
+        let index = request.steps.end.saturating_sub(1);
+        let place = trace
+            .recordings
+            .get(request.dag)
+            .and_then(|recording| Some((recording, recording.step(index)?)));
+        // A crash before the first DAG has no step to show.
+        let finding = request.finding.and_then(|index| trace.findings.get(index));
+        let finding =
+            finding.or_else(|| trace.findings.iter().find(|finding| finding.dag.is_none()));
+        let own_pass = |finding: &Finding| {
+            Some((
+                &**trace.passes_of(finding.function.as_deref().unwrap_or_default())?,
+                finding.pass.as_ref()?.place?.run,
+            ))
+        };
+        let pass = finding.map_or(self.pass, own_pass);
+        // A failure outside any DAG has nothing to do with a step that happens to be at hand.
+        let place =
+            place.filter(|_| finding.map_or(pass.is_none(), |finding| finding.dag.is_some()));
+        let function = finding.and_then(|finding| finding.function.as_deref());
+        let function = function
+            .or(pass.map(|(passes, _)| &*passes.function))
+            .or(place.map(|(recording, _)| &*recording.function));
+        let function = function.filter(|name| !name.is_empty());
+
+        let mut document = Document::default();
+        let is_generic = place.is_some_and(|(recording, _)| recording.is_generic());
+        summary(&mut document, trace, finding, function, is_generic);
+        monitor.report("Trying the function by itself", None);
+        let excerpt = excerpt::of(self.trace, function, finding, self.options, monitor);
+        let command = excerpt
+            .as_ref()
+            .map(|excerpt| for_llvm::command(trace, excerpt.name, &excerpt.text))
+            .unwrap_or_default();
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let mut beside = Vec::new();
+        if let Some(excerpt) = excerpt {
+            let attached = reproduction(&mut document, trace, &excerpt, &command, || {
+                free_name(path, &format!("{stem}-input"), "txt")
+            });
+            beside.extend(attached.map(|name| {
+                (
+                    path.with_file_name(name),
+                    privacy::scrubbed(&excerpt.text).into_owned().into_bytes(),
+                )
+            }));
+        }
+        if let Some(messages) = trace.output(OutputKind::Messages) {
+            document.heading(2, "Compiler output");
+            document.code("text", &for_llvm::compiler_output(messages, &command), OUTPUT_LINES);
+        }
+        if let Some((recording, step)) = place {
+            guilty_step(&mut document, recording, index, step);
+            let before =
+                Request { view: request.view.clone(), ..Request::new(request.dag, index..index) };
+            for (side, request) in [("before", &before), ("after", request)] {
+                let name = free_name(path, &format!("{stem}-{side}"), "png");
+                if let Some(png) = picture(trace, request, step, self.theme) {
+                    document.image(&format!("The DAG {side} step {index}"), &name);
+                    beside.push((path.with_file_name(name), png));
+                }
+            }
+            whole_dags(&mut document, recording, index);
+        }
+        if let Some((passes, run)) = pass {
+            guilty_pass(&mut document, passes, run);
+        }
+        document.paragraph(concat!("Written by dagscope ", env!("CARGO_PKG_VERSION"), "."));
+
+        // All are written before any takes its place, so that a failure leaves the old set whole.
+        let text = privacy::scrubbed(&document.into_text()).into_owned().into_bytes();
+        let contents = beside.into_iter().chain([(path.to_owned(), text)]);
+        let staged =
+            contents.map(|(path, bytes)| StagedFile::new(&path, |out| out.write_all(&bytes)));
+        staged.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(StagedFile::commit)
+    }
+}
+
+/// The first name for a file beside `report` that is free, or is that of one of our pictures.
+fn free_name(report: &Path, stem: &str, extension: &str) -> String {
+    let mut name = format!("{stem}.{extension}");
     for number in 2.. {
         let path = report.with_file_name(&name);
         if path.symlink_metadata().is_err() || dagscope_picture::is_own_png(&path) {
             break;
         }
-        name = format!("{stem}-{number}.png");
+        name = format!("{stem}-{number}.{extension}");
     }
     name
 }
@@ -104,24 +138,27 @@ fn summary(
     document: &mut Document,
     trace: &Trace,
     finding: Option<&Finding>,
-    recording: Option<&Recording>,
+    function: Option<&str>,
+    is_generic: bool,
 ) {
-    let target = if trace.source.target.is_empty() {
-        String::new()
-    } else {
-        format!("[{}] ", trace.source.target)
-    };
-    let what = finding.map_or("A step of SelectionDAG lowering", |finding| finding.kind.name());
-    let function = (finding.and_then(|finding| finding.function.as_deref()))
-        .or(recording.map(|recording| &*recording.function))
-        .filter(|name| !name.is_empty());
+    let tag = for_llvm::tag(&trace.source.target);
+    let tag = if is_generic { format!("{}[GlobalISel] ", tag.trim_end()) } else { tag };
+    let what = finding.map_or("A step of lowering", |finding| finding.kind.name());
     let within = function
         .map(|name| format!(" in `{}`", dagscope_trace::demangled(name)))
         .unwrap_or_default();
-    document.heading(1, &format!("{target}{what}{within}"));
+    document.title(&tag, &format!("{what}{within}"));
     if let Some(finding) = finding {
+        // The compiler's own lines have their code block.
+        let printed = trace.output(OutputKind::Messages).map_or("", |text| text);
         document.paragraph(&finding.message);
-        document.list(finding.notes.iter().cloned());
+        document.list(
+            finding
+                .notes
+                .iter()
+                .filter(|note| !printed.contains(*note) && !note.starts_with("In pass "))
+                .cloned(),
+        );
     }
     document.list(trace.missing().into_iter().map(|what| format!("Not seen: {what}")));
     let caveat = match trace.source.engine {
@@ -131,29 +168,33 @@ fn summary(
     document.paragraph(&format!("Source: {}{caveat}.", trace.source));
 }
 
-fn reproduction(document: &mut Document, trace: &Trace) {
-    let ir = trace.file_with_role(FileRole::Ir);
-    if ir.is_none() && trace.source.settings.is_none() {
-        return;
-    }
+/// Returns the name of a file to attach, if the input is too long for an issue. One that is cut would not compile.
+fn reproduction(
+    document: &mut Document,
+    trace: &Trace,
+    excerpt: &Excerpt,
+    command: &str,
+    free_name: impl Fn() -> String,
+) -> Option<String> {
     document.heading(2, "To reproduce");
-    // The reader has the IR below, not the folder it was in.
-    let short = |name: &str| {
-        Path::new(name).file_name().map_or(name.into(), |file| file.to_string_lossy().into_owned())
+    document.code("sh", command, usize::MAX);
+    let attached = (excerpt.text.len() > MAX_INPUT_BYTES).then(free_name);
+    let what = if excerpt.is_extracted {
+        ", the function by itself, which was run and shows the same"
+    } else {
+        ""
     };
-    let words = trace.source.command().into_iter().map(|word| match ir {
-        Some(ir) if *word == *ir.name => short(&word),
-        _ => word,
-    });
-    let words: Vec<String> = words.map(|word| shell::quoted(&word)).collect();
-    if !words.is_empty() {
-        document.code("sh", &words.join(" "), usize::MAX);
-    }
-    if let Some(ir) = ir {
-        document.paragraph(&format!("`{}`:", short(&ir.name)));
-        document.code("llvm", &ir.text, IR_LINES);
-        if ir.text.lines().count() > IR_LINES {
-            document.paragraph("`dagscope reduce` makes the IR small enough to show whole.");
+    match &attached {
+        Some(name) => {
+            document.paragraph(&format!("`{}`{what} is attached as `{name}`.", excerpt.name))
+        }
+        None => {
+            document.paragraph(&format!("`{}`{what}:", excerpt.name));
+            document.code(
+                if excerpt.name.ends_with(".mir") { "yaml" } else { "llvm" },
+                &excerpt.text,
+                usize::MAX,
+            );
         }
     }
     let is_own = |role: FileRole, name: &str| {
@@ -161,8 +202,9 @@ fn reproduction(document: &mut Document, trace: &Trace) {
             && !name.starts_with("assets/")
     };
     for file in trace.files.iter().filter(|file| is_own(file.role, &file.name)) {
-        document.folded(&file.name, "text", &file.text, IR_LINES);
+        document.folded(&file.name, "text", &file.text, DATA_LINES);
     }
+    attached
 }
 
 fn guilty_step(document: &mut Document, recording: &Recording, index: usize, step: &Step) {

@@ -103,9 +103,9 @@ pub struct Finding {
     pub related: Vec<RelatedStep>,
     /// Facts to list under the message, a line each.
     pub notes: Vec<String>,
-    /// How many of the last notes only repeat the failure's remedies and nearest misses.
+    /// How many of the last notes only repeat a failure's remedies and nearest misses, or an instruction's history.
     #[doc(hidden)]
-    pub notes_on_selection: usize,
+    pub repeated_notes: usize,
     /// Text to draw beside values, such as what each holds in a counterexample.
     #[doc(hidden)]
     pub annotations: Vec<(Value, String)>,
@@ -151,7 +151,7 @@ impl Finding {
             period: None,
             related: Vec::new(),
             notes: Vec::new(),
-            notes_on_selection: 0,
+            repeated_notes: 0,
             annotations: Vec::new(),
             inputs: Vec::new(),
             location: None,

@@ -36,7 +36,7 @@ pub struct Monitor(Arc<Shared>);
 
 #[derive(Debug, Default)]
 struct Shared {
-    cancelled: AtomicBool,
+    cancelled: Arc<AtomicBool>,
     progress: Mutex<Progress>,
     stream: Option<Mutex<Stream>>,
     dependencies: Mutex<BTreeSet<(PathBuf, FileKind)>>,
@@ -91,6 +91,11 @@ impl Monitor {
 
     pub fn dependencies(&self) -> Vec<(PathBuf, FileKind)> {
         self.0.dependencies.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+    }
+
+    /// For a part of the work: it is cancelled with this one, and what it reports goes nowhere.
+    pub fn without_progress(&self) -> Self {
+        Self(Arc::new(Shared { cancelled: Arc::clone(&self.0.cancelled), ..Shared::default() }))
     }
 
     pub fn is_streaming(&self) -> bool {

@@ -39,6 +39,10 @@ pub struct Source {
     pub title: Text,
     /// The target's name or triple; empty when unknown.
     pub target: Text,
+    /// The CPU and the features, such as `skylake +avx512f`; empty when they are the target's own.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub subtarget: Text,
     /// How the run was made; `None` for a log.
     #[doc(hidden)]
     pub settings: Option<Settings>,
@@ -76,6 +80,7 @@ impl Source {
             engine,
             title: title.into(),
             target: Text::default(),
+            subtarget: Text::default(),
             settings: None,
             facts: TargetFacts::default(),
         }
@@ -118,10 +123,10 @@ impl Settings {
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.title)?;
-        if !self.target.is_empty() {
-            write!(f, " · {}", self.target)?;
-        }
-        Ok(())
+        [&self.target, &self.subtarget]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .try_for_each(|part| write!(f, " · {part}"))
     }
 }
 

@@ -9,7 +9,7 @@ use dagscope_trace::{CheckCounts, Engine, Verdict};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::report::Report;
-use super::{files, json, text};
+use super::{json, text};
 use crate::cli::interrupt;
 use crate::cli::messages::printable;
 use crate::cli::outcome::{Outcome, Status};
@@ -56,9 +56,9 @@ pub struct Batch {
 
 impl Batch {
     pub fn run(&self, paths: &[PathBuf], out: &mut dyn Write) -> Outcome {
-        let count = files::under(paths).count();
+        let count = internal::under(paths).count();
         if count == 0 {
-            let endings = files::ENDINGS.join(", ");
+            let endings = internal::ENDINGS.join(", ");
             let message = format!("there is no file to check: none ends in {endings}");
             return Err(Error::new(message).into());
         }
@@ -91,7 +91,7 @@ impl Batch {
         };
         let mut summary = Summary::default();
         let mut written = Ok(());
-        internal::in_order(files::under(paths), internal::cores(), FILES_AHEAD, check, |file| {
+        internal::in_order(internal::under(paths), internal::cores(), FILES_AHEAD, check, |file| {
             if monitor.is_cancelled() {
                 return false;
             }

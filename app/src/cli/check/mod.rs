@@ -1,7 +1,6 @@
 //! `dagscope check`
 
 mod batch;
-mod files;
 mod json;
 mod report;
 mod text;

@@ -30,6 +30,9 @@ use crate::window::ui::theme;
 
 impl App {
     pub(super) fn command_state(&self, ctx: &Context, command: Command) -> CommandState {
+        if let Some(state) = self.change_command_state(command) {
+            return state;
+        }
         let on = match command {
             Command::Navigator => Some(self.settings.show_navigator),
             Command::Inspector => Some(self.settings.show_inspector),
@@ -57,7 +60,11 @@ impl App {
     pub fn apply(&mut self, ctx: &Context, action: Action) {
         match action {
             Action::Run(command) if !self.command_state(ctx, command).enabled => {}
+            Action::Run(command) if self.change_command_state(command).is_some() => {
+                self.run_on_changes(ctx, command)
+            }
             Action::Run(command) => self.run(ctx, command),
+            Action::OpenChange(row) => self.open_change(ctx, row),
             Action::Open(input) => {
                 self.open(ctx, input, self.options.clone(), InitialView::default())
             }
@@ -176,6 +183,9 @@ impl App {
                 ctx.request_repaint();
             }
             _ => {
+                if command == Command::FindText {
+                    self.settings.pane.get_or_insert(Pane::DagText);
+                }
                 self.settings.show_navigator |=
                     matches!(command, Command::FilterSteps | Command::BreakOnNode);
                 self.forward(ctx, Action::Run(command));
@@ -235,7 +245,7 @@ impl App {
             self.settings.remember(path);
         }
         options.llc.preferred.clone_from(&self.settings.llc);
-        self.notices = Notices::default();
+        (self.notices, self.changes, self.change_list) = (Notices::default(), None, None);
         self.session = Some(Session::open(ctx, input, options, initial_view));
     }
 

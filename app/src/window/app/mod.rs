@@ -1,6 +1,7 @@
 //! The application: its state, and one frame from input to picture.
 
 mod apply;
+mod changes;
 mod places;
 
 use std::path::PathBuf;
@@ -11,13 +12,15 @@ use egui::{CentralPanel, Context, Frame, Margin, Panel, Ui, ViewportCommand};
 
 use super::action::Actions;
 use super::dialogs::Dialog;
+use super::model::changes::Changes;
 use super::model::cursor::Cursor;
 use super::model::settings::{self, Settings};
 use super::model::worker::Worker;
 use super::panels::notices::{Notices, Success};
-use super::panels::{top_bar, welcome};
+use super::panels::{change_list, top_bar, welcome};
 use super::panes::CodeFile;
 use super::session::Session;
+use super::ui::list::List;
 use super::ui::theme::{self, Colors};
 use super::{Launch, keys};
 
@@ -28,6 +31,9 @@ pub struct App {
     options: Options,
     /// Where samples are unpacked.
     data_folder: PathBuf,
+    /// The functions that two runs compile differently, and their page while that is on show.
+    pub changes: Option<Changes>,
+    change_list: Option<List>,
     dialog: Option<Dialog>,
     /// Exports under way. Each ends with a line for the user.
     exports: Vec<Worker<Success>>,
@@ -46,6 +52,8 @@ impl App {
             settings,
             options: launch.options,
             data_folder,
+            change_list: launch.sides.as_ref().map(|_| List::default()),
+            changes: launch.sides.map(|sides| Changes::of_sides(ctx, sides)),
             dialog: None,
             exports: Vec::new(),
             lookup: None,
@@ -77,6 +85,7 @@ impl App {
         let is_loaded = session.document.loads >= loads && session.document.progress().is_none();
         is_loaded
             && !session.passes.is_gathering()
+            && session.comparison().is_none_or(|it| it.is_settled())
             && (!cursor.has_graph()
                 || session.passes.cursor.is_some()
                 || session.canvas.scene_of(cursor).is_some())
@@ -91,11 +100,19 @@ impl App {
 
         let mut actions = Actions::new(|command| self.command_state(ctx, command));
         let bar = Frame::new().fill(Colors::of(ui).bar).inner_margin(Margin::symmetric(6, 0));
-        let document = self.session.as_ref().map(|session| &session.document);
+        let document = self
+            .session
+            .as_ref()
+            .filter(|_| self.change_list.is_none())
+            .map(|session| &session.document);
         let panel = Panel::top("top bar").resizable(false).exact_size(top_bar::HEIGHT).frame(bar);
         panel
             .show(ui, |ui| top_bar::show(ui, document, self.trace(), &self.settings, &mut actions));
-        if let Some(session) = &mut self.session {
+        if let Some((list, changes)) = self.change_list.as_mut().zip(self.changes.as_mut()) {
+            CentralPanel::default()
+                .show(ui, |ui| change_list::show(ui, list, changes, &mut actions));
+        } else if let Some(session) = &mut self.session {
+            session.place_in_changes = self.changes.as_ref().map(|changes| changes.position());
             session.show(ui, &self.settings, &mut actions);
         } else {
             CentralPanel::default().show(ui, |ui| welcome::show(ui, &self.settings, &mut actions));
@@ -116,6 +133,7 @@ impl App {
         if let Some(Err(error)) = self.session.as_mut().map(|session| session.update(ctx)) {
             self.notices.fail(&error);
         }
+        self.update_changes(ctx);
         self.finish_lookup();
         self.exports.retain(|export| match export.poll() {
             Some(result) => {
@@ -139,6 +157,9 @@ impl App {
             parts.push(cursor.recording().readable_title());
             let (step, last) = (cursor.step_index(), cursor.last_step());
             parts.push(format!("{}, step {step} of {last}", cursor.stage()));
+        }
+        if self.change_list.is_some() {
+            parts = vec!["Changed functions".to_owned()];
         }
         parts.push("dagscope".to_owned());
         let title = parts.join(" · ").replace(char::is_control, " ");

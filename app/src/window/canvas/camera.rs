@@ -145,6 +145,11 @@ impl Camera {
         }
     }
 
+    /// Whether `area` fits on screen with its opcodes still easy to read.
+    pub fn can_read(&self, area: Rect) -> bool {
+        self.zoom_to_fit(area) >= 0.8 * LEGIBLE_ZOOM
+    }
+
     pub fn shows(&self, area: Rect) -> bool {
         self.free_area().intersects(area)
     }

@@ -143,12 +143,15 @@ impl Canvas {
             self.change_scene(old, cursor);
         }
         if let Some(scene) = self.scenes.scene_of(cursor) {
-            let (graph, interest) = (paint::rect(scene.bounds()), interest(scene, cursor));
+            let (graph, interest) =
+                (paint::rect(scene.bounds()), interest(scene, cursor, &self.camera));
             let box_of = |id| scene.rect_of(id).map(paint::rect);
             match self.camera_target.take() {
                 Some(CameraTarget::Graph) => self.camera.fit(graph),
                 Some(CameraTarget::Initial) => self.camera.show_legibly(graph, interest),
-                Some(CameraTarget::Interest) => self.camera.fit(interest.unwrap_or(graph)),
+                Some(CameraTarget::Interest) => {
+                    self.camera.fit(scene.interest().map(paint::rect).or(interest).unwrap_or(graph))
+                }
                 Some(CameraTarget::Node(id)) => {
                     if let Some(area) = box_of(id) {
                         self.camera.approach(graph, area);
@@ -181,7 +184,8 @@ impl Canvas {
 
     fn change_scene(&mut self, old: Option<BuiltScene>, cursor: &Cursor) {
         let Some(BuiltScene { key, scene: Ok(scene) }) = &self.scenes.shown else { return };
-        let (graph, interest) = (paint::rect(scene.bounds()), interest(scene, cursor));
+        let (graph, interest) =
+            (paint::rect(scene.bounds()), interest(scene, cursor, &self.camera));
         let old = old.filter(|old| old.key.is_same_dag(key));
         let Some(BuiltScene { key: old_key, scene: Ok(old_scene) }) = old else {
             self.glide = None;
@@ -299,11 +303,20 @@ fn is_same_arrangement(a: &View, b: &View) -> bool {
         && reach(a) == reach(b)
 }
 
-/// The finding or the step's edits; failing those, the step's subject.
-fn interest(scene: &Scene, cursor: &Cursor) -> Option<Rect> {
-    let subject = || scene.rect_of(cursor.step()?.subject?);
+/// The finding or the step's edits; failing those, the step's subject. Edits that lie too far apart
+/// to be read give way to what the step made, or to the root.
+fn interest(scene: &Scene, cursor: &Cursor, camera: &Camera) -> Option<Rect> {
+    let box_of = |id: Option<NodeId>| scene.rect_of(id?).map(paint::rect);
+    let (step, root) = (cursor.step(), cursor.dag().root().map(|root| root.node));
     // A whole dump has no subject, and is read from its root.
-    let is_dump = cursor.step().is_some_and(|step| step.evidence == Evidence::Dump);
-    let root = || scene.rect_of(cursor.dag().root().filter(|_| is_dump)?.node);
-    scene.interest().or_else(subject).or_else(root).map(paint::rect)
+    let is_dump = step.is_some_and(|step| step.evidence == Evidence::Dump);
+    let subject = || box_of(step?.subject);
+    match scene.interest().map(paint::rect) {
+        Some(area) if cursor.finding_here().is_some() || camera.can_read(area) => Some(area),
+        Some(area) => box_of(step.and_then(|step| step.product()).filter(|_| !is_dump))
+            .or_else(subject)
+            .or(box_of(root))
+            .or(Some(area)),
+        None => subject().or(box_of(root.filter(|_| is_dump))),
+    }
 }

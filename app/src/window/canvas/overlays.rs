@@ -165,3 +165,15 @@ pub fn layout_error(ui: &mut Ui, screen: Rect, error: &Error, actions: &mut Acti
             .on_click(&ui.button("Use the stable layout"), || Action::Run(Command::ClassicLayout));
     }
 }
+
+/// The function and the block, which the list may have scrolled away from.
+pub fn title(ui: &mut Ui, text: &str) {
+    ui.scope(|ui| {
+        ui.set_max_width((ui.available_width() * 0.45).max(80.0));
+        widgets::floating(ui).inner_margin(egui::Margin::symmetric(8, 5)).show(ui, |ui| {
+            ui.add(
+                egui::Label::new(egui::RichText::new(text).strong()).truncate().selectable(false),
+            );
+        });
+    });
+}

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use dagscope_analysis::check::{Checker, Rigour};
-use dagscope_core::internal::write_report;
+use dagscope_core::internal::Report;
 use dagscope_core::{Error, Input, Monitor, Options};
 use dagscope_picture::{Format, Request, Scene, Theme};
 use dagscope_trace::files::write_file;
@@ -104,7 +104,14 @@ impl ExportSource {
             }
             ExportKind::Report => {
                 let pass = self.pass.as_ref().map(|(passes, run)| (&**passes, *run));
-                write_report(&self.trace, &self.report_request(), pass, self.theme, path)?
+                Report {
+                    trace: &self.trace,
+                    request: &self.report_request(),
+                    pass,
+                    theme: self.theme,
+                    options: &self.options,
+                }
+                .write(path, monitor)?
             }
             ExportKind::StepAsIr => {
                 let (dag, step) = (self.request.dag, self.request.steps.end.saturating_sub(1));

@@ -1,12 +1,14 @@
 //! What the window shows, and the work behind it. Nothing here draws.
 
 pub mod block_run;
+pub mod changes;
 pub mod comparison;
 pub mod cursor;
 pub mod document;
 pub mod editor;
 pub mod export;
 pub mod filter;
+pub mod jumps;
 pub mod memo;
 pub mod navigation;
 pub mod pass_cursor;

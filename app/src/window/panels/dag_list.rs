@@ -50,10 +50,12 @@ impl DagList {
         max_height: f32,
         actions: &mut Actions,
     ) {
-        let trace = cursor.trace();
+        let (trace, mut is_entered) = (cursor.trace(), false);
         Frame::new().inner_margin(Margin { left: 8, right: 8, top: 8, bottom: 4 }).show(ui, |ui| {
             if trace.recordings.len().max(trace.passes.len()) > SEARCHABLE {
-                widgets::search_field(ui, &mut self.search, "Find a function or block");
+                let field = widgets::search_field(ui, &mut self.search, "Find a function or block");
+                is_entered =
+                    field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
             } else {
                 self.search.clear();
                 Frame::new()
@@ -67,6 +69,21 @@ impl DagList {
             self.built_for = Some(key);
         }
 
+        if is_entered && !self.search.is_empty() {
+            let is_exact = |row: &&Row| {
+                trace
+                    .recordings
+                    .get(row.dag)
+                    .is_some_and(|it| demangled(&it.function).eq_ignore_ascii_case(&self.search))
+            };
+            actions.queue.extend(
+                self.rows
+                    .iter()
+                    .find(is_exact)
+                    .or(self.rows.first())
+                    .map(|row| to_row(row, trace, pass)),
+            );
+        }
         let of_passes = pass
             .filter(|at| at.passes.function != cursor.recording().function || !cursor.has_graph());
         let of_passes = of_passes

@@ -84,7 +84,7 @@ fn details(ui: &mut Ui, cursor: &Cursor, finding: &Finding, actions: &mut Action
         code_link(ui, cursor, location, actions);
     }
     related_steps(ui, cursor, finding, actions);
-    let notes = finding.notes.len() - finding.notes_on_selection;
+    let notes = finding.notes.len() - finding.repeated_notes;
     if notes > 0 {
         // The notes of a cycle or a loop spell out what the graph and the period show.
         let few = if finding.cycle.is_empty() && finding.period.is_none() { 4 } else { 0 };
@@ -154,8 +154,12 @@ fn related_steps(ui: &mut Ui, cursor: &Cursor, finding: &Finding, actions: &mut 
         widgets::folded_rows(ui, "period", period.len(), 6, |ui, offset| {
             let index = period.start + offset;
             let name = cursor.recording().step(index).map_or("", |step| &step.cause.name);
-            let entry =
-                widgets::text_entry(ui, &index.to_string(), name, index == cursor.step_index());
+            let entry = widgets::text_entry(
+                ui,
+                &index.to_string(),
+                [name, ""],
+                index == cursor.step_index(),
+            );
             actions.on_click(&entry, || Action::Seek(index));
         });
     }

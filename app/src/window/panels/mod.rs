@@ -1,6 +1,7 @@
 //! The panels around the graph. Each draws the model and queues actions.
 
 mod block_graph;
+pub mod change_list;
 pub mod dag_list;
 pub mod diagnostics;
 pub mod find_bar;

@@ -207,11 +207,10 @@ fn events(ui: &mut Ui, cursor: &Cursor, history: &History, ir: &[String], action
     widgets::folded_rows(ui, "events", events.len(), EVENTS_SHOWN, |ui, index| {
         let event = &events[index];
         let is_current = event.step == cursor.step_index();
-        let mut entry = widgets::text_entry(ui, &event.step.to_string(), &event.text, is_current);
-        if let Some(step) = recording.step(event.step) {
-            let stage = recording.stage_of(event.step);
-            entry = entry.on_hover_text(format!("{stage}: {}", step.cause.name));
-        }
+        let rule = recording.step(event.step).map_or("", |step| &step.cause.name);
+        let entry =
+            widgets::text_entry(ui, &event.step.to_string(), [rule, &event.text], is_current);
+        let entry = entry.on_hover_text(recording.stage_of(event.step).name());
         actions.on_click(&entry, || Action::Visit { step: event.step, node: event.node });
     });
     widgets::folded_rows(ui, "instructions", history.instructions.len(), 4, |ui, index| {

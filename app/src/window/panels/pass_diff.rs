@@ -180,8 +180,8 @@ fn paint_row(
 ) -> f32 {
     let (colors, row) = (Colors::of(ui), at.rows[index]);
     let shown = |line: u32| {
-        without_debug_info(&at.passes.line(line).text)
-            .unwrap_or_else(|| at.passes.line(line).text.to_string())
+        let text = &at.passes.line(line).text;
+        syntax::without_tabs(without_debug_info(text).as_deref().unwrap_or(text), 8)
     };
     let (sign, ink) = match row.mark {
         Mark::Kept => ("", Color32::TRANSPARENT),

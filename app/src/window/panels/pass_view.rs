@@ -47,7 +47,7 @@ pub fn show(ui: &mut Ui, at: &PassCursor, cursor: &Cursor, actions: &mut Actions
     if matches!(run.kind, StageKind::Build | StageKind::Select)
         && actions.state(Command::Passes).enabled
     {
-        actions.button(ui, Command::Passes, "Show the graphs");
+        actions.on_click(&ui.button("Show the graphs"), || Action::Run(Command::Passes));
     }
     if !run.remarks.is_empty() {
         section(ui, "It says");

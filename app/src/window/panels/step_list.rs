@@ -7,7 +7,7 @@ use egui::{Frame, Margin, Rect, Sense, Ui, WidgetInfo, vec2};
 
 use crate::window::action::{Action, Actions};
 use crate::window::command::Command;
-use crate::window::model::cursor::Cursor;
+use crate::window::model::cursor::{Cursor, DagKey};
 use crate::window::model::filter::{Filter, SYNTAX};
 use crate::window::ui::icons::Icon;
 use crate::window::ui::list::{self, List};
@@ -15,20 +15,35 @@ use crate::window::ui::theme::{self, Colors, ROW_HEIGHT};
 use crate::window::ui::widgets::{self, INSET};
 use crate::wording;
 
-/// One stage's heading and the rows under it.
-struct Section<'a> {
-    span: &'a StageSpan,
-    /// The row of the heading.
-    row: usize,
+/// So many steps in a row with one name, or more, fold into one row.
+const LEAST_RUN: usize = 4;
+
+#[derive(Clone, PartialEq)]
+enum Row {
+    /// By its place among the stages, with how many of its steps are listed.
+    Stage(usize, usize),
+    Step(usize),
+    /// Steps with one name.
+    Run(Range<usize>),
+}
+
+/// Rows that follow one another. A million steps that are not folded cost one of these.
+struct Stretch {
+    first_row: usize,
+    /// Its first row. Any others are the steps after that one, or the next matches.
+    row: Row,
     /// Its steps or, under a filter, their places among the matches.
     items: Range<usize>,
-    is_open: bool,
 }
 
 #[derive(Default)]
 pub struct StepList {
     list: List,
     folded: Vec<Stage>,
+    /// The runs of like steps, and the DAG that they are of.
+    runs: (Option<DagKey>, Vec<Range<usize>>),
+    /// The first steps of those that the user has unfolded.
+    unfolded: Vec<usize>,
     pub wants_focus: bool,
 }
 
@@ -43,28 +58,55 @@ impl StepList {
         Frame::new().inner_margin(Margin { left: 8, right: 8, top: 8, bottom: 6 }).show(ui, |ui| {
             self.filter_field(ui, filter, actions);
         });
-        let matches = filter.matches();
-        let (sections, count) = self.sections(cursor.recording(), matches);
+        if self.runs.0 != Some(cursor.key()) {
+            self.unfolded.retain(|_| self.runs.0.is_some_and(|old| old.dag == cursor.dag_index()));
+            self.runs = (Some(cursor.key()), like_steps(cursor));
+        }
+        let (matches, recording) = (filter.matches(), cursor.recording());
+        let (stretches, count) = self.stretches(recording, matches);
         let item = matches.map_or(Some(cursor.step_index()), |found| {
             found.binary_search(&cursor.step_index()).ok()
         });
         self.list.follow(item.and_then(|item| {
-            let section = sections.iter().find(|section| section.items.contains(&item))?;
-            Some(section.row + if section.is_open { 1 + item - section.items.start } else { 0 })
+            let own = stretches.iter().rfind(|stretch| stretch.items.contains(&item))?;
+            Some(
+                own.first_row
+                    + if matches!(own.row, Row::Step(_)) { item - own.items.start } else { 0 },
+            )
         }));
 
-        let folded = &mut self.folded;
-        self.list.show(ui, "steps", count, ROW_HEIGHT, |ui, row, place| {
-            let Some(section) = sections.iter().rfind(|section| section.row <= row) else { return };
-            if row > section.row {
-                let item = section.items.start + row - section.row - 1;
-                let step = matches.map_or(item, |found| found[item]);
-                step_row(ui, row, place, cursor, step, actions);
-            } else if stage_row(ui, place, section, cursor, actions) {
-                if section.is_open {
-                    folded.push(section.span.stage.clone());
-                } else {
-                    folded.retain(|stage| *stage != section.span.stage);
+        let Self { list, folded, unfolded, .. } = self;
+        list.show(ui, "steps", count, ROW_HEIGHT, |ui, row, place| {
+            let stretch =
+                &stretches[stretches.partition_point(|stretch| stretch.first_row <= row) - 1];
+            match &stretch.row {
+                Row::Step(first) => {
+                    let item = first + row - stretch.first_row;
+                    step_row(
+                        ui,
+                        row,
+                        place,
+                        cursor,
+                        matches.map_or(item, |found| found[item]),
+                        actions,
+                    );
+                }
+                Row::Stage(at, listed) => {
+                    let span = &recording.stages()[*at];
+                    let section = Section {
+                        span,
+                        row,
+                        listed: *listed,
+                        is_open: !folded.contains(&span.stage),
+                    };
+                    if stage_row(ui, place, &section, cursor, actions) {
+                        toggle(folded, span.stage.clone());
+                    }
+                }
+                Row::Run(steps) => {
+                    if run_row(ui, (row, place), cursor, steps, unfolded.contains(&steps.start)) {
+                        toggle(unfolded, steps.start);
+                    }
                 }
             }
         });
@@ -101,27 +143,132 @@ impl StepList {
         }
     }
 
-    fn sections<'a>(
-        &self,
-        recording: &'a Recording,
-        matches: Option<&[usize]>,
-    ) -> (Vec<Section<'a>>, usize) {
+    /// Also returns how many rows there are.
+    fn stretches(&self, recording: &Recording, matches: Option<&[usize]>) -> (Vec<Stretch>, usize) {
         let place = |step: usize| {
             matches.map_or(step, |found| found.partition_point(|other| *other < step))
         };
-        let mut sections = Vec::new();
-        let mut row = 0;
-        for span in recording.stages() {
+        let (mut stretches, mut count) = (Vec::new(), 0);
+        let mut push = |row: Row, items: Range<usize>| {
+            let rows = if matches!(row, Row::Step(_)) { items.len() } else { 1 };
+            stretches.extend((rows > 0).then_some(Stretch { first_row: count, row, items }));
+            count += rows;
+        };
+        for (at, span) in recording.stages().iter().enumerate() {
             let items = place(span.steps.start)..place(span.steps.end);
-            let is_open = !self.folded.contains(&span.stage);
-            if matches.is_none() || !items.is_empty() {
-                let rows = 1 + if is_open { items.len() } else { 0 };
-                sections.push(Section { span, row, items, is_open });
-                row += rows;
+            if matches.is_some() && items.is_empty() {
+                continue;
+            }
+            push(Row::Stage(at, items.len()), items.clone());
+            if self.folded.contains(&span.stage) {
+                continue;
+            }
+            let mut next = items.start;
+            for run in
+                self.runs.1.iter().filter(|run| matches.is_none() && items.contains(&run.start))
+            {
+                push(Row::Step(next), next..run.start);
+                push(Row::Run(run.clone()), run.clone());
+                next = if self.unfolded.contains(&run.start) { run.start } else { run.end };
+            }
+            push(Row::Step(next), next..items.end);
+        }
+        (stretches, count)
+    }
+}
+
+/// One stage's heading.
+struct Section<'a> {
+    span: &'a StageSpan,
+    row: usize,
+    listed: usize,
+    is_open: bool,
+}
+
+fn toggle<T: PartialEq>(set: &mut Vec<T>, item: T) {
+    match set.iter().position(|known| *known == item) {
+        Some(at) => drop(set.remove(at)),
+        None => set.push(item),
+    }
+}
+
+/// A step with a finding keeps its own row.
+fn like_steps(cursor: &Cursor) -> Vec<Range<usize>> {
+    let (recording, mut runs) = (cursor.recording(), Vec::<Range<usize>>::new());
+    let found = Vec::from_iter(
+        cursor.trace().findings.iter().filter_map(|finding| cursor.step_of(finding)),
+    );
+    for span in recording.stages() {
+        let mut start = span.steps.start;
+        for end in span.steps.start + 1..=span.steps.end {
+            let name = |index: usize| recording.step(index).map(|step| &step.cause.name);
+            if end == span.steps.end
+                || name(end) != name(start)
+                || found.contains(&end)
+                || found.contains(&start)
+            {
+                runs.extend(Some(start..end).filter(|run| run.len() >= LEAST_RUN));
+                start = end;
             }
         }
-        (sections, row)
     }
+    runs
+}
+
+/// Returns whether it is to be folded or unfolded.
+fn run_row(
+    ui: &Ui,
+    (row, place): (usize, Rect),
+    cursor: &Cursor,
+    steps: &Range<usize>,
+    is_open: bool,
+) -> bool {
+    let (colors, Some(step)) = (Colors::of(ui), cursor.recording().step(steps.start)) else {
+        return false;
+    };
+    let holds_cursor = !is_open && steps.contains(&cursor.step_index());
+    let response = list::row(
+        ui,
+        row,
+        place,
+        holds_cursor,
+        &format!("Steps {} to {}: {}", steps.start, steps.end - 1, step.cause.name),
+    );
+    let room = place.shrink2(vec2(INSET, 0.0));
+    let gutter = gutter(room, cursor);
+    (if is_open { Icon::Down } else { Icon::Right }).paint(
+        ui.painter(),
+        gutter.right_center() - vec2(4.0, 0.0),
+        colors.weak,
+    );
+    let count = match holds_cursor {
+        true => format!(
+            "{} of {}",
+            wording::grouped(cursor.step_index() - steps.start + 1),
+            wording::grouped(steps.len())
+        ),
+        false => format!("×{}", wording::grouped(steps.len())),
+    };
+    let room = widgets::paint_right(
+        ui,
+        room.with_min_x(gutter.right() + 7.0),
+        &count,
+        theme::small(),
+        colors.weak,
+    );
+    widgets::paint_left(
+        ui,
+        room,
+        &step.cause.name,
+        theme::body(),
+        if holds_cursor { colors.strong } else { colors.text },
+    );
+    response.clicked()
+}
+
+/// The room for a step's number.
+fn gutter(room: Rect, cursor: &Cursor) -> Rect {
+    room.with_max_x(room.left() + 6.0 + 6.5 * (cursor.last_step().max(10).ilog10() as f32 + 1.0))
 }
 
 pub fn syntax_help(ui: &mut Ui) {
@@ -153,7 +300,7 @@ fn stage_row(
     let count = if span.steps.is_empty() {
         if span.complete { "no steps" } else { "unfinished" }.to_owned()
     } else {
-        wording::grouped(section.items.len())
+        wording::grouped(section.listed)
     };
     let room = widgets::paint_right(ui, room, &count, theme::small(), colors.weak);
     let color =
@@ -202,8 +349,7 @@ fn step_row(
     });
 
     let mut room = place.shrink2(vec2(INSET, 0.0));
-    let digits = cursor.last_step().max(10).ilog10() as f32 + 1.0;
-    let gutter = room.with_max_x(room.left() + 6.0 + 6.5 * digits);
+    let gutter = gutter(room, cursor);
     let font = egui::FontId::monospace(10.5);
     widgets::paint_right(ui, gutter, &index.to_string(), font, colors.weak);
     room.min.x = gutter.right() + 7.0;

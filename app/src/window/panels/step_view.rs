@@ -2,7 +2,7 @@
 
 use dagscope_analysis::query::StepText;
 use dagscope_llvm::Choice;
-use dagscope_trace::{Evidence, StackFrame, Stage, StageKind, Step};
+use dagscope_trace::{Evidence, StackFrame, StageKind, Step};
 use egui::{CursorIcon, RichText, Sense, Ui};
 
 use super::diagnostics::{code_link, location_link};
@@ -45,7 +45,7 @@ pub fn show(
     }
     step_check::show(ui, cursor, proofs, actions);
     if let Some(text) = cursor.step_text() {
-        changes(ui, cursor.stage(), step, text, actions);
+        changes(ui, cursor, step, text, actions);
     }
     if let Some(detail) = detail {
         if let Some(picked) = detail.picked {
@@ -112,8 +112,10 @@ fn evidence(evidence: Evidence) -> Option<(&'static str, &'static str)> {
     }
 }
 
-fn changes(ui: &mut Ui, stage: &Stage, step: &Step, text: &StepText, actions: &mut Actions) {
-    if step.edits().is_empty() && !matches!(stage.kind(), StageKind::Schedule | StageKind::Emit) {
+fn changes(ui: &mut Ui, cursor: &Cursor, step: &Step, text: &StepText, actions: &mut Actions) {
+    if step.edits().is_empty()
+        && !matches!(cursor.stage().kind(), StageKind::Schedule | StageKind::Emit)
+    {
         widgets::note(ui, "It leaves the DAG as it was.");
     }
     // Where all edits are known in one way, the step's badge has said so.
@@ -126,7 +128,9 @@ fn changes(ui: &mut Ui, stage: &Stage, step: &Step, text: &StepText, actions: &m
             continue;
         }
         section(ui, name);
-        widgets::folded_rows(ui, name, lines.len(), 6, |ui, index| {
+        // The node's panel takes room, and After must stay in view.
+        let few = if cursor.has_selection() && name == "Before" { 2 } else { 6 };
+        widgets::folded_rows(ui, name, lines.len(), few, |ui, index| {
             let (id, line) = &lines[index];
             let edit = step.edits().iter().find(|edit| edit.node_id() == Some(*id));
             let is_change =

@@ -188,7 +188,7 @@ fn outcome(ui: &mut Ui, cursor: &Cursor, asked: NodeId, answer: &WhyNot, actions
     } else if let Some((words, step)) =
         wording::taken_by(recording, asked, answer).zip(answer.taken_at)
     {
-        actions.on_click(&widgets::text_entry(ui, "", &words, false), || Action::Seek(step));
+        actions.on_click(&widgets::text_entry(ui, "", [&words, ""], false), || Action::Seek(step));
     }
     match (&answer.choice, answer.step) {
         (_, None) => widgets::note(ui, answer.unselected(recording)),

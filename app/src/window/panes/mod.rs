@@ -3,6 +3,7 @@
 mod content;
 mod debug_info;
 mod files;
+mod find;
 mod links;
 
 use std::collections::BTreeMap;
@@ -17,6 +18,7 @@ use self::content::Content;
 pub use self::debug_info::without_debug_info;
 pub use self::files::CodeFile;
 use self::files::Files;
+use self::find::TextFind;
 use self::links::Highlight;
 use super::action::{Action, Actions};
 use super::command::Command;
@@ -38,8 +40,8 @@ const TABS: [(Pane, &str); 10] = [
     (Pane::Log, "Log"),
     (Pane::DagText, "DAG text"),
     (Pane::Schedule, "Schedule"),
-    (Pane::MachineCode, "Machine code"),
-    (Pane::MachineIr, "Machine IR"),
+    (Pane::MachineCode, "Block's instructions"),
+    (Pane::MachineIr, "Function's MIR"),
     (Pane::Assembly, "Assembly"),
     (Pane::CompilerOutput, "Compiler output"),
     (Pane::Code, "Code"),
@@ -71,6 +73,7 @@ pub struct Panes {
     content_for: Option<ContentKey>,
     highlights: BTreeMap<usize, Highlight>,
     highlights_for: Option<(DagKey, usize, Option<NodeId>)>,
+    pub find: TextFind,
     list: List,
     /// How far the text is scrolled sideways, and how far it could be.
     left: f32,
@@ -206,12 +209,13 @@ impl Panes {
 
     fn buttons(&mut self, ui: &mut Ui, pane: Pane, cursor: &Cursor, actions: &mut Actions) {
         if cursor.has_graph() || !cursor.trace().passes.is_empty() {
-            let close = widgets::icon_button(ui, Icon::Down, "Close the pane");
+            let close = widgets::icon_button(ui, Icon::Close, "Close the pane");
             actions.on_click(&close, || Action::ShowPane(None));
         }
         let copy =
             widgets::icon_button(ui, Icon::Copy, "Copy this text").on_hover_text("Copy this text");
         actions.on_click(&copy, || Action::Copy(self.content.text.to_string()));
+        self.find.show(ui, &self.content, actions);
         if let Some(path) = self.path_of(pane, cursor) {
             let edit = widgets::icon_button(ui, Icon::Edit, "Edit this file");
             if edit.on_hover_text("Open in editor").clicked() {
@@ -248,9 +252,9 @@ impl Panes {
             self.left -= ui.input(|input| input.smooth_scroll_delta().x);
         }
         self.left = self.left.clamp(0.0, (self.widest - area.width() + 100.0).max(0.0));
-        self.list.follow(self.main_line());
+        self.list.follow(self.find.current().or(self.main_line()));
 
-        let Self { content, files, highlights, list, left, widest, .. } = self;
+        let Self { content, files, highlights, find, list, left, widest, .. } = self;
         let is_like_c =
             matches!(pane, Pane::Source) || pane == Pane::Code && files.code.on_disk.is_some();
         let colored = if is_like_c { syntax::highlight_c } else { syntax::highlight };
@@ -269,6 +273,7 @@ impl Panes {
             *widest = widest.max(galley.size().x);
             let at = place.left_center() + vec2(gutter - *left, -galley.size().y / 2.0);
             let painter = ui.painter_at(place.with_min_x(place.left() + gutter - 2.0));
+            find.paint(&painter, &galley, at, index, Colors::of(ui));
             painter.galley(at, galley, Colors::of(ui).text);
         });
     }

@@ -7,21 +7,22 @@ use dagscope_picture::{Layout, Reach};
 use dagscope_trace::Trace;
 
 use super::moves::{self, path_ends};
-use super::{Session, inspected_mut};
+use super::{Session, inspected_mut, inspected_other};
 use crate::window::action::Action;
 use crate::window::canvas::{CameraTarget, Canvas};
-use crate::window::command::Command;
+use crate::window::command::{Command, Menu};
 use crate::window::model::comparison::Comparison;
 use crate::window::model::cursor::Cursor;
+use crate::window::model::pass_cursor::PassTarget;
 
 const ZOOM_STEP: f32 = 1.3;
 
 impl Session {
-    pub fn apply(&mut self, ctx: &egui::Context, action: Action) {
+    pub(super) fn act(&mut self, ctx: &egui::Context, action: Action) {
         let Some(action) = self.apply_to_passes(action) else { return };
         match action {
             Action::Run(command) if let Some(meant) = self.pass_action(command) => {
-                meant.into_iter().for_each(|action| self.apply(ctx, action))
+                meant.into_iter().for_each(|action| self.act(ctx, action))
             }
             Action::Run(command) => self.run(ctx, command),
             Action::ShowPosition(position) => {
@@ -78,6 +79,10 @@ impl Session {
             return;
         };
         match (action, &mut other.document, &mut other.cursor) {
+            (Action::ChooseLine(line), ..) => other.pass.iter_mut().for_each(|at| at.choose(line)),
+            (Action::ShowPasses(function, _), ..) => {
+                self.passes.show(function, PassTarget::AfterSelection)
+            }
             (Action::AddFlags(flags), Some(document), _) => document.add_llc_flags(ctx, flags),
             (action, _, Some(cursor)) => {
                 canvas.camera_target = moves::apply(cursor, action);
@@ -121,6 +126,8 @@ impl Session {
                     self.proofs.start(ctx, cursor, self.document.options());
                 }
             }
+            Command::Divergence => self.open_divergence(Some(self.function())),
+            Command::FindText => self.panes.find.open(),
             Command::StopComparing => self.comparison = None,
             Command::KeepRun => {
                 let trace = self.cursor().map(|cursor| Arc::clone(cursor.trace()));
@@ -130,15 +137,24 @@ impl Session {
                 self.compare_with_kept("The run before", self.navigation.previous.clone())
             }
             _ => match self.action_for(command) {
-                Some(action) => self.apply(ctx, action),
+                Some(action) if self.is_on_other(command) => self.apply_to_other(ctx, action),
+                Some(action) => self.act(ctx, action),
                 None => self.change_cursor(ctx, command),
             },
         }
     }
 
+    /// Whether a command is about the nodes of run B.
+    pub(super) fn is_on_other(&self, command: Command) -> bool {
+        command.menu() == Menu::Node
+            && command != Command::BreakOnNode
+            && inspected_other(&self.comparison).is_some()
+    }
+
     /// The commands that stand for an action.
     fn action_for(&mut self, command: Command) -> Option<Action> {
-        let cursor = self.navigation.cursor.as_ref()?;
+        let other = inspected_other(&self.comparison).filter(|_| self.is_on_other(command));
+        let cursor = other.map(|(cursor, _)| cursor).or(self.navigation.cursor.as_ref())?;
         let step = cursor.step_index();
         Some(match command {
             Command::NextStep => Action::Seek(step + 1),
@@ -173,7 +189,11 @@ impl Session {
     }
 
     fn change_cursor(&mut self, ctx: &egui::Context, command: Command) {
-        let Some(cursor) = self.navigation.cursor_to_move() else { return };
+        let cursor = match self.is_on_other(command) {
+            true => inspected_mut(&mut self.comparison, &mut self.navigation),
+            false => self.navigation.cursor_to_move(),
+        };
+        let Some(cursor) = cursor else { return };
         let selected = Vec::from_iter(cursor.selection());
         match command {
             Command::Play if self.next_step_at.is_some() => self.next_step_at = None,
@@ -205,9 +225,6 @@ impl Session {
                 cursor.view.layout = Layout::Stable
             }
             Command::ClassicLayout => cursor.view.layout = Layout::Classic,
-            Command::Divergence if let Some((other, _)) = &mut self.comparison => {
-                other.go_to_divergence(cursor)
-            }
             _ => {}
         }
     }
@@ -220,9 +237,5 @@ impl Session {
         if let Some(trace) = trace {
             self.compare(Comparison::with_kept(name.to_owned(), Cursor::new(trace, 0, 0)));
         }
-    }
-
-    fn compare(&mut self, comparison: Comparison) {
-        self.comparison = Some((comparison, Canvas::default()));
     }
 }

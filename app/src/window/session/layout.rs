@@ -42,6 +42,39 @@ impl Session {
         self.patterns.options.clone_from(&of_other.unwrap_or(&self.document).options().llc);
 
         let (pass, finding_at_pass) = (self.passes.cursor.as_ref(), self.finding_at_pass());
+        let side = |panel: Panel, share: f32, least: f32| {
+            let most = (size.x * 0.4).max(least);
+            panel
+                .frame(ground)
+                .default_size((size.x * share).clamp(least, 1.5 * least))
+                .size_range(0.7 * least..=most)
+        };
+        let mut show_inspector = |ui: &mut Ui, actions: &mut Actions| {
+            if !settings.show_inspector {
+                return;
+            }
+            side(Panel::right(widgets::panel_id(ui, "inspector")), 0.18, 308.0).show(ui, |ui| {
+                if let Some(at) = pass {
+                    return inspector::of_pass(ui, at, cursor, finding_at_pass, actions);
+                }
+                side_by_side::run_tabs(ui, actions);
+                actions.in_run(other.is_some(), |actions| {
+                    inspector::show(
+                        ui,
+                        &mut self.node,
+                        inspected,
+                        &self.proofs,
+                        &mut self.patterns,
+                        actions,
+                    )
+                });
+            });
+        };
+        // Where the text pane can spare the width, the inspector has the whole height.
+        let is_wide = size.x >= 1700.0;
+        if is_wide {
+            show_inspector(ui, actions);
+        }
         if cursor.has_graph() || pass.is_some() {
             let pane = settings.pane.and_then(|pane| self.panes.available(pane, inspected));
             let panel = match pane {
@@ -64,13 +97,6 @@ impl Session {
             None => self.timeline.show(ui, cursor, matches, self.passes.is_gathering(), actions),
         });
 
-        let side = |panel: Panel, share: f32, least: f32| {
-            let most = (size.x * 0.4).max(least);
-            panel
-                .frame(ground)
-                .default_size((size.x * share).clamp(least, 1.5 * least))
-                .size_range(0.7 * least..=most)
-        };
         if settings.show_navigator {
             side(Panel::left(widgets::panel_id(ui, "navigator")), 0.13, 216.0).show(ui, |ui| {
                 ui.spacing_mut().item_spacing.y = 0.0;
@@ -81,28 +107,13 @@ impl Session {
                 }
             });
         }
-        if settings.show_inspector {
-            side(Panel::right(widgets::panel_id(ui, "inspector")), 0.18, 308.0).show(ui, |ui| {
-                if let Some(at) = pass {
-                    return inspector::of_pass(ui, at, cursor, finding_at_pass, actions);
-                }
-                side_by_side::run_tabs(ui, actions);
-                actions.in_run(other.is_some(), |actions| {
-                    inspector::show(
-                        ui,
-                        &mut self.node,
-                        inspected,
-                        &self.proofs,
-                        &mut self.patterns,
-                        actions,
-                    )
-                });
-            });
+        if !is_wide {
+            show_inspector(ui, actions);
         }
         if pass.is_some() {
             CentralPanel::default().frame(Frame::new().fill(colors.raised)).show(ui, |ui| {
                 let screen = ui.available_rect_before_wrap();
-                self.pass_view(ui, actions);
+                self.pass_diffs(ui, actions);
                 self.stale_banner(ui, screen, actions);
             });
         } else if cursor.has_graph() {
@@ -138,7 +149,15 @@ impl Session {
         if let Some((comparison, canvas)) = &mut self.comparison {
             lit.extend(&comparison.differing[0]);
             let name = self.document.name();
-            side_by_side::show(ui, (&name, cursor), comparison, canvas, settings, actions);
+            side_by_side::surround(
+                ui,
+                comparison,
+                &cursor.recording().function,
+                self.place_in_changes,
+                &mut self.assembly_diff,
+                actions,
+            );
+            side_by_side::graphs(ui, (&name, cursor), comparison, canvas, settings, actions);
         }
         let screen = ui.available_rect_before_wrap();
         self.canvas.show(ui, cursor, &lit, settings, actions);
@@ -150,8 +169,37 @@ impl Session {
             overlays::zoom_buttons(right, actions);
         }
         let left = &mut overlays::top_row(ui, screen, Align::Min);
+        // A comparison's banner has the name.
+        if self.comparison.is_none() && !cursor.recording().function.is_empty() {
+            overlays::title(left, &cursor.recording().readable_title());
+        }
         overlays::view_chips(left, cursor, actions);
         self.stale_banner(ui, screen, actions);
+    }
+
+    fn pass_diffs(&mut self, ui: &mut Ui, actions: &mut Actions) {
+        let Some((at, cursor)) = self.passes.cursor.as_ref().zip(self.navigation.cursor.as_ref())
+        else {
+            return;
+        };
+        if let Some((comparison, _)) = &self.comparison {
+            side_by_side::surround(
+                ui,
+                comparison,
+                &at.passes.function,
+                self.place_in_changes,
+                &mut self.assembly_diff,
+                actions,
+            );
+            side_by_side::passes(
+                ui,
+                (&self.document.name(), cursor),
+                comparison,
+                &mut self.pass_panels.other_diff,
+                actions,
+            );
+        }
+        self.pass_panels.diff.show(ui, at, actions);
     }
 
     fn stale_banner(&self, ui: &mut Ui, screen: Rect, actions: &mut Actions) {

@@ -1,6 +1,7 @@
 //! One open input, with all the panels that look at it.
 
 mod apply;
+mod jumping;
 mod layout;
 mod moves;
 mod passes;
@@ -11,13 +12,15 @@ use dagscope_core::{Error, Input, Options};
 use dagscope_trace::Location;
 
 use self::passes::PassPanels;
-use super::canvas::Canvas;
+use super::canvas::{CameraTarget, Canvas};
 use super::model::block_run::Runner;
-use super::model::comparison::Comparison;
+use super::model::changes::ChangeRow;
+use super::model::comparison::{Comparison, FirstRun};
 use super::model::cursor::Cursor;
 use super::model::document::{Document, Loaded};
 use super::model::export::ExportSource;
 use super::model::filter::Filter;
+use super::model::jumps::Jumps;
 use super::model::navigation::{InitialView, Navigation};
 use super::model::passes::Passes;
 use super::model::patterns::PatternSource;
@@ -29,6 +32,7 @@ use super::panels::node_view::NodeView;
 use super::panels::step_list::StepList;
 use super::panels::timeline::Timeline;
 use super::panes::Panes;
+use super::ui::list::List;
 use crate::position::PositionRequest;
 
 /// How long each step is shown while playing.
@@ -50,6 +54,12 @@ pub struct Session {
     next_step_at: Option<f64>,
     pub canvas: Canvas,
     comparison: Option<(Comparison, Canvas)>,
+    /// The functions that differ, once for each new pair of traces.
+    pub new_rows: Option<Vec<ChangeRow>>,
+    /// Which of the listed changes is open, and how many there are.
+    pub place_in_changes: Option<(Option<usize>, usize)>,
+    assembly_diff: List,
+    jumps: Jumps,
     dags: DagList,
     steps: StepList,
     node: NodeView,
@@ -80,6 +90,10 @@ impl Session {
             next_step_at: None,
             canvas: Canvas::default(),
             comparison: None,
+            new_rows: None,
+            place_in_changes: None,
+            assembly_diff: List::default(),
+            jumps: Jumps::default(),
             dags: DagList::default(),
             steps: StepList::default(),
             node: NodeView::default(),
@@ -99,6 +113,22 @@ impl Session {
         inspected_other(&self.comparison).or(Some((self.cursor()?, &self.canvas)))
     }
 
+    pub fn comparison(&self) -> Option<&Comparison> {
+        self.comparison.as_ref().map(|(comparison, _)| comparison)
+    }
+
+    pub fn compare(&mut self, comparison: Comparison) {
+        self.comparison = Some((comparison, Canvas::default()));
+    }
+
+    /// Takes both runs to where this function parts, or with none the one that differs first.
+    pub fn open_divergence(&mut self, function: Option<dagscope_trace::Text>) {
+        self.jumps_from_here();
+        if let Some(((comparison, _), function)) = self.comparison.as_mut().zip(function) {
+            comparison.open_on(function);
+        }
+    }
+
     /// Takes in what workers have finished, and plays on.
     pub fn update(&mut self, ctx: &egui::Context) -> Result<(), Error> {
         let mut loaded = self.document.poll(ctx);
@@ -108,15 +138,31 @@ impl Session {
             self.document.error = Some(error);
             loaded = None;
         }
+        // Places are numbers, which mean something else in another run.
+        if self.document.loads > 1 && matches!(loaded, Some(Loaded::Whole(_))) {
+            self.jumps = Jumps::default();
+        }
         let adopted = loaded.map_or(Ok(()), |loaded| self.navigation.adopt(loaded));
         self.play(ctx);
         self.proofs.poll();
+        let function = self.function();
         if let Some(cursor) = &mut self.navigation.cursor {
             self.filter.update(ctx, cursor);
-            if let Some((comparison, _)) = &mut self.comparison
-                && comparison.update(ctx, cursor, self.document.progress().is_none())
-            {
-                self.navigation.cursor_to_move();
+            if let Some((comparison, canvas)) = &mut self.comparison {
+                let (options, is_whole) =
+                    (&self.document.options().llc, self.document.progress().is_none());
+                let (rows, has_moved) = comparison.update(
+                    ctx,
+                    FirstRun { cursor, passes: &mut self.passes, function, options, is_whole },
+                );
+                self.new_rows = rows.or(self.new_rows.take());
+                if has_moved {
+                    [self.canvas.camera_target, canvas.camera_target] = comparison
+                        .differing
+                        .each_ref()
+                        .map(|nodes| nodes.first().copied().map(CameraTarget::Node));
+                    self.navigation.cursor_to_move();
+                }
             }
         }
         if let Some(cursor) = inspected_mut(&mut self.comparison, &mut self.navigation) {
@@ -143,7 +189,13 @@ impl Session {
             pass: self.passes.cursor.as_ref().map(|at| (at.passes.clone(), at.run)),
             theme: super::canvas::paint::scene_theme(ctx),
             input: self.document.input().clone(),
-            options: self.document.options().clone(),
+            options: self
+                .comparison()
+                .filter(|it| it.is_inspected)
+                .and_then(|it| it.document.as_ref())
+                .unwrap_or(&self.document)
+                .options()
+                .clone(),
         })
     }
 

@@ -3,11 +3,10 @@
 use dagscope_core::Error;
 use dagscope_passes::{Mark, Row};
 use dagscope_trace::{LineRole, StageKind, Text};
-use egui::Ui;
 
 use super::Session;
 use crate::position::PositionRequest;
-use crate::window::action::{Action, Actions, CommandState};
+use crate::window::action::{Action, CommandState};
 use crate::window::command::{Command, Menu};
 use crate::window::model::pass_cursor::{PassCursor, PassTarget};
 use crate::window::model::passes::{Passes, of_finding};
@@ -19,6 +18,7 @@ use crate::window::panels::pass_list::PassList;
 pub struct PassPanels {
     pub list: PassList,
     pub diff: PassDiff,
+    pub other_diff: PassDiff,
 }
 
 impl Session {
@@ -217,7 +217,9 @@ impl Session {
             Command::ToOperand => next_line(at, false),
             Command::ToUser => next_line(at, true),
             Command::ToOrigin => at.links.first().map(|link| Action::SeekPass(link.run)),
-            Command::NextFinding | Command::SearchSteps | Command::Bisect => return None,
+            Command::NextFinding | Command::FindText | Command::SearchSteps | Command::Bisect => {
+                return None;
+            }
             Command::Export | Command::CopyImage => None,
             _ if matches!(command.menu(), Menu::Go | Menu::Node | Menu::View) => None,
             _ => return None,
@@ -230,12 +232,6 @@ impl Session {
             return self.passes.cursor.as_ref().map(|_| CommandState { enabled: true, on });
         }
         Some(CommandState { enabled: self.pass_action(command)?.is_some(), on })
-    }
-
-    pub(super) fn pass_view(&mut self, ui: &mut Ui, actions: &mut Actions) {
-        if let Some(at) = &self.passes.cursor {
-            self.pass_panels.diff.show(ui, at, actions);
-        }
     }
 }
 

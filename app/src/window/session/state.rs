@@ -22,6 +22,16 @@ impl Session {
             (Command::Reload | Command::Engine, _) => return enabled(self.document.can_reload()),
             (Command::Cancel, _) => return enabled(self.document.progress().is_some()),
             (Command::Edit, _) => return enabled(self.document.path().is_some()),
+            (Command::Back | Command::Forward, _) => {
+                return enabled(self.jumps.can_go(command == Command::Forward));
+            }
+            (Command::FindText, cursor) => return enabled(cursor.is_some()),
+            (_, Some(_))
+                if self.is_on_other(command)
+                    && let Some((other, _)) = inspected_other(&self.comparison) =>
+            {
+                other
+            }
             (Command::Close, _) => return enabled(true),
             (_, Some(cursor)) => cursor,
             (_, None) => return enabled(false),
@@ -83,9 +93,11 @@ impl Session {
             Command::FocusPath => enabled(path_ends(cursor).is_some()),
             Command::ClearPins => enabled(cursor.pins().next().is_some()),
             Command::ComparePrevious => enabled(self.navigation.previous.is_some()),
-            Command::Divergence => {
-                enabled(self.comparison.as_ref().is_some_and(|(other, _)| other.has_divergence()))
-            }
+            Command::Divergence => enabled(
+                self.comparison()
+                    .and_then(|other| other.change()?)
+                    .is_some_and(|it| it.parting.is_some()),
+            ),
             Command::CompareEngine => enabled(self.document.can_reload()),
             Command::InspectOther => CommandState {
                 enabled: self.comparison.as_ref().is_some_and(|(other, _)| other.cursor.is_some()),
@@ -99,7 +111,11 @@ impl Session {
             ),
             Command::Bisect => enabled(cursor.trace().source.engine == Engine::Llc),
             Command::StopComparing => enabled(self.comparison.is_some()),
-            Command::Export | Command::Report | Command::SaveTrace => enabled(true),
+            Command::Export
+            | Command::Report
+            | Command::SaveTrace
+            | Command::KeepRun
+            | Command::CompareFile => enabled(true),
             _ => enabled(has_dag),
         }
     }

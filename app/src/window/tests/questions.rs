@@ -119,6 +119,9 @@ fn run_b_can_be_inspected_and_run_a_selects_the_twin() {
     window.harness.run_steps(3);
     window.harness.get_all_by_label("Compare").last().unwrap().click_accesskit();
     window.wait_for("combine-2: post-indexed");
+    // Only B took a step there, so it is the one inspected.
+    window.wait_for("Pseudo-cycle");
+    window.click("Run A");
     assert!(!window.shows("Pseudo-cycle"));
 
     window.click("Run B");

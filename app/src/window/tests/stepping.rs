@@ -88,7 +88,7 @@ fn the_panes_are_linked_to_the_graph() {
     window.click("%m = mul i32 %x, 8");
     assert_eq!(window.selected_opcode(), Some("mul"));
     window.press(Key::Escape);
-    window.click("Machine code");
+    window.click("Block's instructions");
     window.click("SLLI");
     assert_eq!((window.selected_opcode(), window.stage()), (Some("SLLI"), DagStage::Select));
     window.click("Schedule");

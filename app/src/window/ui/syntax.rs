@@ -10,12 +10,24 @@ use super::theme::{self, Colors};
 const MAX_CHARS: usize = 1000;
 
 pub fn highlight(line: &str, colors: &Colors) -> LayoutJob {
-    highlight_with(line, ";", word_color, colors)
+    highlight_with(&without_tabs(line, 8), ";", word_color, colors)
 }
 
 /// For C, C++ and Rust.
 pub fn highlight_c(line: &str, colors: &Colors) -> LayoutJob {
-    highlight_with(line, "//", c_word_color, colors)
+    highlight_with(&without_tabs(line, 4), "//", c_word_color, colors)
+}
+
+/// egui gives each tab one width, so columns would not line up.
+pub fn without_tabs(line: &str, width: usize) -> String {
+    let (mut text, mut column) = (String::new(), 0);
+    for character in line.chars().take(MAX_CHARS + 1) {
+        let (shown, count) =
+            if character == '\t' { (' ', width - column % width) } else { (character, 1) };
+        text.extend(std::iter::repeat_n(shown, count));
+        column += count;
+    }
+    text
 }
 
 fn highlight_with(

@@ -195,10 +195,11 @@ pub fn code_entry(ui: &mut Ui, mark: (&str, Color32), code: &str, ground: Color3
     entry(ui, mark, syntax::highlight(code, Colors::of(ui)), ground)
 }
 
-/// An [`entry`] of prose.
-pub fn text_entry(ui: &mut Ui, mark: &str, text: &str, current: bool) -> Response {
+/// An [`entry`] of prose: a name, and more about it.
+pub fn text_entry(ui: &mut Ui, mark: &str, [name, text]: [&str; 2], current: bool) -> Response {
     let colors = Colors::of(ui);
-    let job = LayoutJob::simple_singleline(text.to_owned(), theme::body(), colors.text);
+    let mut job = LayoutJob::simple_singleline(name.to_owned(), theme::body(), colors.strong);
+    job.append(&format!("  {text}"), 0.0, egui::TextFormat::simple(theme::body(), colors.weak));
     let ground = if current { colors.selected } else { Color32::TRANSPARENT };
     entry(ui, (mark, colors.accent), job, ground)
 }

@@ -184,7 +184,9 @@ fn has_failed(trace: &Trace) -> bool {
 
 /// The result and the operand of a copy between whole virtual registers.
 fn registers(line: &str) -> Option<(&str, &str)> {
-    let (result, operand) = line.split_once(" = COPY ")?;
+    // Until GlobalISel has selected it, a register has the width of its type.
+    let (result, operand) =
+        line.split_once(" = COPY ").filter(|(result, _)| !result.ends_with(')'))?;
     let to = result.split_ascii_whitespace().next_back()?;
     let from = operand.split_ascii_whitespace().find(|word| word.starts_with(['%', '$']))?;
     let [to, from] = [to, from].map(|word| word.split(['<', '(', ',', ';']).next().unwrap_or(word));

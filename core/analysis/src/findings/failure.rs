@@ -66,7 +66,7 @@ pub(super) fn account_for(
             format!("nearest miss {}{place}: {}", attempt.name, attempt.outcome)
         });
     let notes = Vec::from_iter(remedies.take(LINES_PER_LIST).chain(misses.take(LINES_PER_LIST)));
-    finding.notes_on_selection = notes.len();
+    finding.repeated_notes = notes.len();
     finding.notes.extend(notes);
     found.push(finding);
 }

@@ -22,9 +22,10 @@ pub(super) fn objection(trace: &Trace, known: &[Finding]) -> Option<Finding> {
         Culprit::Failure { reason: failure.reason.clone(), place: failure.pass.clone() };
     put(&mut finding, trace, passes, *place);
     word_objection(&mut finding, failure, Some((passes, *place)));
-    finding
-        .notes
-        .push("llc crashes later on, so it was run again with -verify-machineinstrs".to_owned());
+    finding.notes.insert(
+        0,
+        "llc crashes later on, so it was run again with -verify-machineinstrs".to_owned(),
+    );
     Some(finding)
 }
 
@@ -71,11 +72,11 @@ pub(super) fn place_failure(finding: &mut Finding, failure: &Failure, trace: &Tr
                 finding.notes.extend(classes(text));
             }
         }
-        finding.notes.extend(last_makers(passes, line, place.run));
     }
     if passes.is_verified && passes.objection.is_none() {
         finding.notes.push("the verifier has no objection to the code before that pass".to_owned());
     }
+    tell_history(finding, passes, place);
 }
 
 /// A finding on a block of GlobalISel is in the pass that its stage is.
@@ -148,9 +149,7 @@ fn word_objection(
     if let Some(register) = operand.and_then(|(_, value)| registers(value).next()) {
         finding.notes.extend(lost_definition(passes, place, register));
     }
-    finding
-        .notes
-        .extend(place.line.into_iter().flat_map(|line| last_makers(passes, line, place.run)));
+    tell_history(finding, passes, place);
 }
 
 /// The nearest instruction above the place that defined the register until this pass.
@@ -165,9 +164,14 @@ fn lost_definition(passes: &FunctionPasses, place: PassPlace, register: &str) ->
         .then(|| format!("`{name}` removes the definition of `{register}`: `{text}`"))
 }
 
-/// The last passes up to `run` that made the instruction what it is, the latest first.
-fn last_makers(passes: &FunctionPasses, line: u32, run: usize) -> Vec<String> {
+/// The last passes that made the instruction what it is, the latest first.
+fn tell_history(
+    finding: &mut Finding,
+    passes: &FunctionPasses,
+    PassPlace { run, line }: PassPlace,
+) {
     const TOLD: usize = 3;
+    let Some(line) = line else { return };
     let text = |line: u32| passes.line(line).text.trim();
     let links =
         lineage(passes, line).into_iter().rev().filter(|link| link.run <= run && link.line <= line);
@@ -187,7 +191,9 @@ fn last_makers(passes: &FunctionPasses, line: u32, run: usize) -> Vec<String> {
             _ => None,
         }
     });
-    told.take(TOLD).collect()
+    let told = Vec::from_iter(told.take(TOLD));
+    finding.repeated_notes = told.len();
+    finding.notes.extend(told);
 }
 
 fn classes(instruction: &str) -> Option<String> {

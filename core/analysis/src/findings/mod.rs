@@ -127,11 +127,10 @@ fn name_maker(finding: &mut Finding, recording: &Recording, step: usize) {
 
 /// `step 17 (post-indexed, in combine-2)`, for a message.
 pub(crate) fn step_phrase(recording: &Recording, index: usize) -> String {
-    match recording.step(index) {
-        Some(step) => {
-            format!("step {index} ({}, in {})", step.cause.name, recording.stage_of(index))
-        }
-        None => format!("step {index}"),
+    let Some(step) = recording.step(index) else { return format!("step {index}") };
+    match (&step.cause.name, recording.stage_of(index).to_string()) {
+        (cause, stage) if **cause == stage => format!("step {index} ({stage})"),
+        (cause, stage) => format!("step {index} ({cause}, in {stage})"),
     }
 }
 

@@ -9,7 +9,8 @@ mod summary;
 
 pub use count::{Grouping, count};
 pub use diff::{
-    Divergence, PassDivergence, Side, first_divergence, function_divergence, matching_nodes,
+    AssemblyChange, Divergence, PassDivergence, Side, changed_assembly, ending, first_divergence,
+    function_divergence, functions_of, matching_nodes,
 };
 pub use history::{Event, EventKind, History, follow, history};
 pub use search::StepQuery;

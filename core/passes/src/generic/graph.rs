@@ -7,7 +7,7 @@ use dagscope_trace::{
     Cause, Evidence, FunctionFacts, Label, Node, NodeClass, NodeId, NodeText, Provenance, Recorder,
     Recording, Stage, Text, Value,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::instruction::{Instruction, Register, type_name};
 use super::leaf::Leaf;
@@ -33,6 +33,9 @@ enum Key {
 pub(super) struct BlockGraph {
     recorder: Recorder,
     ids: FxHashMap<Key, NodeId>,
+    /// The registers of other blocks that the first graph has. A pass that brings another one in may
+    /// know what holds on the way here, so that one stays unknown.
+    followed: FxHashSet<String>,
 }
 
 impl BlockGraph {
@@ -40,7 +43,7 @@ impl BlockGraph {
         let mut recorder = Recorder::new(function, name);
         recorder.recording_mut().block_number = Some(number);
         recorder.recording_mut().facts = facts.clone();
-        Self { recorder, ids: FxHashMap::default() }
+        Self { recorder, ids: FxHashMap::default(), followed: FxHashSet::default() }
     }
 
     /// `unfinished` is the stage that llc stopped in, which may have changed nothing here.
@@ -93,8 +96,10 @@ impl BlockGraph {
         if !recorder.has_changes() {
             return;
         }
-        replaced.iter().for_each(|(old, new): (&&Value, &&Value)| recorder.replaced(**old, **new));
         let is_inner = |id: &NodeId| old.node(*id).is_some_and(|node| !node.is_leaf());
+        // A leaf is its user's way to name something, so the user is what changed.
+        replaced.retain(|old: &&Value, _| is_inner(&old.node));
+        replaced.iter().for_each(|(old, new): (_, &&Value)| recorder.replaced(**old, **new));
         let first_changed = recorder
             .open_edits()
             .find(|(id, before, after)| before != after && is_inner(id))
@@ -102,7 +107,7 @@ impl BlockGraph {
         recorder.begin_stage(stage.clone());
         recorder.commit_shared(
             Arc::clone(cause),
-            replaced.keys().map(|old| old.node).find(is_inner).or(first_changed),
+            replaced.keys().map(|old| old.node).next().or(first_changed),
             None,
         );
         if is_finished {
@@ -199,66 +204,73 @@ impl<'a> Builder<'_, 'a> {
         let label = results.first().and_then(|it| it.name[1..].parse().ok());
         let mut types = Vec::from_iter(results.iter().map(|it| self.type_of(*it)));
         let source = instruction.operands.first().and_then(|it| Register::read(it));
-        let value =
-            match (opcode, &instruction.results[..], source) {
-                ("G_CONSTANT", ..) if let Some(operand) = instruction.operands.first() => {
-                    self.leaf(Leaf::read(operand, ""))
-                }
-                ("G_IMPLICIT_DEF", [_], _) if let [ty] = &types[..] => {
-                    self.leaf(Leaf::new("undef", ty, String::new()))
-                }
-                ("COPY", [to], Some(from)) if !to.is_virtual() && from.is_virtual() => {
-                    let value = self.value(from, levels);
-                    self.chain = self.copy_to(key, to.name, value, ir_line);
-                    self.chain
-                }
-                ("COPY", [to], Some(from)) if to.is_virtual() && !from.is_virtual() => {
-                    let read =
-                        self.copy_from(key, (from.name, &types[0]), (label, self.chain), ir_line);
-                    self.chain = Value::new(read.node, 1);
-                    read
-                }
-                _ if instruction.is_phi()
-                    && let [result] = results[..] =>
+        let value = match (opcode, &instruction.results[..], source) {
+            ("G_CONSTANT", ..) if let Some(operand) = instruction.operands.first() => {
+                self.leaf(Leaf::read(operand, ""))
+            }
+            ("G_IMPLICIT_DEF", [_], _) if let [ty] = &types[..] => {
+                self.leaf(Leaf::new("undef", ty, String::new()))
+            }
+            ("COPY", [to], Some(from)) if !to.is_virtual() && from.is_virtual() => {
+                let value = self.value(from, levels);
+                self.chain = self.copy_to(key, to.name, value, ir_line);
+                self.chain
+            }
+            ("COPY", [to], Some(from)) if to.is_virtual() && !from.is_virtual() => {
+                let read =
+                    self.copy_from(key, (from.name, &types[0]), (label, self.chain), ir_line);
+                self.chain = Value::new(read.node, 1);
+                read
+            }
+            _ if instruction.is_phi()
+                && let [result] = results[..] =>
+            {
+                self.unknown(key, opcode, result, ir_line)
+            }
+            _ => {
+                let (has_effects, details) =
+                    (instruction.has_effects(), self.details(instruction, types.first()));
+                let mut operands = Vec::from_iter(has_effects.then_some(self.chain));
+                for operand in instruction
+                    .operands
+                    .iter()
+                    .filter(|it| !it.starts_with("shufflemask(") && !it.starts_with("implicit-def"))
                 {
-                    self.unknown(key, opcode, result, ir_line)
+                    operands.push(match Register::read(operand).filter(Register::is_virtual) {
+                        Some(register) => self.value(register, levels),
+                        // A target may put such a global at a fixed address, as AMDGPU does in LDS.
+                        None if operand.starts_with('@')
+                            && results.first().is_some_and(|it| self.address_space(*it) > 0) =>
+                        {
+                            self.leaf(Leaf::other(operand))
+                        }
+                        None => self.leaf(Leaf::read(
+                            operand,
+                            types.first().map_or("Untyped", String::as_str),
+                        )),
+                    });
                 }
-                _ => {
-                    let (has_effects, details) =
-                        (instruction.has_effects(), self.details(instruction, types.first()));
-                    let mut operands = Vec::from_iter(has_effects.then_some(self.chain));
-                    for operand in instruction.operands.iter().filter(|it| {
-                        !it.starts_with("shufflemask(") && !it.starts_with("implicit-def")
-                    }) {
-                        operands.push(match Register::read(operand).filter(Register::is_virtual) {
-                            Some(register) => self.value(register, levels),
-                            None => self.leaf(Leaf::read(
-                                operand,
-                                types.first().map_or("Untyped", String::as_str),
-                            )),
-                        });
-                    }
-                    types.extend(has_effects.then(|| "ch".to_owned()));
-                    let class = if opcode.starts_with("G_") || opcode == "COPY" {
-                        NodeClass::Ordinary
-                    } else {
-                        NodeClass::Machine
-                    };
-                    let text = NodeText {
-                        opcode,
-                        types: &types.join(","),
-                        flags: instruction.parts.flags,
-                        details: &details,
-                        class,
-                        float_bits: None,
-                    };
-                    let value = self.add(key, label, text, &operands, ir_line);
-                    if has_effects {
-                        self.chain = Value::new(value.node, results.len() as u32);
-                    }
-                    value
+                types.extend(has_effects.then(|| "ch".to_owned()));
+                let class = if opcode.starts_with("G_") || opcode == "COPY" {
+                    NodeClass::Ordinary
+                } else {
+                    NodeClass::Machine
+                };
+                let text = NodeText {
+                    opcode,
+                    types: &types.join(","),
+                    flags: instruction.parts.flags,
+                    details: &details,
+                    class,
+                    float_bits: None,
+                };
+                let value = self.add(key, label, text, &operands, ir_line);
+                if has_effects {
+                    self.chain = Value::new(value.node, results.len() as u32);
                 }
-            };
+                value
+            }
+        };
         self.values.extend(
             (0..).zip(results).map(|(result, it)| (it.name, Value::new(value.node, result))),
         );
@@ -274,7 +286,16 @@ impl<'a> Builder<'_, 'a> {
         let place =
             function.definitions.get(register.name).filter(|(block, _)| *block != self.block);
         let (key, label) = (Key::Read(register.name.to_owned()), register.name[1..].parse().ok());
-        let value = match place.map(|(block, at)| &function.blocks[*block].instructions[*at]) {
+        if self.graph.recorder.recording().step_count() == 0 {
+            self.graph.followed.insert(register.name.to_owned());
+        }
+        let is_followed = |it: &Instruction<'_>| {
+            it.parts.opcode.ends_with("CONSTANT") || self.graph.followed.contains(register.name)
+        };
+        let value = match place
+            .map(|(block, at)| &function.blocks[*block].instructions[*at])
+            .filter(|(_, it)| is_followed(it))
+        {
             Some((line, it))
                 if !it.has_effects()
                     && !it.is_phi()
@@ -361,6 +382,20 @@ impl<'a> Builder<'_, 'a> {
         } else if instruction.memory.is_empty() {
             return String::new();
         }
+        // The pointer has been cast to another address space, so what it points to is not known.
+        let space = instruction
+            .memory
+            .split("addrspace ")
+            .nth(1)
+            .and_then(|it| it.split([',', ')']).next()?.parse().ok());
+        if instruction.parts.opcode.contains("LOAD")
+            && instruction
+                .used()
+                .next()
+                .is_some_and(|it| Some(self.address_space(it)) != space.or(Some(0)))
+        {
+            return format!(" {}", instruction.memory);
+        }
         let in_memory = instruction
             .memory
             .split('(')
@@ -377,6 +412,14 @@ impl<'a> Builder<'_, 'a> {
         let manner =
             in_memory.as_ref().filter(|ty| Some(*ty) != own).map(|ty| format!(", {how} {ty}"));
         format!("<{}{}>", instruction.memory.replace("), (", ") ("), manner.unwrap_or_default())
+    }
+
+    fn address_space(&self, register: Register<'_>) -> u32 {
+        self.context
+            .types
+            .get(register.name)
+            .and_then(|ty| ty.strip_prefix('p')?.parse().ok())
+            .unwrap_or(0)
     }
 
     fn type_of(&self, register: Register<'_>) -> String {
@@ -403,7 +446,7 @@ impl<'a> Builder<'_, 'a> {
         operands: &[Value],
         ir_line: Option<u32>,
     ) -> Value {
-        let BlockGraph { recorder, ids } = &mut *self.graph;
+        let BlockGraph { recorder, ids, .. } = &mut *self.graph;
         let id = *ids.entry(key).or_insert_with(|| recorder.new_id());
         let label = Label::Number(label.unwrap_or(self.context.free_label.saturating_add(id.0)));
         let node = Node::new(

@@ -66,8 +66,12 @@ impl Leaf {
             }
             _ => None,
         };
-        // A register mask lists hundreds.
-        known.unwrap_or_else(|| Self::new("Operand", "Untyped", format!("<{operand:.80}>")))
+        known.unwrap_or_else(|| Self::other(operand))
+    }
+
+    /// One with no meaning. It is cut short, as a register mask lists hundreds.
+    pub fn other(operand: &str) -> Self {
+        Self::new("Operand", "Untyped", format!("<{operand:.80}>"))
     }
 }
 

@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 
-use dagscope_trace::{Error, Trace, privacy};
+use dagscope_trace::{Error, Location, Recording, Trace, privacy};
 use html_escape::encode_text;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::svg;
+use crate::wording::elide;
 use crate::{Composer, Mark, PaintOptions, Rect, Request, Scene, Shape, Theme};
 
 const TEMPLATE: &str = include_str!("stepper.html");
@@ -21,6 +22,9 @@ const MAX_SHAPE_BYTES: usize = 64 << 20;
 const SAMPLE: Rect = Rect::new(2.0, 2.0, 26.0, 14.0);
 /// A step's summary names this many nodes for each mark.
 const MAX_NAMED: usize = 8;
+/// Its text has this many lines in each part.
+const MAX_LINES: usize = 24;
+const MAX_LINE_CHARS: usize = 300;
 
 /// A web page that needs no other file, and shows the steps of `request` one at a time.
 ///
@@ -41,7 +45,12 @@ pub fn stepper(trace: &Trace, request: &Request, theme: Theme) -> Result<Vec<u8>
         let finding = request.finding.filter(|_| steps.end > finding_step);
         let scene =
             composer.scene(trace, &Request { steps: steps.clone(), finding, ..request.clone() })?;
-        stepper.add(&scene, steps.end.saturating_sub(1), theme);
+        let text = trace
+            .recordings
+            .get(request.dag)
+            .filter(|_| !steps.is_empty())
+            .map(|recording| step_text(recording, steps.start));
+        stepper.add(&scene, steps.end.saturating_sub(1), text.unwrap_or_default(), theme);
         if stepper.boxes > MAX_BOXES || stepper.shape_bytes > MAX_SHAPE_BYTES {
             return Err(too_large(&range));
         }
@@ -49,6 +58,36 @@ pub fn stepper(trace: &Trace, request: &Request, theme: Theme) -> Result<Vec<u8>
     let opens_on_finding = finding.is_some() && range.contains(&finding_step);
     let page = stepper.page(if opens_on_finding { finding_step - range.start } else { 0 }, theme);
     Ok(privacy::scrubbed(&page).into_owned().into_bytes())
+}
+
+/// The lines that a step takes away and those that it writes, and its stack.
+fn step_text(recording: &Recording, index: usize) -> [Vec<String>; 3] {
+    let Some(step) = recording.step(index) else { return Default::default() };
+    let text = dagscope_analysis::query::step_text(
+        step,
+        &recording.dag_before(index),
+        &recording.dag_after(index),
+    );
+    let [before, after] = [text.before, text.after].map(|lines| {
+        let more = lines.len().saturating_sub(MAX_LINES);
+        lines
+            .into_iter()
+            .take(MAX_LINES)
+            .map(|(_, line)| elide(&line, MAX_LINE_CHARS))
+            .chain((more > 0).then(|| format!("and {more} more")))
+            .collect()
+    });
+    let frames = step.cause.stack.iter().take(MAX_LINES).map(|frame| {
+        let name = Some(frame.name_parts().join("::"))
+            .filter(|name| !name.is_empty() && !frame.is_unnamed)
+            .unwrap_or(frame.function.to_string());
+        let file = |place: &Location| place.file.rsplit('/').next().unwrap_or_default().to_owned();
+        frame
+            .location
+            .as_ref()
+            .map_or(name.clone(), |place| format!("{name} at {}:{}", file(place), place.line))
+    });
+    [before, after, frames.collect()]
 }
 
 fn too_large(steps: &Range<usize>) -> Error {
@@ -71,7 +110,13 @@ struct Stepper {
 }
 
 impl Stepper {
-    fn add(&mut self, scene: &Scene, number: usize, theme: Theme) {
+    fn add(
+        &mut self,
+        scene: &Scene,
+        number: usize,
+        [before, after, stack]: [Vec<String>; 3],
+        theme: Theme,
+    ) {
         let caption = &scene.caption;
         self.title.clone_from(&caption.title);
         self.source.clone_from(&caption.source);
@@ -89,6 +134,9 @@ impl Stepper {
             "omissions": caption.omissions,
             "finding": caption.finding,
             "marks": summary(scene),
+            "before": before,
+            "after": after,
+            "stack": stack,
             "interest": scene.interest().map(numbers),
             "picture": picture,
             "legend": legend,
@@ -128,7 +176,7 @@ impl Stepper {
         let palette = theme.palette();
         let style = format!(
             ":root{{color-scheme:{};--background:{};--surface:{};--border:{};--text:{};--muted:{};\
-             --finding:{};--selection:{}}}\n{}",
+             --finding:{};--added:{};--selection:{}}}\n{}",
             if theme == Theme::Dark { "dark" } else { "light" },
             palette.background,
             palette.surface,
@@ -136,6 +184,7 @@ impl Stepper {
             palette.text,
             palette.muted,
             palette.finding,
+            palette.added,
             palette.selection,
             svg::STYLE,
         );

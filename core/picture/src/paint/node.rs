@@ -90,7 +90,7 @@ fn word_color(palette: &Palette, node: &SceneNode, role: Role) -> Color {
     match role {
         _ if node.mark == Some(Mark::Removed) => palette.removed,
         Role::Opcode => palette.text,
-        Role::MachineOpcode => palette.machine,
+        Role::MachineOpcode | Role::Divergent => palette.machine,
         Role::Label | Role::Flags | Role::Detail => palette.muted,
     }
 }

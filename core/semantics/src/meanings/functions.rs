@@ -121,7 +121,10 @@ pub(super) static FUNCTIONS: &[Function] = &[
         Some(it.subject.memory?.manner.contains("unsigned").into())
     }),
     function("from_memory", 1, |it, a| {
-        let loaded = it.load(a[0].datum()?, it.type_in_memory(it.result)?)?;
+        let mut loaded = it.load(a[0].datum()?, it.type_in_memory(it.result)?)?;
+        if it.subject.memory?.operands[0].has_range {
+            loaded = loaded.map(loaded.ty.element(), |bits| it.semantics.guess(bits));
+        }
         let extension = if it.result.element().is_float() {
             Op::FpExtend
         } else {

@@ -137,11 +137,6 @@ impl MemoryOperand {
             has_range: remarks.any(|remark| remark.starts_with("!range")),
         }
     }
-
-    /// Its text without the metadata at its end.
-    pub fn summary(&self) -> &str {
-        self.text.split(", !").next().unwrap_or_default()
-    }
 }
 
 /// `(s32)`, which LLVM 23 writes as `(i32)`.

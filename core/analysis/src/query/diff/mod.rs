@@ -1,12 +1,13 @@
 //! Where two runs part: in an IR pass, in a DAG, or in a machine pass.
 
+mod changes;
 mod dags;
 mod passes;
 mod spelling;
 
 use dagscope_trace::{DagStage, NodeId, PassPlace, Text, Trace};
-use rustc_hash::FxHashSet;
 
+pub use self::changes::{AssemblyChange, changed_assembly, functions_of};
 pub use self::dags::matching_nodes;
 use self::passes::Part;
 use self::spelling::Reading;
@@ -45,7 +46,7 @@ pub struct Side {
 pub struct PassDivergence {
     pub function: Text,
     pub name: Text,
-    /// In each run, the pass and the first instruction after it that the other lacks.
+    /// In each run, the pass and the first instruction after it at which they differ.
     pub places: [PassPlace; 2],
 }
 
@@ -69,17 +70,10 @@ impl Divergence {
 /// Between two versions of a compiler, a difference in flags alone counts only if there is no other.
 pub fn first_divergence(a: &Trace, b: &Trace) -> Option<Divergence> {
     let is_lone = |trace: &Trace| trace.recordings.len() == 1 && trace.passes.is_empty();
-    let names = [a, b].into_iter().flat_map(|trace| {
-        trace
-            .recordings
-            .iter()
-            .map(|it| &*it.function)
-            .chain(trace.passes.iter().map(|it| &*it.function))
-    });
-    let mut seen = FxHashSet::default();
-    let functions = match is_lone(a) && is_lone(b) {
-        true => vec![None],
-        false => names.filter(|name| seen.insert(*name)).map(Some).collect(),
+    let functions = if is_lone(a) && is_lone(b) {
+        vec![None]
+    } else {
+        functions_of(a, b).into_iter().map(Some).collect()
     };
     let by = |reading: Reading| {
         lasting_or_first(functions.iter().filter_map(|function| within(a, b, *function, reading)))
@@ -131,7 +125,7 @@ fn lasting_or_first(all: impl Iterator<Item = Divergence>) -> Option<Divergence>
 }
 
 /// The runs agree as far as both go; one may still have stopped where the other did not.
-fn ending(a: &Trace, b: &Trace) -> Option<Divergence> {
+pub fn ending(a: &Trace, b: &Trace) -> Option<Divergence> {
     let stop = |trace: &Trace| {
         let in_a_dag = trace.recordings.iter().position(|recording| recording.failure.is_some());
         let failure = in_a_dag.map_or(&trace.failure, |dag| &trace.recordings[dag].failure);

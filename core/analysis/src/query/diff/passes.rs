@@ -70,8 +70,8 @@ pub(super) fn divergence(
             .into_iter()
             .next()?;
         Some([
-            lines[0][hunk.before].first().map(|it| it.0),
-            lines[1][hunk.after].first().map(|it| it.0),
+            lines[0].get(hunk.before.start).map(|it| it.0),
+            lines[1].get(hunk.after.start).map(|it| it.0),
         ])
     };
     let lines = first_apart(false).or_else(|| first_apart(true)).unwrap_or_default();

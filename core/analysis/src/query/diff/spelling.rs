@@ -6,7 +6,8 @@ use dagscope_trace::isd::{Flags, Op, Vt};
 use dagscope_trace::{Dag, Fingerprints, Node, NodeClass, NodeId, Payload};
 
 /// Opcodes that LLVM has renamed, or split off with the same meaning.
-const RENAMED: [(&str, &str); 6] = [
+const RENAMED: [(&str, &str); 7] = [
+    ("TargetConstant", "Constant"),
     ("ptradd", "add"),
     ("poison", "undef"),
     ("addcarry", "uaddo_carry"),
@@ -23,8 +24,15 @@ pub(super) fn opcode(node: &Node) -> &str {
 
 /// An instruction without the letters for its forms of operands, which versions often rename.
 pub(super) fn stem(instruction: &str) -> &str {
+    if instruction.starts_with("PseudoRVVInitUndef") {
+        return "INIT_UNDEF";
+    }
     let name = instruction.strip_prefix("Pseudo").unwrap_or(instruction);
     let name = name.trim_start_matches(|c: char| !c.is_ascii_uppercase());
+    let name = name
+        .split_once("32X")
+        .or(name.split_once("64X"))
+        .map_or(name, |(start, _)| &name[..start.len() + 2]);
     name.split(|c: char| c.is_ascii_lowercase()).next().unwrap_or(name)
 }
 
@@ -54,8 +62,9 @@ impl Reading {
     ) -> fn(usize) -> bool {
         let is_renamed = self.across_versions && node.class() == NodeClass::Machine;
         (if is_renamed { stem(node.opcode()) } else { opcode(node) }).hash(hasher);
-        // The entry token gained a glue result.
-        if !node.is(Op::EntryToken) {
+        // The entry token gained a glue result, and versions differ in the type of a shift's amount.
+        if !node.is(Op::EntryToken) && !(self.across_versions && node.payload().integer().is_some())
+        {
             node.types()
                 .iter()
                 .filter(|ty| !self.across_versions || **ty != Vt::Glue)

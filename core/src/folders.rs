@@ -1,4 +1,4 @@
-//! Which files `check` takes from the folders that it is given.
+//! Which files are taken from a folder of tests.
 
 use std::path::{Path, PathBuf};
 
