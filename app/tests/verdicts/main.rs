@@ -5,6 +5,8 @@ mod bisect;
 mod healthy;
 mod llvm_tests;
 mod passes;
+mod patches;
+mod reports;
 mod rows;
 mod wrong_code;
 

@@ -119,7 +119,8 @@ fn of_function(
     let failed_pass = |trace: &Trace| {
         let own = trace.failure.as_ref().filter(|it| it.function.as_deref() == Some(function));
         own.filter(|it| !matches!(it.kind, FailureKind::Cancelled | FailureKind::Limit))
-            .map(|it| it.pass.clone())
+            // Once passes are followed, the verifier's failure is put down to the pass before it.
+            .map(|it| fatal::objection(&it.message).or(it.pass.as_deref()).map(str::to_owned))
     };
     let instructions = |trace: &Trace| {
         Some(assembly::instructions_of(trace.output(OutputKind::Assembly)?, function))

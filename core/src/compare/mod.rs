@@ -137,6 +137,8 @@ impl Sides {
         match &traces {
             [Ok(a), Ok(b)] => {
                 changes = changes_between(a, b, function);
+                // Against a saved trace, a run without steps would seem to part everywhere.
+                changes.retain(|change| is_traced || change.failure.is_some());
                 for (name, trace) in [("A", a), ("B", b)] {
                     let gaps = trace.missing().into_iter().filter(|_| {
                         is_traced || trace.diagnostics.iter().any(|it| it.gap.is_some())

@@ -72,6 +72,9 @@ pub(super) fn compiler_output(messages: &str, command: &str) -> String {
             FRAME.captures(line).and_then(|frame| frame.get(1)),
         ) {
             (Some((lead, _)), _) => format!("{lead}Program arguments: {command}"),
+            _ if let Some((lead, _)) = line.split_once(" on module '") => {
+                format!("{lead} on module '{}'.", command.rsplit(' ').next().unwrap_or_default())
+            }
             _ if PROBE.is_match(line)
                 || line.starts_with("Stack dump without symbol names")
                 || line.starts_with("PLEASE submit") =>

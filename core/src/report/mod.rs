@@ -98,14 +98,25 @@ impl Report<'_> {
             guilty_step(&mut document, recording, index, step);
             let before =
                 Request { view: request.view.clone(), ..Request::new(request.dag, index..index) };
-            for (side, request) in [("before", &before), ("after", request)] {
+            let sides = [("before", &before), ("after", request)];
+            // A step such as `emit` leaves the DAG as it was.
+            let sides = &sides[usize::from(step.edits.is_empty())..];
+            for (side, request) in sides {
                 let name = free_name(path, &format!("{stem}-{side}"), "png");
                 if let Some(png) = picture(trace, request, step, self.theme) {
                     document.image(&format!("The DAG {side} step {index}"), &name);
                     beside.push((path.with_file_name(name), png));
                 }
             }
-            whole_dags(&mut document, recording, index);
+            for (side, request) in sides {
+                let (title, dag) = (
+                    format!("The whole DAG {side} step {index}"),
+                    recording.dag_before(request.steps.end),
+                );
+                if dag.nodes().len() > 0 {
+                    document.folded(&title, "text", &dag.to_text(), DAG_LINES);
+                }
+            }
         }
         if let Some((passes, run)) = pass {
             guilty_pass(&mut document, passes, run);
@@ -211,7 +222,8 @@ fn guilty_step(document: &mut Document, recording: &Recording, index: usize, ste
     document.heading(2, &format!("Step {index}: `{}`", step.cause.name));
     let evidence = match step.evidence {
         Evidence::Observed | Evidence::Logged => "",
-        Evidence::Inferred => " Part of this step is inferred from the log.",
+        Evidence::Inferred if step.cause.reason.contains("inferred") => "",
+        Evidence::Inferred => " Part of this step is inferred.",
         Evidence::Dump => " This change is known only from a dump.",
     };
     document.paragraph(&format!(
@@ -253,21 +265,6 @@ fn guilty_pass(document: &mut Document, passes: &FunctionPasses, run: usize) {
         &changing.collect::<String>(),
         usize::MAX,
     );
-}
-
-fn whole_dags(document: &mut Document, recording: &Recording, index: usize) {
-    for (side, dag) in
-        [("before", recording.dag_before(index)), ("after", recording.dag_after(index))]
-    {
-        if dag.nodes().len() > 0 {
-            document.folded(
-                &format!("The whole DAG {side} step {index}"),
-                "text",
-                &dag.to_text(),
-                DAG_LINES,
-            );
-        }
-    }
 }
 
 /// A PNG of the DAG, or of the step's surroundings if the whole is too large to read.
