@@ -4,6 +4,7 @@
 use dagscope_fuzz::{builtin, open_and_view};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let file = [b"{\"dagtrace\":1}\n", bytes].concat();
-    open_and_view("input.dagtrace", &file, &builtin());
+    for header in [b"{\"dagtrace\":1}\n", b"{\"dagtrace\":2}\n"] {
+        open_and_view("input.dagtrace", &[header, bytes].concat(), &builtin());
+    }
 });

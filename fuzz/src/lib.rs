@@ -2,7 +2,10 @@
 
 use dagscope_analysis::query;
 use dagscope_core::{EngineChoice, Input, Monitor, Options, open};
-use dagscope_trace::Trace;
+use dagscope_passes::{
+    Selected, blocks, difference, difference_text, input_line, lineage, printed_line, tally,
+};
+use dagscope_trace::{FunctionPasses, Trace};
 
 /// Options that never start an llc.
 pub fn builtin() -> Options {
@@ -16,6 +19,7 @@ pub fn open_and_view(name: &str, bytes: &[u8], options: &Options) {
     let input = Input::Memory { name: name.to_owned(), bytes: bytes.into() };
     if let Ok(trace) = open(&input, options, &Monitor::default()) {
         view(&trace);
+        trace.passes.iter().for_each(|passes| view_passes(&trace, passes));
     }
 }
 
@@ -43,4 +47,18 @@ fn view(trace: &Trace) {
         drop(dagscope_builtin::why_not(trace, dag, step, id, &Monitor::default()));
     }
     drop(query::first_divergence(trace, trace));
+}
+
+fn view_passes(trace: &Trace, passes: &FunctionPasses) {
+    for run in (0..passes.runs.len()).filter(|run| passes.is_of_interest(*run)) {
+        let rows = difference(passes, run);
+        drop((tally(passes, run, &rows), difference_text(passes, run)));
+        drop(passes.code_after(run).map(|code| blocks(passes, &rows, code.form)));
+    }
+    let selected = Selected::all(trace, passes);
+    for line in (0..passes.lines.len() as u32).step_by(7).chain(printed_line(passes, 0)) {
+        let node = Selected::behind(&selected, passes, line).and_then(|it| it.node(trace));
+        drop((lineage(passes, line), input_line(passes, line), node));
+    }
+    drop(query::function_divergence(trace, trace, &passes.function));
 }

@@ -203,3 +203,21 @@ fn what_the_verifier_and_globalisel_print_opens_as_passes() {
     assert_has(&listed, "machine-cp");
     assert_has(&listed, "candidate: renamable $s29 = COPY killed renamable $r4");
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_dead_copy_and_a_load_widened_in_another_block_are_no_faults() {
+    let widened = "# RUN: llc -mtriple=aarch64 -run-pass=aarch64-prelegalizer-combiner %s -o -\n---\nname: f\n\
+        tracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $x1\n    %0:_(p0) = COPY $x1\n    \
+        %1:_(s16) = G_LOAD %0 :: (load (s16))\n    %2:_(s32) = G_ANYEXT %1\n  bb.1:\n    %3:_(s32) = G_ANYEXT %1\n    \
+        %4:_(s32) = G_OR %2, %3\n    $w0 = COPY %4\n    RET_ReallyLR implicit $w0\n...\n";
+    // The legalizer copies this instruction's 32-bit scratch register to a 64-bit one, which nothing reads.
+    let exchange = "; RUN: llc -mtriple=aarch64 -global-isel < %s\ndefine void @f(ptr %p, i128 %a, i128 %b) {\n  \
+        %r = cmpxchg ptr %p, i128 %a, i128 %b seq_cst seq_cst\n  ret void\n}\n";
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in [("widened.mir", widened), ("exchange.ll", exchange)] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+        let report = check(&folder.path().join(name), &[]);
+        assert_eq!((kinds(&report), &report["verdict"]), (vec![], &json!("clean")), "{name}");
+    }
+}

@@ -83,3 +83,20 @@ fn the_legend_explains_what_is_used_and_no_more() {
     assert_eq!(labels(scene(&open_dump(GLUE_CYCLE)))[3..], ["glued together", "the cycle"]);
     assert_eq!(labels(scene(&open_dump("  t2: i32 = abs t1")))[3..], ["not in the dump"]);
 }
+
+#[test]
+fn divergence_address_spaces_and_vector_settings_read_as_what_they_are() {
+    let trace = open_dump(
+        "  t0: ch,glue = EntryToken
+  t2: nxv2i32,ch = CopyFromReg t0, Register:nxv2i32 %0
+  t4: i64,ch = CopyFromReg # D:1 t0, Register:i64 %1
+  t5: nxv2i32 = PseudoVADD_VV_M1 Register:nxv2i32 $noreg, t2, t2, TargetConstant:i64<-1>, TargetConstant:i64<5>, TargetConstant:i64<3>
+  t6: ch = PseudoVSE32_V_M1<Mem:(store (s128) into %ir.p, addrspace 3)> t5, t4, TargetConstant:i64<4>, TargetConstant:i64<4>, t0",
+    );
+    let (scene, frame) = (scene(&trace), PaintOptions::new(Theme::Light));
+    let all = Vec::from_iter(texts(&scene, &frame).into_iter().map(|(text, ..)| text));
+    for wanted in ["VLMAX", "e32", "ta, ma", "vl 4", "e16", "divergent", "addrspace 3"] {
+        assert!(all.iter().any(|text| text == wanted), "no {wanted} in {all:?}");
+    }
+    assert!(!all.iter().any(|text| text.contains("T<") || text.contains("D:1")), "{all:?}");
+}

@@ -18,10 +18,11 @@ const VERSION_1: [&[u8]; 3] = [
     include_bytes!("v1-log.dagtrace"),
 ];
 
-const VERSION_2: [&[u8]; 3] = [
+const VERSION_2: [&[u8]; 4] = [
     include_bytes!("v2-builtin.dagtrace"),
     include_bytes!("v2-llc.dagtrace"),
     include_bytes!("v2-log.dagtrace"),
+    include_bytes!("v2-passes.dagtrace"),
 ];
 
 fn read(bytes: &[u8]) -> Result<Trace, Error> {
@@ -156,7 +157,7 @@ fn version_1_is_incomplete_where_its_remarks_said_so() {
 
 #[test]
 fn files_of_version_2_open_whole() {
-    let verdicts = [Verdict::Clean, Verdict::Faults, Verdict::Incomplete];
+    let verdicts = [Verdict::Clean, Verdict::Faults, Verdict::Incomplete, Verdict::Clean];
     for (bytes, verdict) in VERSION_2.into_iter().zip(verdicts) {
         let trace = read(bytes).unwrap();
         assert_eq!(trace.verdict(), verdict, "{}", trace.source);

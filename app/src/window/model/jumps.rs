@@ -17,9 +17,18 @@ pub struct Place {
 pub struct Jumps {
     behind: Vec<Place>,
     ahead: Vec<Place>,
+    /// The frame of the last jump.
+    frame: Option<u64>,
 }
 
 impl Jumps {
+    /// One click can be several actions, such as going to a step and selecting a node there.
+    pub fn leave_once(&mut self, place: Place, frame: u64) {
+        if self.frame.replace(frame) != Some(frame) {
+            self.leave(place);
+        }
+    }
+
     pub fn leave(&mut self, place: Place) {
         self.ahead.clear();
         if self.behind.last() != Some(&place) {

@@ -24,7 +24,7 @@ pub fn show(
         let height = ui.available_height();
         let panel = Panel::bottom(widgets::panel_id(ui, "node")).resizable(true).frame(Frame::NONE);
         panel
-            .default_size((height / 2.0).min(400.0))
+            .default_size((height / 2.0).min(460.0))
             .size_range(100.0..=(height - 80.0).max(100.0))
             .show(ui, |ui| {
                 let margin = Margin { left: INSET as i8, right: 6, top: 8, bottom: 4 };

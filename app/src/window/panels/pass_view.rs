@@ -11,6 +11,7 @@ use crate::window::command::Command;
 use crate::window::model::cursor::Cursor;
 use crate::window::model::pass_cursor::{PassCursor, PassTarget};
 use crate::window::model::settings::Pane;
+use crate::window::panes::without_debug_info;
 use crate::window::ui::theme::Colors;
 use crate::window::ui::widgets;
 
@@ -118,10 +119,11 @@ fn history(ui: &mut Ui, at: &PassCursor, line: u32, cursor: &Cursor, actions: &m
             LinkKind::Removed => colors.error.gamma_multiply(0.08),
             _ => colors.bar,
         };
+        let text = passes.line(link.line).text.trim();
         let entry = widgets::code_entry(
             ui,
             ("", colors.weak),
-            &passes.line(link.line).text.trim().replace('\t', " "),
+            &without_debug_info(text).as_deref().unwrap_or(text).replace('\t', " "),
             ground,
         );
         actions.on_click(&entry, || {

@@ -74,6 +74,8 @@ pub struct Panes {
     highlights: BTreeMap<usize, Highlight>,
     highlights_for: Option<(DagKey, usize, Option<NodeId>)>,
     pub find: TextFind,
+    /// Whether the pointer is over an open pane.
+    pub is_pointed_at: bool,
     list: List,
     /// How far the text is scrolled sideways, and how far it could be.
     left: f32,
@@ -169,6 +171,7 @@ impl Panes {
         cursor: &Cursor,
         actions: &mut Actions,
     ) {
+        self.is_pointed_at = open.is_some() && ui.rect_contains_pointer(ui.max_rect());
         ui.spacing_mut().item_spacing.y = 0.0;
         let margin = egui::Margin { left: 8, right: 8, top: 2, bottom: 3 };
         egui::Frame::new().inner_margin(margin).show(ui, |ui| self.tabs(ui, open, cursor, actions));

@@ -98,6 +98,11 @@ impl Session {
             Command::Reload => self.document.reload(ctx),
             Command::Cancel => self.document.cancel(),
             Command::FilterSteps => self.steps.wants_focus = true,
+            Command::FindNode
+                if self.panes.is_pointed_at && ctx.input(|it| it.modifiers.command) =>
+            {
+                self.panes.find.open()
+            }
             Command::FindNode => self.find.open(),
             Command::Fit => {
                 self.canvases().for_each(|canvas| canvas.camera_target = Some(CameraTarget::Graph))

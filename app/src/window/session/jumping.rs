@@ -32,7 +32,7 @@ impl Session {
                     Some(from) != self.place().as_ref()
                         || self.passes.is_gathering() && !was_gathering
                 }) {
-                    self.jumps.leave(from);
+                    self.jumps.leave_once(from, ctx.cumulative_frame_nr());
                 }
             }
         }

@@ -82,6 +82,10 @@ fn assembly_diff(ui: &mut Ui, assembly: &AssemblyChange, list: &mut List) {
             Some((_, text)) => ("", Color32::TRANSPARENT, &**text),
             None => ("", colors.weak, "…"),
         };
+        let row = ui.interact(place, ui.scope_id().with(index), egui::Sense::hover());
+        row.widget_info(|| {
+            egui::WidgetInfo::labeled(egui::Role::Label, true, format!("{sign}{text}"))
+        });
         ui.painter().rect_filled(place, 0, ink.gamma_multiply(0.1));
         widgets::paint_right(ui, place.with_max_x(place.left() + 18.0), sign, theme::code(), ink);
         let galley = ui.painter().layout_job(syntax::highlight(text, colors));

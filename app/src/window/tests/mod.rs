@@ -1,8 +1,11 @@
 //! The window driven as a user would drive it, with no display. The harness also fails on a
 //! missing glyph and on a control with no accessible name.
 
+mod changes;
 mod exporting;
+mod jumping;
 mod opening;
+mod passes;
 mod questions;
 mod reloading;
 mod sources;
@@ -80,6 +83,12 @@ impl Window {
         let mut window = Self::launch(folder, launch);
         window.settle();
         window
+    }
+
+    fn on_llc(text: &str) -> Self {
+        let mut launch = Launch::default();
+        launch.options.llc.path = Some("llc-22".into());
+        Self::on_with(text, launch)
     }
 
     /// On the second of [`TWO_FUNCTIONS`], as it was built.

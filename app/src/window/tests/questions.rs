@@ -192,9 +192,7 @@ fn the_code_of_the_guilty_combine_opens_in_the_pane() {
 fn a_feature_that_selects_a_node_otherwise_is_found_and_compiled_with() {
     let ir = "target triple = \"riscv64\"\ndefine i64 @f(i64 %a, i64 %b) {\n  %n = xor i64 %b, -1\n  \
         %r = and i64 %a, %n\n  ret i64 %r\n}\n";
-    let mut launch = Launch::default();
-    launch.options.llc.path = Some("llc-22".into());
-    let mut window = Window::on_with(ir, launch);
+    let mut window = Window::on_llc(ir);
     window.find("= and");
     window.click("Why not?");
     window.wait_for("With LLVM's source");

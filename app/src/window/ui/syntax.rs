@@ -46,7 +46,8 @@ fn highlight_with(
             || rest.trim_start().starts_with("//");
         let mut ends = rest.char_indices().skip(1);
         let end = ends.find(|(at, next)| {
-            is_word(*next) != is_word(first) || rest[*at..].starts_with(comment)
+            is_word(*next) != is_word(first)
+                || [comment, "# "].iter().any(|sign| rest[*at..].starts_with(sign))
         });
         let end = end.map(|(at, _)| at);
         let (token, tail) = rest.split_at(end.filter(|_| !is_comment).unwrap_or(rest.len()));

@@ -88,7 +88,10 @@ pub(super) fn find_in_passes(trace: &Trace, known: &[Finding]) -> Vec<Finding> {
                         && it.function.as_ref().is_none_or(|name| *name == passes.function)
                 };
                 let is_selected = passes.runs[run].kind == StageKind::Select || passes.is_inferred;
-                if is_old || (is_selected && known.iter().any(is_told)) {
+                if is_old
+                    || !passes.is_inferred && is_dead(texts[index], &texts)
+                    || (is_selected && known.iter().any(is_told))
+                {
                     continue;
                 }
                 let name = &passes.runs[run].name;
@@ -107,6 +110,13 @@ pub(super) fn find_in_passes(trace: &Trace, known: &[Finding]) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// Such a copy is removed before it can do harm.
+fn is_dead(copy: &str, function: &[&str]) -> bool {
+    let name = registers(copy).and_then(|(to, _)| to.split(':').next());
+    let mentions = function.iter().flat_map(|line| dagscope_passes::syntax::registers(line));
+    mentions.filter(|own| Some(*own) == name).count() == 1
 }
 
 fn block_number(line: &str) -> Option<u32> {

@@ -286,7 +286,8 @@ impl<'a> Builder<'_, 'a> {
         let place =
             function.definitions.get(register.name).filter(|(block, _)| *block != self.block);
         let (key, label) = (Key::Read(register.name.to_owned()), register.name[1..].parse().ok());
-        if self.graph.recorder.recording().step_count() == 0 {
+        let is_first_graph = self.graph.recorder.recording().step_count() == 0;
+        if is_first_graph {
             self.graph.followed.insert(register.name.to_owned());
         }
         let is_followed = |it: &Instruction<'_>| {
@@ -304,9 +305,10 @@ impl<'a> Builder<'_, 'a> {
                 self.instruction(*line, it, levels.saturating_sub(1));
                 return self.values.get(register.name).copied().unwrap_or(self.chain);
             }
-            // An argument or a plain load may hold anything.
+            // An argument or a plain load may hold anything, unless a pass has merged a known value into it.
             Some((_, it))
                 if it.has_effects()
+                    && (is_first_graph || self.graph.ids.contains_key(&key))
                     && matches!(it.parts.opcode, "COPY" | "G_LOAD")
                     && !it.memory.contains('!') =>
             {
