@@ -1,7 +1,7 @@
 //! What some immediate operands mean, where a bare number would say nothing.
 
+use dagscope_trace::Node;
 use dagscope_trace::isd::{Op, Vt};
-use dagscope_trace::{Node, NodeClass};
 
 /// The name of operand `index`, if it has a better one than its text. `operand` gives each one's node.
 pub(super) fn name<'a>(
@@ -19,9 +19,7 @@ pub(super) fn name<'a>(
             (index == usize::from(node.types().contains(&Vt::Chain)) && number(index).is_some())
                 .then(|| "id".to_owned())
         }
-        () if opcode.starts_with("PseudoV") && node.class() == NodeClass::Machine => {
-            vector_setting(node, index, operand, &number)
-        }
+        () if opcode.starts_with("PseudoV") => vector_setting(node, index, operand, &number),
         () if opcode.ends_with("_VL") && index + 1 == node.operands().len() => is_zero_register(),
         () if index == 0
             && (opcode.starts_with("PTRUE")
