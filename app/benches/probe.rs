@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 // For the program's own allocator.
 use dagscope as _;
 use dagscope_core::{Input, Monitor, Options, open};
+use dagscope_llvm::PassesOf;
 use dagscope_trace::{Trace, Verdict};
 
 const LLC: &str = "llc-22";
@@ -22,7 +23,7 @@ struct Cost(f64, f64);
 fn main() {
     // Each run is a process of its own, so that its memory can be told.
     if let [_, mode, file] = &std::env::args().collect::<Vec<_>>()[..] {
-        let trace = record(file.as_ref(), mode == "check", &Monitor::default());
+        let trace = record(file.as_ref(), mode, &Monitor::default());
         assert_ne!(trace.verdict(), Verdict::Faults, "{file}: {:?}", trace.findings);
         std::process::exit(0);
     }
@@ -43,16 +44,16 @@ fn main() {
         ("5,000 rounds of a hash", written("long.ll", rounds(5000))),
     ];
     // The first run builds the probe.
-    record(&inputs[3].1, false, &Monitor::default());
-    println!("| Input | Lines | Plain llc | Recording | `check` | First graph |");
-    println!("|---|--:|--:|--:|--:|--:|");
+    record(&inputs[3].1, "record", &Monitor::default());
+    println!("| Input | Lines | Plain llc | Recording | With all passes | `check` | First graph |");
+    println!("|---|--:|--:|--:|--:|--:|--:|");
     inputs.iter().for_each(|(title, path)| row(title, path));
 }
 
 fn row(title: &str, path: &Path) {
     let own = std::env::current_exe().expect("the benchmark's own path");
     let plain = cost(&[LLC.as_ref(), path.as_ref(), "-o".as_ref(), "/dev/null".as_ref()]);
-    let [recording, check] = ["record", "check"].map(|mode| {
+    let [recording, passes, check] = ["record", "passes", "check"].map(|mode| {
         let Cost(time, memory) = cost(&[own.as_ref(), mode.as_ref(), path.as_ref()]);
         format!("{:.1}×, {:.1}×", time / plain.0, memory / plain.1)
     });
@@ -60,7 +61,7 @@ fn row(title: &str, path: &Path) {
     let wait = (0..REPEATS).map(|_| first_graph(path)).min().unwrap_or_default().as_secs_f64();
     let Cost(time, memory) = plain;
     println!(
-        "| {title} | {lines} | {time:.2} s, {memory:.0} MB | {recording} | {check} | {wait:.1} s |"
+        "| {title} | {lines} | {time:.2} s, {memory:.0} MB | {recording} | {passes} | {check} | {wait:.1} s |"
     );
 }
 
@@ -82,17 +83,18 @@ fn cost(command: &[&OsStr]) -> Cost {
     others.chain((times == 1).then_some(first)).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or(first)
 }
 
-fn record(path: &Path, with_check: bool, monitor: &Monitor) -> Trace {
+fn record(path: &Path, mode: &str, monitor: &Monitor) -> Trace {
     let mut options = Options::default();
     options.llc.path = Some(LLC.into());
-    options.skip_miscompile_check = !with_check;
+    options.skip_miscompile_check = mode != "check";
+    options.llc.passes = if mode == "passes" { PassesOf::All } else { PassesOf::Needed };
     open(&Input::File(path.to_owned()), &options, monitor).expect("a trace")
 }
 
 fn first_graph(path: &Path) -> Duration {
     let (monitor, start) = (Monitor::streaming(), Instant::now());
     std::thread::scope(|scope| {
-        let run = scope.spawn(|| record(path, true, &monitor));
+        let run = scope.spawn(|| record(path, "check", &monitor));
         let has_graph = || monitor.take_partial().is_some_and(|trace| !trace.recordings.is_empty());
         while !has_graph() && !run.is_finished() {
             std::thread::sleep(Duration::from_millis(5));

@@ -1,7 +1,7 @@
 //! How long the window takes from a save, a key or a pan to a built and tessellated frame.
 //!
 //! It runs the whole application on an egui context with no display, so the GPU's time is not in
-//! the figures.
+//! the figures. The last rows need llc-22.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -26,18 +26,19 @@ struct Window {
 
 impl Window {
     fn open(path: &Path) -> Self {
-        let mut window = Self::start(path);
+        let mut window = Self::start(path, None);
         window.frames_until_shown(1);
         window
     }
 
-    fn start(path: &Path) -> Self {
+    fn start(path: &Path, llc: Option<&str>) -> Self {
         let (ctx, (wake, wakes)) = (egui::Context::default(), channel());
         ctx.set_request_repaint_callback(move |request| {
             wake.send(request.delay).unwrap_or_default()
         });
         let mut launch = Launch { input: Some(Input::File(path.to_owned())), ..Default::default() };
-        launch.options.engine = EngineChoice::Builtin;
+        launch.options.engine = llc.map_or(EngineChoice::Builtin, |_| EngineChoice::Llc);
+        launch.options.llc.path = llc.map(Into::into);
         let app = App::new(&ctx, Default::default(), launch, path.with_extension("data"));
         Self { ctx, app, wakes }
     }
@@ -121,6 +122,30 @@ fn main() {
     }
     million_steps(&path);
     large_module(&path);
+    passes(&path, 200, 300);
+    passes(&path, 1, 10_000);
+}
+
+/// Of the first function of a module, on x86-64.
+fn passes(path: &Path, functions: usize, instructions: usize) {
+    let function =
+        |number: usize| mixing_rounds(instructions).replace("@mix", &format!("@mix{number}"));
+    let module = String::from_iter((0..functions).map(function));
+    std::fs::write(path, format!("target triple = \"x86_64\"\n{module}")).unwrap();
+    let mut window = Window::start(path, Some("llc-22"));
+    window.frames_until_shown(1);
+    let mut timed = |key: Key| {
+        let start = Instant::now();
+        window.press(key);
+        start.elapsed().as_secs_f64() * 1e3
+    };
+    let gathering = timed(Key::G);
+    timed(Key::Home);
+    let slowest = (0..30).map(|_| timed(Key::ArrowRight)).fold(0.0, f64::max);
+    let name = format!("{instructions} instructions in each of {functions} functions");
+    println!(
+        "| Gathering the passes; the slowest step through them: {name} | {gathering:.0} | {slowest:.1} |"
+    );
 }
 
 /// With the node selected that the loop keeps replacing, as that is followed through every step.
@@ -184,7 +209,7 @@ fn large_module(path: &Path) {
     let module: String =
         (0..FUNCTIONS).map(|index| function.replace("@mix", &format!("@mix{index}"))).collect();
     std::fs::write(path, module).unwrap();
-    let (start, mut window) = (Instant::now(), Window::start(path));
+    let (start, mut window) = (Instant::now(), Window::start(path, None));
     let (mut first_graph, mut frames) = (None, Vec::new());
     while !window.app.shows_run(1) {
         let frame = Instant::now();

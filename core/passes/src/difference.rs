@@ -1,9 +1,9 @@
 //! What one pass did to a function, line by line.
 
 use dagscope_trace::{Code, CodeForm, FunctionPasses, Origin};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::align::{Hunk, hunks};
+use crate::align::Hunk;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
@@ -38,8 +38,7 @@ pub fn difference(passes: &FunctionPasses, run: usize) -> Vec<Row> {
         }
         _ => *line,
     };
-    let mut differing = hunks(before.iter().copied(), after.iter().map(as_before));
-    differing.push(Hunk { before: before.len()..before.len(), after: after.len()..after.len() });
+    let differing = reordered(&before, after.iter().map(as_before));
     let left = FxHashSet::from_iter(
         differing.iter().flat_map(|hunk| &before[hunk.before.clone()]).copied(),
     );
@@ -66,6 +65,34 @@ pub fn difference(passes: &FunctionPasses, run: usize) -> Vec<Row> {
         next = hunk.after.end;
     }
     rows
+}
+
+/// The stretches that differ, and one more at the end, which may be empty. No line comes twice, so the
+/// longest rising run of old places is the best match. A general diff is quadratic in what a scheduler moves.
+fn reordered(before: &[u32], after: impl ExactSizeIterator<Item = u32>) -> Vec<Hunk> {
+    let places: FxHashMap<u32, usize> = before.iter().copied().zip(0..).collect();
+    let mut end = (before.len(), after.len());
+    let pairs =
+        Vec::from_iter(after.enumerate().filter_map(|(at, line)| Some((*places.get(&line)?, at))));
+    // For each length, the pair that ends the best run so long; for each pair, the one before it.
+    let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::with_capacity(pairs.len()));
+    for (index, (old, _)) in pairs.iter().enumerate() {
+        let length = ends.partition_point(|last| pairs[*last].0 < *old);
+        previous.push(length.checked_sub(1).map(|shorter| ends[shorter]));
+        ends.splice(length..ends.len().min(length + 1), [index]);
+    }
+    let mut hunks = Vec::new();
+    for (old, new) in
+        std::iter::successors(ends.last().copied(), |at| previous[*at]).map(|at| pairs[at])
+    {
+        if hunks.is_empty() || (old + 1, new + 1) != end {
+            hunks.push(Hunk { before: old + 1..end.0, after: new + 1..end.1 });
+        }
+        end = (old, new);
+    }
+    hunks.push(Hunk { before: 0..end.0, after: 0..end.1 });
+    hunks.reverse();
+    hunks
 }
 
 impl Mark {
@@ -125,4 +152,14 @@ pub fn difference_text(passes: &FunctionPasses, run: usize) -> String {
         is_gap = !is_shown;
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn one_line_that_moves_far_is_all_that_differs() {
+        let hunks = super::reordered(&[1, 2, 3, 4, 5], [2, 3, 9, 4, 5, 1].into_iter());
+        let hunks = Vec::from_iter(hunks.into_iter().map(|hunk| (hunk.before, hunk.after)));
+        assert_eq!(hunks, [(0..1, 0..0), (3..3, 2..3), (5..5, 5..6)]);
+    }
 }

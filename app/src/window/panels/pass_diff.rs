@@ -8,7 +8,7 @@ use egui::{Color32, Frame, Margin, Panel, Rect, Role, Sense, Ui, WidgetInfo, vec
 use super::block_graph;
 use crate::window::action::{Action, Actions};
 use crate::window::model::pass_cursor::PassCursor;
-use crate::window::panes::without_debug_info;
+use crate::window::panes::{is_for_a_debugger, without_debug_info};
 use crate::window::ui::list::List;
 use crate::window::ui::theme::{self, Colors};
 use crate::window::ui::{syntax, widgets};
@@ -160,7 +160,7 @@ fn items(at: &PassCursor, shows_all: bool) -> Vec<Item> {
                     .is_ok_and(|block| at.blocks[block].is_changed)
         };
         match items.last_mut() {
-            _ if without_debug_info(&line.text).is_none() && at.row != Some(index) => {}
+            _ if is_for_a_debugger(&line.text) && at.row != Some(index) => {}
             _ if is_shown || heads_a_change() => items.push(Item::Row(index)),
             Some(Item::Gap(count)) => *count += 1,
             _ => items.push(Item::Gap(1)),

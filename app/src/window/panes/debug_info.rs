@@ -19,13 +19,15 @@ pub fn folded(text: &str) -> String {
         .collect()
 }
 
+pub fn is_for_a_debugger(line: &str) -> bool {
+    let code = line.trim_start();
+    ["DBG_", ".loc\t", ".loc ", "#dbg_"].iter().any(|start| code.starts_with(start))
+        || code.starts_with(['#', '/', ';', '@', '!']) && code.contains("DEBUG_VALUE: ")
+}
+
 /// `None` for a line that only a debugger needs.
 pub fn without_debug_info(line: &str) -> Option<String> {
-    let code = line.trim_start();
-    let is_needed =
-        !["DBG_", ".loc\t", ".loc ", "#dbg_"].iter().any(|start| code.starts_with(start))
-            && !code.contains("DEBUG_VALUE: ");
-    is_needed.then(|| without_location(line).concat())
+    (!is_for_a_debugger(line)).then(|| without_location(line).concat())
 }
 
 fn without_location(line: &str) -> [&str; 2] {

@@ -15,7 +15,7 @@ use dagscope_trace::{FileRole, FunctionPasses, Location, NodeId, SourceFile, Tex
 use egui::{Button, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 
 use self::content::Content;
-pub use self::debug_info::without_debug_info;
+pub use self::debug_info::{is_for_a_debugger, without_debug_info};
 pub use self::files::CodeFile;
 use self::files::Files;
 use self::find::TextFind;
