@@ -40,7 +40,11 @@ impl Passes {
             );
             writeln!(out, "{:#}", json!({ "functions": functions.collect::<Value>() }))?;
         } else if let Some(Some(name)) = &self.diff {
-            for (passes, run) in runs_named(&trace, name)? {
+            let mut runs = runs_named(&trace, name)?;
+            if !self.all && runs.iter().any(|(passes, run)| passes.is_of_interest(*run)) {
+                runs.retain(|(passes, run)| passes.is_of_interest(*run));
+            }
+            for (passes, run) in runs {
                 write!(out, "{}: ", printable(&passes.function))?;
                 self.print_run(passes, run, out)?;
             }

@@ -179,11 +179,16 @@ fn a_log_of_passes_reads_as_the_probe_sees_them() {
 fn what_the_verifier_and_globalisel_print_opens_as_passes() {
     let pasted = std::fs::read_to_string(row("paste-x86-verifier-log.txt")).unwrap();
     let quoted: String = pasted.lines().map(|line| format!("> {line}\r\n")).collect();
+    let padded: String = pasted
+        .lines()
+        .map(|line| format!("\x1b[31m{}\x1b[0m \n", line.replace(": ", ":\u{a0}")))
+        .collect();
     let abort = "LLVM ERROR: unable to legalize instruction: G_BRJT %8:_(p0), %jump-table.0, %4:_(s64) (in function: dispatch)\n";
     let folder = tempfile::tempdir().unwrap();
     for (paste, kind, function, pass) in [
         (&*pasted, "bad-machine-code", "gate", "x86-compress-evex"),
         (&quoted, "bad-machine-code", "gate", "x86-compress-evex"),
+        (&padded, "bad-machine-code", "gate", "x86-compress-evex"),
         (abort, "legalizer-abort", "dispatch", "legalizer"),
     ] {
         std::fs::write(folder.path().join("paste.txt"), paste).unwrap();

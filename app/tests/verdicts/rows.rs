@@ -175,12 +175,13 @@ fn an_architecture_keeps_the_os_and_the_abi_of_the_files_triple() {
 #[ignore = "needs llc-22"]
 fn code_that_takes_another_way_is_incomplete() {
     let with = |flags: &str| check_text(&format!("; RUN: llc {flags} < %s\n{ADD}"), &[]);
-    for (flags, words) in [
-        ("-mtriple=x86_64 -O0", "FastISel"),
-        ("-mtriple=x86_64 -passes=verify", "new pass manager"),
-    ] {
-        let report = with(flags);
-        assert_eq!(report["verdict"], "incomplete", "{flags}");
+    // It also has no last line end, which llc alone would refuse.
+    let machine_code = "---\nname: f\nbody: |\n  bb.0:\n    RET64\n...";
+    let new_manager = check_text(machine_code, &["--", "-mtriple=x86_64", "-passes=verify"]);
+    for (report, words) in
+        [(with("-mtriple=x86_64 -O0"), "FastISel"), (new_manager, "new pass manager")]
+    {
+        assert_eq!(report["verdict"], "incomplete", "{words}");
         assert_has(&report["missing"], words);
     }
     for followed in ["-mtriple=aarch64 -O0", "-mtriple=x86_64 -stop-after=codegenprepare"] {

@@ -253,7 +253,10 @@ impl Job {
         let scratch = Scratch::new()?;
         let text = self.ir.as_ref().map(|ir| ir.text.as_bytes());
         let input = self.bitcode.as_deref().or(text).unwrap_or_default();
-        std::fs::write(scratch.path().join(self.input_name()), input)?;
+        // llc's reader of YAML fails on a last `...` that no line end follows.
+        let end: &[u8] =
+            if self.bitcode.is_none() && !input.ends_with(b"\n") { b"\n" } else { b"" };
+        std::fs::write(scratch.path().join(self.input_name()), [input, end].concat())?;
         for (name, content) in &self.files {
             std::fs::write(scratch.path().join(name), content)?;
         }

@@ -128,7 +128,11 @@ fn without_passes<'a>(chunk: &'a str, passes: &mut PassReader) -> Cow<'a, str> {
     }
     chunk
         .split_inclusive('\n')
-        .map(|line| if passes.line(line.trim_end_matches(['\r', '\n'])) { "\n" } else { line })
+        .map(
+            |line| {
+                if passes.line(paste::in_plain_characters(line).trim_end()) { "\n" } else { line }
+            },
+        )
         .collect()
 }
 

@@ -124,9 +124,10 @@ impl Sides {
             let saved = |test: &PathBuf| {
                 Some(baseline_name(test, line)).filter(|saved| !test.exists() && saved.exists())
             };
+            let has_lines = !tests[1].exists() || lines_of(&tests[1], &self.options[1]) != [None];
             self.pair(
                 tests[1].clone(),
-                Some(line),
+                has_lines.then_some(line),
                 tests.each_ref().map(|test| saved(test).unwrap_or_else(|| test.clone())),
             )
         });

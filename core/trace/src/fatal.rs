@@ -254,7 +254,7 @@ pub fn pass_on(severity: Severity, words: &str, remarks: &mut Vec<Diagnostic>) {
 pub fn named_function(text: &str) -> Option<&str> {
     static NAME: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r#"(?m)^- function: +(.+)$|^In function: (.+)$|\(in function: (.+)\)$|[io]n function '@?"?([^'"]+)"?'|in function (\S+) .*\): "#,
+            r#"(?m)^- function: +(.+?) *$|^In function: (.+?) *$|\(in function: (.+)\) *$|[io]n function '@?"?([^'"]+)"?'|in function (\S+) .*\): "#,
         )
     });
     NAME.captures(text)?.iter().skip(1).flatten().next().map(|name| name.as_str())
@@ -264,7 +264,7 @@ pub fn named_function(text: &str) -> Option<&str> {
 pub fn named_instruction(text: &str) -> Option<&str> {
     static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?m)^- instruction: (?:\d+B\s+)?(.+)$|(?:unable to \w+ instruction|cannot select): (.+?)(?: \(in function: .*)?$",
+            r"(?m)^- instruction: (?:\d+B\s+)?(.+?) *$|(?:unable to \w+ instruction|cannot select): (.+?)(?: \(in function: .*)? *$",
         )
     });
     INSTRUCTION.captures(text)?.iter().skip(1).flatten().next().map(|found| found.as_str().trim())

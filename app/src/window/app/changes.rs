@@ -15,6 +15,12 @@ impl App {
     /// A list that the command line asked for stays. Any other is that of the two runs that are open.
     pub(super) fn update_changes(&mut self, ctx: &Context) {
         self.changes.iter_mut().for_each(|changes| changes.poll(ctx));
+        // A list of one row has nothing to choose from.
+        let is_lone =
+            |it: &Changes| it.rows.len() == 1 && it.progress().is_none() && it.chosen.is_none();
+        if self.session.is_none() && self.changes.as_ref().is_some_and(is_lone) {
+            self.open_change(ctx, 0);
+        }
         let news = self.session.as_mut().and_then(|session| session.new_rows.take());
         if self.changes.as_ref().is_none_or(|changes| changes.sides.is_none()) {
             let is_comparing =

@@ -80,7 +80,14 @@ fn summary(ui: &mut Ui, changes: &mut Changes, actions: &mut Actions) {
                 .path
                 .iter()
                 .map(|llc| llc.display().to_string())
-                .chain(options[side].llc.flags.iter().cloned());
+                .chain(options[side].llc.flags.iter().cloned())
+                .chain(
+                    options[side]
+                        .builtin
+                        .switches
+                        .iter()
+                        .map(|(name, value)| format!("{name}={value}")),
+                );
             Vec::from_iter([paths[side].display().to_string()].into_iter().chain(llc)).join("  ")
         });
         widgets::note(ui, &format!("A is `{a}`, and B is `{b}`."));

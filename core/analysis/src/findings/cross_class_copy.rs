@@ -88,10 +88,8 @@ pub(super) fn find_in_passes(trace: &Trace, known: &[Finding]) -> Vec<Finding> {
                         && it.function.as_ref().is_none_or(|name| *name == passes.function)
                 };
                 let is_selected = passes.runs[run].kind == StageKind::Select || passes.is_inferred;
-                if is_old
-                    || !passes.is_inferred && is_dead(texts[index], &texts)
-                    || (is_selected && known.iter().any(is_told))
-                {
+                let is_harmless = !passes.is_inferred && is_dead(texts[index], &texts);
+                if is_old || is_harmless || (is_selected && known.iter().any(is_told)) {
                     continue;
                 }
                 let name = &passes.runs[run].name;

@@ -43,14 +43,17 @@ pub(super) fn decode(chunk: &str, first: u32) -> Vec<Line> {
                 line.text = html_escape::decode_html_entities(&line.text).into_owned();
             }
         }
-        if let Cow::Owned(plain) = COLOUR.replace_all(&line.text, "") {
+        if let Cow::Owned(plain) = in_plain_characters(&line.text) {
             line.text = plain;
-        }
-        if !line.text.is_ascii() {
-            line.text = line.text.chars().filter_map(plain_character).collect();
         }
     }
     lines
+}
+
+/// Without colours and odd spaces.
+pub fn in_plain_characters(line: &str) -> Cow<'_, str> {
+    let line = COLOUR.replace_all(line, "");
+    if line.is_ascii() { line } else { line.chars().filter_map(plain_character).collect() }
 }
 
 fn plain_character(character: char) -> Option<char> {

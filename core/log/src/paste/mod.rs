@@ -13,6 +13,8 @@ mod reflow;
 mod repeats;
 mod wrap;
 
+pub use markup::in_plain_characters;
+
 pub(super) use ir::embedded_ir;
 use repeats::Repeats;
 
