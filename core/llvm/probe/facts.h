@@ -68,8 +68,10 @@ void reportVscale(const MachineFunction &MF) {
   if (Attribute Range = MF.getFunction().getFnAttribute(Attribute::VScaleRange); Range.isValid()) {
     auto Greatest = Range.getVScaleRangeMax();
     L << Range.getVScaleRangeMin() << (Greatest ? *Greatest : 0);
+  } else {
+    // AArch64 lets the attribute win over its flags.
+    L << givenNumber("aarch64-sve-vector-bits-min") / 128 << givenNumber("aarch64-sve-vector-bits-max") / 128;
   }
-  L << givenNumber("aarch64-sve-vector-bits-min") / 128 << givenNumber("aarch64-sve-vector-bits-max") / 128;
   L << givenNumber("riscv-v-vector-bits-min") / 64 << givenNumber("riscv-v-vector-bits-max") / 64;
   if (MF.getTarget().getTargetTriple().isRISCV())
     for (unsigned Bits = 128; Bits <= 65536 && MF.getSubtarget().checkFeatures("+zvl" + utostr(Bits) + "b"); Bits *= 2)

@@ -193,3 +193,24 @@ fn what_is_computed_from_undef_may_become_undef() {
     assert_eq!(values(by_undef, "t6: i32 = add t4, undef:i32"), Right);
     assert_eq!(values("t5: i32 = rotl t2, t4", "t6: i32 = add t4, undef:i32"), Wrong);
 }
+
+#[test]
+fn a_node_without_a_meaning_may_write_the_temporary_that_it_is_given() {
+    let through_the_stack = "t6: ch = store<(store (s32) into %stack.0)> t0, t2, FrameIndex:i32<0>, undef:i32; \
+        t7: ch = MyISD::NEGATE_IN_PLACE<(store (s32) into %stack.0)> t6, FrameIndex:i32<0>; \
+        t8: i32,ch = load<(load (s32) from %stack.0)> t7, FrameIndex:i32<0>, undef:i32";
+    assert_eq!(values("t5: i32 = sub Constant:i32<0>, t2", through_the_stack), NotChecked);
+}
+
+#[test]
+fn the_conditions_of_an_old_x86_are_not_taken_for_todays() {
+    let chosen = "t5: i1 = setcc t2, t4, setne:ch; t6: i32 = select t5, t2, Constant:i32<7>";
+    let moved = |condition: &str| {
+        format!(
+            "t7: i32 = X86ISD::CMP t2, t4; t8: i32 = X86ISD::CMOV Constant:i32<7>, t2, {condition}, t7"
+        )
+    };
+    assert_eq!(values(chosen, &moved("TargetConstant:i8<5>")), Right);
+    assert_eq!(values(chosen, &moved("TargetConstant:i8<9>")), Wrong);
+    assert_eq!(values(chosen, &moved("Constant:i8<9>")), NotChecked);
+}

@@ -62,3 +62,18 @@ fn a_float_constant_is_exact_and_so_its_store_is_checked() {
         assert!(trace.checks.has_passed(0, step.unwrap()), "{llc}: {:?}", trace.checks);
     }
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn an_attributes_vscale_wins_over_aarch64s_flags() {
+    let ir =
+        "define void @f() vscale_range(2,2) {\n  ret void\n}\ndefine void @g() {\n  ret void\n}\n";
+    let flags = [
+        "-mtriple=aarch64",
+        "-aarch64-sve-vector-bits-min=512",
+        "-aarch64-sve-vector-bits-max=512",
+    ];
+    let trace = trace_text(ir, &options("llc-22", &flags)).unwrap();
+    let vscales = Vec::from_iter(trace.recordings.iter().map(|it| it.facts.vscale));
+    assert_eq!(vscales, [Some((2, 2)), Some((4, 4))]);
+}

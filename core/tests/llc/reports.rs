@@ -68,9 +68,11 @@ fn check_version(version: u32) {
             let trace = run(file, version);
             // Its illegal operands are what keeps the compare from being selected.
             // The compare that is widened wrongly stops an assertions build a little earlier.
+            // The verifier objects to the copy before llc refuses it.
             let is_extra = |kind| {
                 file.contains("fminimum-i64") && kind == "illegal-after-legalization"
                     || file.contains("v1f16-setcc") && kind == "ill-formed"
+                    || file.contains("vgpr-to-sgpr") && kind == "bad-machine-code"
             };
             let found = trace.findings.iter().filter(|finding| !is_extra(finding.kind.name()));
             let found: Vec<_> = found.map(|it| (it.kind.name(), first_opcode(it))).collect();

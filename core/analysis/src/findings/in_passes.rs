@@ -22,10 +22,9 @@ pub(super) fn objection(trace: &Trace, known: &[Finding]) -> Option<Finding> {
         Culprit::Failure { reason: failure.reason.clone(), place: failure.pass.clone() };
     put(&mut finding, trace, passes, *place);
     word_objection(&mut finding, failure, Some((passes, *place)));
-    finding.notes.insert(
-        0,
-        "llc crashes later on, so it was run again with -verify-machineinstrs".to_owned(),
-    );
+    finding
+        .notes
+        .insert(0, "llc fails later on, so it was run again with -verify-machineinstrs".to_owned());
     Some(finding)
 }
 

@@ -23,6 +23,8 @@ pub struct Subject<'a> {
     pub operands: &'a [Operand],
     pub flags: Flags,
     pub memory: Option<&'a MemoryAccess>,
+    /// Whether an operand is a `TargetConstant`.
+    pub has_immediate: bool,
     pub llvm_version: Option<u32>,
 }
 

@@ -103,6 +103,7 @@ pub(super) static FUNCTIONS: &[Function] = &[
     }),
     function("is_big_endian", 0, |it, _| Some(it.semantics.is_big_endian().into())),
     function("vscale", 0, |it, _| Some(Item::Number(it.semantics.vscale().into()))),
+    function("has_immediate", 0, |it, _| Some(it.subject.has_immediate.into())),
     function("llvm_version", 0, |it, _| Some(Item::Number(it.subject.llvm_version?.into()))),
     // What is not certain
     function("guess", 1, |it, a| it.doubted(&a[0], &Item::Number(1), Doubt::Guess)),

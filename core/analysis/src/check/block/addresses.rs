@@ -258,7 +258,7 @@ impl<'a> Addresses<'a> {
 }
 
 /// The terms of a sum that vary, the sum of the others, and whether any was only a guess.
-fn split(semantics: &Semantics, address: Wire) -> (SmallVec<[Wire; 2]>, i64, bool) {
+pub(super) fn split(semantics: &Semantics, address: Wire) -> (SmallVec<[Wire; 2]>, i64, bool) {
     const MAX_GATES: usize = 24;
     let (mut terms, mut offset, mut is_guessed) = (SmallVec::<[Wire; 2]>::new(), 0_i64, false);
     let (mut pending, mut gates): (SmallVec<[Wire; 4]>, usize) = (smallvec![address], 0);

@@ -9,7 +9,7 @@ use dagscope_trace::isd::{Flags, Op, Vt};
 use dagscope_trace::{MemoryAccess, MemoryOperand, PoolEntry};
 use smallvec::SmallVec;
 
-use super::addresses::{BaseId, Object, bytes_from};
+use super::addresses::{BaseId, Object, bytes_from, split};
 use super::events::{Action, Barrier, Past, bytes_of};
 use super::{Block, Parts};
 
@@ -152,10 +152,22 @@ impl Block<'_, '_> {
         };
         let events: SmallVec<[usize; 8]> =
             if is_private { past.ordered.iter().collect() } else { past.recent().collect() };
+        let semantics = self.semantics;
+        let is_in_the_object = |operand: &Operand| {
+            let scalar = operand.datum().filter(|datum| datum.ty.is_int()).zip(object);
+            scalar
+                .is_some_and(|(datum, object)| split(semantics, datum[0].bits).0.contains(&object))
+        };
         self.work += events.len();
         for index in events {
             match &self.events[index].action {
                 Action::Forget(address) if Some(*address) == object => bytes.fill(Byte::Undefined),
+                // No barrier reaches a temporary, unless it is given the address.
+                Action::Barrier { operands, .. }
+                    if is_private && operands.iter().any(is_in_the_object) =>
+                {
+                    bytes.fill(Byte::Initial)
+                }
                 Action::Write { base: written, pieces } if *written == base => {
                     for piece @ (offset, lane) in pieces {
                         for at in bytes_of(piece).start.max(range.start)

@@ -273,11 +273,14 @@ impl<'b, 'a> Block<'b, 'a> {
             Some(Definition::Given(meaning)) => self.given(&parts, meaning),
             Some(Definition::Declared(forms)) => {
                 let (semantics, llvm_version) = (self.semantics, self.target.facts.llvm_version);
+                let mut operands =
+                    node.operands().iter().filter_map(|it| self.state.node(it.node, self.side));
                 let subject = Subject {
                     types: &parts.types,
                     operands: &parts.operands,
                     flags: node.flags(),
                     memory: node.memory(),
+                    has_immediate: operands.any(|operand| operand.is(Op::TargetConstant)),
                     llvm_version,
                 };
                 let with_glue =
