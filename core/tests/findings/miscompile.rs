@@ -214,3 +214,20 @@ fn the_conditions_of_an_old_x86_are_not_taken_for_todays() {
     assert_eq!(values(chosen, &moved("TargetConstant:i8<9>")), Wrong);
     assert_eq!(values(chosen, &moved("Constant:i8<9>")), NotChecked);
 }
+
+#[test]
+fn a_target_may_rely_on_the_upper_bits_of_a_wide_vp_reduction() {
+    let differ = "t5: i1 = setcc t2, t4, setne:ch; t6: i32 = zero_extend t5";
+    let reduced = |op: &str| {
+        format!(
+            "t7: v4i8 = bitcast t2; t8: v4i8 = bitcast t4; t9: v4i1 = setcc t7, t8, setne:ch; \
+             t10: v4i1 = splat_vector Constant:i1<-1>; \
+             t11: i32 = vp_reduce_{op} Constant:i32<0>, t9, t10, Constant:i32<4>; \
+             t12: i1 = setcc t11, Constant:i32<0>, setne:ch; t13: i32 = zero_extend t12"
+        )
+    };
+    assert_eq!(values(differ, &reduced("or")), Right);
+    let masked = |op: &str| format!("{}; t14: i32 = and t11, Constant:i32<1>", reduced(op));
+    assert_eq!(values(differ, &masked("or")), Right);
+    assert_eq!(values(differ, &masked("xor")), Wrong);
+}
