@@ -63,8 +63,8 @@ impl Reading {
         let is_renamed = self.across_versions && node.class() == NodeClass::Machine;
         (if is_renamed { stem(node.opcode()) } else { opcode(node) }).hash(hasher);
         // The entry token gained a glue result, and versions differ in the type of a shift's amount.
-        if !node.is(Op::EntryToken) && !(self.across_versions && node.payload().integer().is_some())
-        {
+        let has_any_type = self.across_versions && node.payload().integer().is_some();
+        if !node.is(Op::EntryToken) && !has_any_type {
             node.types()
                 .iter()
                 .filter(|ty| !self.across_versions || **ty != Vt::Glue)
