@@ -47,3 +47,14 @@ fn slow_progress_is_no_loop() {
     let countdown = |at: usize| format!("add t2, Constant:i32<{}>", 500 - at);
     assert_eq!(kinds(&read(&rewrites(200, countdown))), [""; 0]);
 }
+
+#[test]
+fn many_nodes_that_become_the_same_value_are_no_loop() {
+    let record = |at: usize| {
+        format!(
+            "Combining: t{}: i32 = and t2, Constant:i32<{at}>\n ... into: t5: i32 = freeze t2\n\n",
+            at + 10
+        )
+    };
+    assert_eq!(kinds(&read(&(0..200).map(record).collect::<String>())), [""; 0]);
+}

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use dagscope_core::{Input, Monitor, open};
-use dagscope_trace::{FailureKind, Trace};
+use dagscope_trace::{FailureKind, OutputKind, Trace};
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::{SLOW, finding_kinds, options, script};
+use crate::{SLOW, finding_kinds, options, output, script, trace_text};
 
 /// Stands in for an llc with assertions and no headers. It logs one dump, starts a child, says
 /// where it is, and waits.
@@ -104,4 +104,22 @@ fn the_probes_steps_outlive_a_killed_llc() {
         assert_eq!(finding_kinds(&trace), ["crash"]);
         assert!(trace.recordings[0].step_count() > 0 && !scratch.exists());
     });
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn splitting_a_long_chain_of_inserts_is_no_loop() {
+    let insert = |at: usize| {
+        format!("  %v{} = insertelement <256 x fp128> %v{at}, fp128 %x, i32 {at}\n", at + 1)
+    };
+    let ir = format!(
+        "define void @chain(ptr %p, fp128 %x) {{\n  %v0 = load <256 x fp128>, ptr %p\n{}  \
+         store <256 x fp128> %v250, ptr %p\n  ret void\n}}\n",
+        (0..250).map(insert).collect::<String>()
+    );
+    let mut options = options("llc-22", &["-mtriple=sparc", "-mattr=hard-quad-float"]);
+    options.skip_miscompile_check = true;
+    let trace = trace_text(&ir, &options).unwrap();
+    assert_eq!(finding_kinds(&trace), [""; 0]);
+    assert!(output(&trace, OutputKind::Assembly).contains("chain:"));
 }

@@ -2,7 +2,7 @@
 //! it with the same search.
 //!
 //! Long regular code also repeats the same few rewrites, so that alone proves nothing. A loop is
-//! certain when each round also leaves the very same expressions behind.
+//! certain when each round also takes and leaves the very same expressions.
 
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
@@ -134,13 +134,16 @@ pub fn exact_period(
     })
 }
 
-/// A hash of what the root computes and of what the step made, ids aside. The latter matters as
-/// the type legalizer's new nodes are out of the root's reach for a while.
+/// A hash of what the root computes and of what the step took and made, ids aside. The root does
+/// not show the type legalizer's progress, and many nodes in turn may give it the same value.
 pub fn state_after(recording: &Recording, index: usize) -> u64 {
-    let dag = recording.dag_after(index);
+    let Some(step) = recording.step(index) else { return 0 };
+    let mut dag = recording.dag_before(index);
+    let taken = step.subject.map(|id| Fingerprints::new(&dag).of(id));
+    dag.apply(step);
     let mut fingerprints = Fingerprints::new(&dag);
-    let made = recording.step(index).and_then(Step::product).map(|id| fingerprints.of(id));
+    let made = step.product().map(|id| fingerprints.of(id));
     let root = dag.root().map(|root| fingerprints.of(root.node));
     let size = root.map(|_| dag.live_nodes().len());
-    hash((made, root, size))
+    hash((taken, made, root, size))
 }
