@@ -77,3 +77,19 @@ fn an_attributes_vscale_wins_over_aarch64s_flags() {
     let vscales = Vec::from_iter(trace.recordings.iter().map(|it| it.facts.vscale));
     assert_eq!(vscales, [Some((2, 2)), Some((4, 4))]);
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_big_endian_bit_select_keeps_its_lanes() {
+    let ir = "define void @f(ptr %p, ptr %q) {\n  %x = load <8 x i16>, ptr %p\n  \
+        %y = sdiv <8 x i16> %x, <i16 1, i16 2, i16 4, i16 4, i16 8, i16 2, i16 16, i16 32>\n  \
+        store <8 x i16> %y, ptr %q\n  ret void\n}\n";
+    let trace = trace_text(ir, &options("llc-22", &["-mtriple=armebv7", "-mattr=+neon"])).unwrap();
+    assert_eq!(crate::finding_kinds(&trace), [""; 0]);
+    let selects = |step: &dagscope_trace::Step| {
+        let mut made = step.edits().iter().filter_map(|edit| edit.after());
+        made.any(|node| node.opcode() == "ARMISD::VBSP")
+    };
+    let step = trace.recordings[0].steps().position(selects);
+    assert!(trace.checks.has_passed(0, step.unwrap()), "{:?}", trace.checks);
+}
