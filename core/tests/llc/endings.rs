@@ -109,17 +109,12 @@ fn the_probes_steps_outlive_a_killed_llc() {
 #[test]
 #[ignore = "needs llc-22"]
 fn splitting_a_long_chain_of_inserts_is_no_loop() {
-    let insert = |at: usize| {
-        format!("  %v{} = insertelement <256 x fp128> %v{at}, fp128 %x, i32 {at}\n", at + 1)
-    };
-    let ir = format!(
-        "define void @chain(ptr %p, fp128 %x) {{\n  %v0 = load <256 x fp128>, ptr %p\n{}  \
-         store <256 x fp128> %v250, ptr %p\n  ret void\n}}\n",
-        (0..250).map(insert).collect::<String>()
-    );
-    let mut options = options("llc-22", &["-mtriple=sparc", "-mattr=hard-quad-float"]);
+    // The odd length makes one insert for each lane, and those of the upper half share a lower half.
+    let ir = "define void @copy(ptr %p, ptr %q) {\n  %v = load <203 x i64>, ptr %p\n  \
+        store <203 x i64> %v, ptr %q\n  ret void\n}\n";
+    let mut options = options("llc-22", &["-mtriple=riscv64"]);
     options.skip_miscompile_check = true;
-    let trace = trace_text(&ir, &options).unwrap();
+    let trace = trace_text(ir, &options).unwrap();
     assert_eq!(finding_kinds(&trace), [""; 0]);
-    assert!(output(&trace, OutputKind::Assembly).contains("chain:"));
+    assert!(output(&trace, OutputKind::Assembly).contains("copy:"));
 }
