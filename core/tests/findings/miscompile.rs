@@ -231,3 +231,18 @@ fn a_target_may_rely_on_the_upper_bits_of_a_wide_vp_reduction() {
     assert_eq!(values(differ, &masked("or")), Right);
     assert_eq!(values(differ, &masked("xor")), Wrong);
 }
+
+#[test]
+fn no_alarm_rests_on_an_access_through_null() {
+    let block = |pointer: &str, chain: &str| {
+        format!(
+            "t5: ch = store<(store (s32) into {pointer})> t0, t4, Constant:i32<0>, undef:i32; \
+             t6: i32,ch = load<(load (s32) from {pointer})> {chain}, Constant:i32<0>, undef:i32; \
+             t9: ch = CopyToReg t5, Register:i32 %2, t6"
+        )
+    };
+    let hoisted =
+        |pointer: &str| judge(&block(pointer, "t5"), &block(pointer, "t0").replace("t6", "t7"));
+    assert_eq!(hoisted("%ir.p"), Wrong);
+    assert_eq!(hoisted("`ptr null`"), NotChecked);
+}

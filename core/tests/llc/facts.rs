@@ -93,3 +93,21 @@ fn a_big_endian_bit_select_keeps_its_lanes() {
     let step = trace.recordings[0].steps().position(selects);
     assert!(trace.checks.has_passed(0, step.unwrap()), "{:?}", trace.checks);
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_float_compares_own_boolean_may_be_tested_by_its_lowest_bit() {
+    let ir = "define float @f(float %a, float %b, float %c) {\n  %t = fcmp one float %a, %b\n  \
+        %r = select i1 %t, float %c, float %b\n  ret float %r\n}\n";
+    let trace = trace_text(ir, &options("llc-22", &["-mtriple=mips", "-mcpu=mips32r6"])).unwrap();
+    assert!(!crate::finding_kinds(&trace).contains(&"miscompile"), "{:?}", trace.findings);
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn poison_that_a_bitcast_spreads_is_no_fault_when_it_is_frozen() {
+    let ir = "define <4 x i32> @f(<4 x i32> %x, <4 x i32> %n) {\n  %s = shl <4 x i32> %x, %n\n  \
+        %f = freeze <4 x i32> %s\n  ret <4 x i32> %f\n}\n";
+    let trace = trace_text(ir, &options("llc-22", &["-mtriple=x86_64"])).unwrap();
+    assert_eq!(crate::finding_kinds(&trace), [""; 0]);
+}

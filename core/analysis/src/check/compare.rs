@@ -75,13 +75,14 @@ impl<'b, 'a> Comparison<'b, 'a> {
     ) -> Result<Self, Unchecked> {
         scene.semantics.start_over();
         let mut old = Block::new(&scene, window, Side::Old, Shared::default());
+        old.heeds_poison = heeds_poison;
         window.pairs.iter().try_for_each(|pair| old.translate(pair.old))?;
         let conditions = scene.semantics.take_conditions();
         let mut shared = std::mem::take(&mut old.shared);
         shared.addresses.old_bases =
             Some(shared.addresses.bases.len()).filter(|_| !window.is_uncut());
         let mut new = Block::new(&scene, window, Side::New, shared);
-        new.forced_order = forced_order;
+        (new.heeds_poison, new.forced_order) = (heeds_poison, forced_order);
         window.pairs.iter().try_for_each(|pair| new.translate(pair.new))?;
 
         let (checks, mismatches, seen) = Default::default();

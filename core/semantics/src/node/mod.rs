@@ -217,9 +217,12 @@ impl Semantics {
         } else {
             self.or(conforms(integer), conforms(float))
         });
-        // A machine tests a whole register, but any of a lane's bits.
-        let truth =
-            if is_vector { self.doubt(Doubt::Guess, low, strays) } else { self.or(low, strays) };
+        // A machine tests a whole register, but any bits of a lane, or of a float compare's own form.
+        let truth = if is_vector || integer != float {
+            self.doubt(Doubt::Guess, low, strays)
+        } else {
+            self.or(low, strays)
+        };
         Lane { bits: truth, poison: self.or(boolean.poison, strays) }
     }
 

@@ -329,6 +329,13 @@ impl Block<'_, '_> {
         (0..count as i64).map(lane).collect()
     }
 
+    /// An access through a null pointer is undefined, so LLVM takes it to overlap no other.
+    fn doubt_if_null(&self, lanes: &mut [Lane]) {
+        if self.access.is_some_and(|access| access.operands[0].text.contains("ptr null")) {
+            lanes.iter_mut().for_each(|lane| lane.bits = self.semantics.guess(lane.bits));
+        }
+    }
+
     /// Adds an access, or widens the node's last one.
     fn note_access(&mut self, action: Action) {
         let last = self.events.last_mut().filter(|last| last.node == self.at);
@@ -384,7 +391,9 @@ impl Effects for Block<'_, '_> {
             _ => {
                 let past = self.past.clone();
                 self.note_access(Action::Read { base, bytes: start..start + count as i64 * size });
-                self.read(&past, base, start, count, size)
+                let mut lanes = self.read(&past, base, start, count, size);
+                self.doubt_if_null(&mut lanes);
+                lanes
             }
         };
         let (lane_count, width) = semantics.layout(ty)?;
@@ -413,6 +422,7 @@ impl Effects for Block<'_, '_> {
                     padding.map_or(whole.bits, |padding| semantics.concat(whole.bits, padding)),
                 )];
         }
+        self.doubt_if_null(&mut lanes);
         let (base, start) = self.place(address, count as i64 * size);
         let mut pieces: Vec<(i64, Lane)> = (start..).step_by(size as usize).zip(lanes).collect();
         if let Some(mask) = mask {

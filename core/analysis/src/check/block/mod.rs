@@ -50,6 +50,8 @@ pub(super) struct Block<'b, 'a> {
     pub opaque: Vec<NodeId>,
     /// Whether an assertion gives the bits that it promises, rather than poison where they differ.
     pub trusts_assertions: bool,
+    /// Whether poison counts. If not, neither does what a freeze makes of it.
+    pub heeds_poison: bool,
     /// The first node is taken to have a chain from the second, which the DAG allows.
     pub forced_order: Option<[NodeId; 2]>,
     /// What has been done besides making gates, in about the time of one.
@@ -89,6 +91,7 @@ impl<'b, 'a> Block<'b, 'a> {
             events,
             opaque,
             trusts_assertions: false,
+            heeds_poison: true,
             forced_order: None,
             work: 0,
             at: NodeId(0),
@@ -352,6 +355,14 @@ impl<'b, 'a> Block<'b, 'a> {
             Op::LifetimeStart | Op::LifetimeEnd => {
                 self.add_event(Action::Forget(datum(0)?[0].bits));
                 none
+            }
+            Op::Freeze if !self.heeds_poison => {
+                let frozen =
+                    semantics.node(op, Flags::NONE, &parts.types, &parts.operands)?.pop()?;
+                let lanes = frozen.iter().zip(datum(0)?.iter()).map(|(lane, given)| {
+                    lane.with(semantics.doubt(Doubt::Guess, lane.bits, given.poison))
+                });
+                Some(smallvec![Datum::new(frozen.ty, lanes)])
             }
             Op::CopyFromReg => Some(smallvec![self.register_read(parts)?]),
             Op::CopyToReg => {
