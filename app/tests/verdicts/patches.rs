@@ -119,3 +119,11 @@ fn steps_are_counted_by_test() {
         json!([{ "file": "tests/deeper/shift.ll", "steps": combined["steps"] }])
     );
 }
+
+#[test]
+fn a_mistyped_baseline_is_an_error_and_no_agreement() {
+    let folder = tests();
+    for line in ["diff bsae tests", "diff tests bsae", "diff bsae tests --json"] {
+        assert_eq!(run(&folder, 2, line), "", "{line}");
+    }
+}

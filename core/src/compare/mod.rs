@@ -66,10 +66,13 @@ pub struct Compared {
     pub missing: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
     pub is_traced: bool,
+    /// Why A could not be opened, if neither side could.
+    unopened: Option<Error>,
 }
 
 impl Sides {
     /// Gives each result to `deliver` in order, on all cores. Two files are always traced.
+    /// It is an error if nothing could be opened, as with a mistyped name: such runs do not agree.
     pub fn compare(
         &self,
         monitor: &Monitor,
@@ -77,11 +80,16 @@ impl Sides {
     ) -> Result<(), Error> {
         let pairs = self.pairs()?;
         let (count, mut done, mut error) = (pairs.len(), 0, None);
+        let (mut unopened, mut unopened_count) = (None, 0);
         // Each run would report its own progress over ours.
         let quiet = if count == 1 { monitor.clone() } else { monitor.without_progress() };
         let work = |pair: Pair| self.compare_pair(pair, &quiet);
         parallel::in_order(pairs, parallel::cores().min(count), PAIRS_AHEAD, work, |result| {
             done += 1;
+            if let Ok(Compared { unopened: Some(why), .. }) = &result {
+                unopened.get_or_insert_with(|| why.clone());
+                unopened_count += 1;
+            }
             monitor.report(
                 format!("Compared {done} of {count} compiles"),
                 Some(done as f32 / count as f32),
@@ -89,7 +97,7 @@ impl Sides {
             !monitor.is_cancelled()
                 && result.map(&mut deliver).map_err(|found| error = Some(found)).unwrap_or(false)
         });
-        error.map_or(Ok(()), Err)
+        error.or(unopened.filter(|_| unopened_count == count)).map_or(Ok(()), Err)
     }
 
     fn compare_pair(&self, mut pair: Pair, monitor: &Monitor) -> Result<Compared, Error> {
@@ -134,6 +142,7 @@ impl Sides {
             is_traced = true;
         }
         let (mut changes, mut missing, mut diagnostics) = (Vec::new(), Vec::new(), Vec::new());
+        let mut unopened = None;
         match &traces {
             [Ok(a), Ok(b)] => {
                 changes = changes_between(a, b, function);
@@ -170,14 +179,15 @@ impl Sides {
                 return Err(error.clone());
             }
             [Err(error), Err(_)] => {
-                missing.push(format!("from both: {}", headline(&error.to_string())))
+                missing.push(format!("from both: {}", headline(&error.to_string())));
+                unopened = Some(error.clone());
             }
             [Err(error), Ok(_)] | [Ok(_), Err(error)] => {
                 let failure = Some((usize::from(traces[0].is_ok()), headline(&error.to_string())));
                 changes.push(Change { failure, ..Change::default() });
             }
         }
-        Ok(Compared { pair: Arc::new(pair), changes, missing, diagnostics, is_traced })
+        Ok(Compared { pair: Arc::new(pair), changes, missing, diagnostics, is_traced, unopened })
     }
 }
 
